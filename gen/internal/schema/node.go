@@ -1,0 +1,131 @@
+// Package schema loads JSON Schema files of any supported draft into one
+// graph of nodes, which is all that the rest of the generator sees.
+package schema
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// Pos is a place in a schema file. Line and Col count from 1.
+type Pos struct {
+	File      string // as the user would type it, with forward slashes
+	Line, Col int
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col) }
+
+// Node is one schema in the terms of draft 2020-12, whatever draft it was
+// written in. References are resolved, $dynamicRef and $recursiveRef included,
+// so the graph may have cycles, but each cycle descends into a member or an
+// item. A nil *Node is an absent keyword. Nodes do not change once loaded.
+type Node struct {
+	Pos      Pos
+	Location string         // file, relative to the root schema's folder ("" for that file), then "#" and a JSON Pointer
+	Keywords map[string]Pos // where each keyword stands, spelled as in the file
+	DefName  string         // its key in $defs or definitions, or the stem of the file whose root it is
+
+	Never bool              // the schema false
+	Kinds wire.Kind         // "type"; wire.Any when absent
+	Enum  []json.RawMessage // "enum" and "const" intersected, as compact JSON; nil when both are absent
+
+	Ref                 *Node
+	AllOf, AnyOf, OneOf []*Node
+	Not, If, Then, Else *Node
+
+	Minimum, ExclusiveMinimum json.Number // "" when absent
+	Maximum, ExclusiveMaximum json.Number
+	MultipleOf                json.Number
+
+	MinLength  int
+	MaxLength  *int
+	Pattern    *Pattern
+	Format     wire.Format // wire.NoFormat unless the format is one that we assert
+	FormatName string      // as written, asserted or not
+
+	PrefixItems      []*Node
+	Items            *Node // the items after PrefixItems
+	MinItems         int
+	MaxItems         *int
+	UniqueItems      bool
+	Contains         *Node
+	MinContains      int // 1 unless stated; means nothing without Contains
+	MaxContains      *int
+	UnevaluatedItems *Node
+	// ContainsEvaluates is whether matched items count as evaluated, as from draft 2020-12.
+	ContainsEvaluates bool
+
+	Properties            []Property // in the file's order
+	PatternProperties     []PatternProperty
+	AdditionalProperties  *Node
+	PropertyNames         *Node
+	Required              []string
+	MinProperties         int
+	MaxProperties         *int
+	DependentRequired     []Dependency
+	DependentSchemas      []Property
+	UnevaluatedProperties *Node
+
+	Annotations
+}
+
+// Annotations are the keywords that say what a value means.
+type Annotations struct {
+	Title, Description   string
+	Deprecated, ReadOnly bool
+	Default              json.RawMessage
+	Examples             []json.RawMessage
+
+	Key      []string // x-key
+	Unit     string   // x-unit
+	OpenEnum bool     // x-open-enum: Enum binds writers only; readers take any value of the same JSON type
+	Tenant   bool     // x-tenant
+	Time     string   // x-time: "emitted" or "occurred"
+	GoName   string   // x-go-name
+	GoType   string   // x-go-type: "uint64" or "json.Number"
+}
+
+// Property is a member name with its schema.
+type Property struct {
+	Name   string
+	Schema *Node
+}
+
+// PatternProperty is one entry of patternProperties.
+type PatternProperty struct {
+	Pattern *Pattern
+	Schema  *Node
+}
+
+// Dependency is one entry of dependentRequired.
+type Dependency struct {
+	Name     string
+	Required []string
+}
+
+// Pattern is an ECMA-262 regular expression.
+type Pattern struct {
+	Source  string // as written
+	RE2     string // the same language in the syntax of Go's regexp; "" when only wire/fallback can run it
+	Matcher *wire.Pattern
+}
+
+// At returns the place of a keyword, or of the node when it has no such keyword.
+func (n *Node) At(keyword string) Pos {
+	if pos, ok := n.Keywords[keyword]; ok {
+		return pos
+	}
+	return n.Pos
+}
+
+// Property returns the schema that "properties" gives to name, or nil.
+func (n *Node) Property(name string) *Node {
+	for _, p := range n.Properties {
+		if p.Name == name {
+			return p.Schema
+		}
+	}
+	return nil
+}

@@ -1,0 +1,21 @@
+// Package ecma chooses the engine for a schema's ECMA-262 pattern.
+package ecma
+
+import (
+	"github.com/eventcontract/eventcontract/internal/ecmaregexp"
+	"github.com/eventcontract/eventcontract/wire"
+	"github.com/eventcontract/eventcontract/wire/fallback"
+)
+
+// Compile returns the pattern in the syntax of Go's regexp, or "" when only
+// wire/fallback can run it, and the matcher that generated code would use.
+func Compile(source string) (re2 string, matcher *wire.Pattern, err error) {
+	expr, err := ecmaregexp.Parse(source)
+	if err != nil {
+		return "", nil, err
+	}
+	if re2, ok := expr.RE2(); ok {
+		return re2, wire.NewPattern(re2), nil
+	}
+	return "", fallback.NewPattern(source), nil
+}

@@ -1,0 +1,281 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/big"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// builder turns compiled schemas into nodes. The compiler says what a schema
+// means in its draft; the file adds order, places, spelling and annotations.
+// The built-in meta-schemas have no file, so a *Value here may be nil.
+type builder struct {
+	*compiler
+	nodes    map[*jsonschema.Schema]*Node
+	dynamic  dynamicRefs
+	warnings []Warning
+	warned   map[[2]string]bool // file and message
+	err      error              // the first
+}
+
+func build(c *compiler) (*Node, []Warning, error) {
+	compiled, err := c.compile(c.set.sources[0].url)
+	if err != nil {
+		return nil, nil, err
+	}
+	b := &builder{compiler: c, nodes: map[*jsonschema.Schema]*Node{}, dynamic: newDynamicRefs(), warned: map[[2]string]bool{}}
+	root := b.node(compiled)
+	if b.err != nil {
+		return nil, nil, b.err
+	}
+	if root, err = b.dynamic.unroll(root); err != nil {
+		return nil, nil, err
+	}
+	return root, b.warnings, checkCycles(root)
+}
+
+func (b *builder) fail(err error) { b.err = cmp.Or(b.err, err) }
+
+func (b *builder) node(s *jsonschema.Schema) *Node {
+	if n, built := b.nodes[s]; built || s == nil {
+		return n
+	}
+	src, address, pointer := b.split(s.Location)
+	n := &Node{Pos: Pos{address, 1, 1}, Location: address + "#" + pointer, Kinds: wire.Any, MinContains: 1}
+	b.nodes[s] = n
+	var v *Value
+	if src != nil {
+		v, _ = src.Root.Find(pointer)
+		n.Pos, n.Location = v.Pos, "#"+pointer
+		if src != b.set.sources[0] {
+			n.Location = b.set.relative(src.abs) + n.Location
+		}
+		b.readKeywords(n, s, v)
+	}
+	n.DefName = defName(address, pointer)
+	if s.Bool != nil {
+		n.Never = !*s.Bool
+		return n
+	}
+	b.enterResource(n, address, src, v)
+	n.Ref = b.node(s.Ref)
+	if n.Ref != nil && draft(s.DraftVersion) < draft2019 {
+		return n
+	}
+	b.scalars(n, s, v)
+	b.objects(n, s, v)
+	b.arrays(n, s, v)
+	n.AllOf, n.AnyOf, n.OneOf = b.list(s.AllOf), b.list(s.AnyOf), b.list(s.OneOf)
+	n.Not, n.If, n.Then, n.Else = b.node(s.Not), b.node(s.If), b.node(s.Then), b.node(s.Else)
+	b.dynamicReferences(n, s)
+	return n
+}
+
+func defName(address, pointer string) string {
+	if pointer == "" {
+		name, _ := url.PathUnescape(path.Base(address))
+		return strings.TrimSuffix(strings.TrimSuffix(name, ".json"), ".schema")
+	}
+	tokens := strings.Split(pointer, "/")
+	parent := tokens[len(tokens)-2]
+	isProperty := len(tokens) > 2 && tokens[len(tokens)-3] == "properties" && (len(tokens) == 3 || tokens[len(tokens)-4] != "properties")
+	if (parent == "$defs" || parent == "definitions" || parent == "schemas") && !isProperty {
+		return unescapeToken.Replace(tokens[len(tokens)-1])
+	}
+	return ""
+}
+
+func (b *builder) readKeywords(n *Node, s *jsonschema.Schema, v *Value) {
+	n.Keywords = make(map[string]Pos, len(v.Members))
+	for _, m := range v.Members {
+		n.Keywords[m.Name] = m.Pos
+		b.fail(n.annotate(m))
+		w := lintKeyword(m.Name, draft(s.DraftVersion), s.Ref != nil)
+		if key := [2]string{m.Pos.File, w.Message}; w.Rule == RuleMisspeltKeyword || w.Rule != "" && !b.warned[key] {
+			w.Pos, b.warned[key] = m.Pos, true
+			b.warnings = append(b.warnings, w)
+		}
+	}
+}
+
+func (b *builder) list(schemas []*jsonschema.Schema) []*Node {
+	var nodes []*Node
+	for _, s := range schemas {
+		nodes = append(nodes, b.node(s))
+	}
+	return nodes
+}
+
+func (b *builder) scalars(n *Node, s *jsonschema.Schema, v *Value) {
+	if s.Types != nil {
+		n.Kinds = 0
+		for _, name := range s.Types.ToStrings() {
+			n.Kinds |= kindNamed[name]
+		}
+	}
+	b.enum(n, s, v)
+	n.Minimum, n.Maximum = number(s.Minimum, v.Get("minimum")), number(s.Maximum, v.Get("maximum"))
+	n.ExclusiveMinimum = number(s.ExclusiveMinimum, v.Get("exclusiveMinimum"), v.Get("minimum"))
+	n.ExclusiveMaximum = number(s.ExclusiveMaximum, v.Get("exclusiveMaximum"), v.Get("maximum"))
+	n.MultipleOf = number(s.MultipleOf, v.Get("multipleOf"))
+	n.MinLength, n.MaxLength = orZero(s.MinLength), s.MaxLength
+	if s.Pattern != nil {
+		n.Pattern = b.pattern(s.Pattern, n.At("pattern"))
+	}
+	n.FormatName, _ = v.Get("format").Text()
+	if v == nil && s.Format != nil {
+		n.FormatName = s.Format.Name
+	}
+	n.Format, _ = wire.FormatNamed(n.FormatName)
+}
+
+var kindNamed = map[string]wire.Kind{
+	"null": wire.Null, "boolean": wire.Boolean, "integer": wire.Integer, "number": wire.Number,
+	"string": wire.String, "array": wire.Array, "object": wire.Object,
+}
+
+// number returns a compiled number as the first of written that is a number spells it.
+func number(compiled *big.Rat, written ...*Value) json.Number {
+	if compiled == nil {
+		return ""
+	}
+	if i := slices.IndexFunc(written, (*Value).isNumber); i >= 0 {
+		return json.Number(written[i].Raw)
+	}
+	return json.Number(compiled.RatString()) // the meta-schemas hold only integers
+}
+
+func orZero(n *int) int {
+	if n == nil {
+		return 0
+	}
+	return *n
+}
+
+func (b *builder) enum(n *Node, s *jsonschema.Schema, v *Value) {
+	var values []*Value
+	switch {
+	case s.Enum == nil && s.Const == nil:
+		return
+	case v == nil: // the meta-schemas list only strings
+		for _, name := range s.Enum.Values {
+			n.Enum = append(n.Enum, Quote(fmt.Sprint(name)))
+		}
+		return
+	case s.Enum == nil:
+		values = []*Value{v.Get("const")}
+	case s.Const == nil:
+		values = v.Get("enum").distinct()
+	default:
+		only := v.Get("const").canonical()
+		values = slices.DeleteFunc(v.Get("enum").distinct(), func(item *Value) bool { return item.canonical() != only })
+	}
+	n.Enum, n.Never = make([]json.RawMessage, len(values)), len(values) == 0
+	for i, value := range values {
+		n.Enum[i] = value.Compact()
+	}
+}
+
+func (b *builder) pattern(re jsonschema.Regexp, pos Pos) *Pattern {
+	pattern, err := re.(*lazyPattern).compile()
+	if err != nil {
+		b.fail(Errorf(pos, "bad pattern %s: %v", Quote(re.String()), err))
+	}
+	return pattern
+}
+
+func (b *builder) objects(n *Node, s *jsonschema.Schema, v *Value) {
+	for _, name := range inOrder(s.Properties, v.Get("properties")) {
+		n.Properties = append(n.Properties, Property{name, b.node(s.Properties[name])})
+	}
+	patterns := map[string]jsonschema.Regexp{}
+	for re := range s.PatternProperties {
+		patterns[re.String()] = re
+	}
+	for _, source := range inOrder(patterns, v.Get("patternProperties")) {
+		re := patterns[source]
+		schema := b.node(s.PatternProperties[re])
+		n.PatternProperties = append(n.PatternProperties, PatternProperty{b.pattern(re, schema.Pos), schema})
+	}
+	n.AdditionalProperties = b.additional(n, s.AdditionalProperties, v, "additionalProperties")
+	n.PropertyNames, n.UnevaluatedProperties = b.node(s.PropertyNames), b.node(s.UnevaluatedProperties)
+	n.Required, n.MinProperties, n.MaxProperties = s.Required, orZero(s.MinProperties), s.MaxProperties
+	for _, name := range inOrder(s.Dependencies, v.Get("dependencies")) {
+		switch dependency := s.Dependencies[name].(type) {
+		case []string:
+			n.DependentRequired = append(n.DependentRequired, Dependency{name, dependency})
+		case *jsonschema.Schema:
+			n.DependentSchemas = append(n.DependentSchemas, Property{name, b.node(dependency)})
+		}
+	}
+	for _, name := range inOrder(s.DependentRequired, v.Get("dependentRequired")) {
+		n.DependentRequired = append(n.DependentRequired, Dependency{name, s.DependentRequired[name]})
+	}
+	for _, name := range inOrder(s.DependentSchemas, v.Get("dependentSchemas")) {
+		n.DependentSchemas = append(n.DependentSchemas, Property{name, b.node(s.DependentSchemas[name])})
+	}
+}
+
+// inOrder returns the keys of a compiled keyword in the order in which they were written.
+func inOrder[V any](compiled map[string]V, written *Value) []string {
+	if len(compiled) == 0 {
+		return nil
+	}
+	if written == nil {
+		return slices.Sorted(maps.Keys(compiled))
+	}
+	names := make([]string, len(written.Members))
+	for i, m := range written.Members {
+		names[i] = m.Name
+	}
+	return names
+}
+
+// additional builds a keyword that the compiler holds as nil, a bool or a schema.
+func (b *builder) additional(parent *Node, compiled any, v *Value, keyword string) *Node {
+	switch compiled := compiled.(type) {
+	case *jsonschema.Schema:
+		return b.node(compiled)
+	case bool:
+		n := parent.below(keyword)
+		n.Never = !compiled
+		if written := v.Get(keyword); written != nil {
+			n.Pos = written.Pos
+		}
+		return n
+	}
+	return nil
+}
+
+// below returns a new node that accepts anything, to stand for a keyword of n.
+func (n *Node) below(keyword string) *Node {
+	return &Node{Pos: n.At(keyword), Location: n.Location + "/" + keyword, Kinds: wire.Any, MinContains: 1}
+}
+
+func (b *builder) arrays(n *Node, s *jsonschema.Schema, v *Value) {
+	switch items := s.Items.(type) {
+	case *jsonschema.Schema:
+		n.Items = b.node(items)
+	case []*jsonschema.Schema:
+		n.PrefixItems, n.Items = b.list(items), b.additional(n, s.AdditionalItems, v, "additionalItems")
+	default:
+		n.PrefixItems, n.Items = b.list(s.PrefixItems), b.node(s.Items2020)
+	}
+	n.MinItems, n.MaxItems, n.UniqueItems = orZero(s.MinItems), s.MaxItems, s.UniqueItems
+	n.Contains, n.MaxContains = b.node(s.Contains), s.MaxContains
+	if s.MinContains != nil {
+		n.MinContains = *s.MinContains
+	}
+	n.ContainsEvaluates = n.Contains != nil && draft(s.DraftVersion) >= draft2020
+	n.UnevaluatedItems = b.node(s.UnevaluatedItems)
+}

@@ -1,0 +1,139 @@
+package schema
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/eventcontract/eventcontract/gen/internal/suggest"
+)
+
+// place returns the position of a location, or of what is nearest to it.
+func (c *compiler) place(location, below string) Pos {
+	s, _, pointer := c.split(location)
+	if s == nil {
+		return c.set.sources[0].Root.Pos
+	}
+	v, _ := s.Root.Find(pointer + below)
+	return v.Pos
+}
+
+// explain turns an error of the jsonschema package into one with a place and a way out.
+func (c *compiler) explain(err error) error {
+	if e, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		return e.Err
+	}
+	if e, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if cause, ok := errors.AsType[*jsonschema.ValidationError](e.Err); ok {
+			return c.malformed(e.URL, cause)
+		}
+	}
+	if e, ok := errors.AsType[*jsonschema.JSONPointerNotFoundError](err); ok {
+		return c.dangling(e.URL, e.URL)
+	}
+	if e, ok := errors.AsType[*jsonschema.InvalidJsonPointerError](err); ok {
+		return c.dangling(e.URL, e.URL)
+	}
+	if e, ok := errors.AsType[*jsonschema.AnchorNotFoundError](err); ok {
+		return c.dangling(e.URL, e.Reference)
+	}
+	if e, ok := errors.AsType[*jsonschema.ParseURLError](err); ok {
+		return c.dangling("", e.URL)
+	}
+	if e, ok := errors.AsType[*jsonschema.DuplicateIDError](err); ok {
+		return c.repeated(fmt.Sprintf("the $id %q", e.ID), e.URL, e.Ptr1, e.Ptr2)
+	}
+	if e, ok := errors.AsType[*jsonschema.DuplicateAnchorError](err); ok {
+		return c.repeated(fmt.Sprintf("the anchor %q", e.Anchor), e.URL, e.Ptr1, e.Ptr2)
+	}
+	return Errorf(c.set.sources[0].Root.Pos, "%v", err)
+}
+
+func (c *compiler) repeated(what, address, pointer1, pointer2 string) error {
+	places := []Pos{c.place(address, pointer1), c.place(address, pointer2)}
+	slices.SortFunc(places, Pos.Compare)
+	return Errorf(places[1], "%s is also on line %d; change one", what, places[0].Line)
+}
+
+// dangling blames the first reference into a file that has the fragment of location.
+func (c *compiler) dangling(file, location string) error {
+	target, _, _ := c.split(file)
+	_, _, missing := c.split(location)
+	for _, s := range c.set.sources {
+		for _, ref := range s.refs {
+			text, _ := ref.value.Text()
+			_, _, fragment := c.split(text)
+			into := target == nil || target == ref.target || target == s && ref.target == nil
+			if into && fragment != "" && (fragment == missing || ref.from.pointer+fragment == missing || ref.fragment == escapeFragment(missing)) {
+				return Errorf(ref.value.Pos, "%q leads nowhere%s", text, likelyTarget(target, missing))
+			}
+		}
+	}
+	return Errorf(c.place(file, ""), "a reference to %q leads nowhere", "#"+missing)
+}
+
+// likelyTarget suggests a name for the step at which a pointer fails.
+func likelyTarget(s *source, pointer string) string {
+	if s == nil || !strings.HasPrefix(pointer, "/") {
+		return "; no schema has that anchor or pointer"
+	}
+	last := strings.LastIndexByte(pointer, '/')
+	if parent, found := s.Root.Find(pointer[:last]); found {
+		var names []string
+		for _, m := range parent.Members {
+			names = append(names, m.Name)
+		}
+		if likely := suggest.Closest(pointer[last+1:], names); likely != "" {
+			return fmt.Sprintf("; did you mean %q?", likely)
+		}
+	}
+	return "; " + s.Path + " has nothing at that pointer"
+}
+
+// malformed reports the most specific way in which a schema fails its meta-schema.
+func (c *compiler) malformed(location string, err *jsonschema.ValidationError) error {
+	var leaves []*jsonschema.ValidationError
+	for queue := []*jsonschema.ValidationError{err}; len(queue) > 0; queue = append(queue[1:], queue[0].Causes...) {
+		if len(queue[0].Causes) == 0 {
+			leaves = append(leaves, queue[0])
+		}
+	}
+	at := func(e *jsonschema.ValidationError) Pos {
+		var pointer strings.Builder
+		for _, token := range e.InstanceLocation {
+			pointer.WriteString("/" + escapeToken.Replace(token))
+		}
+		return c.place(location, pointer.String())
+	}
+	leaf := slices.MinFunc(leaves, func(a, b *jsonschema.ValidationError) int {
+		return cmp.Or(len(b.InstanceLocation)-len(a.InstanceLocation), at(a).Compare(at(b)))
+	})
+	cause := leaf.ErrorKind.LocalizedString(message.NewPrinter(language.English))
+	if len(leaf.InstanceLocation) == 0 {
+		return Errorf(at(leaf), "not a schema: %s", cause)
+	}
+	name := leaf.InstanceLocation[len(leaf.InstanceLocation)-1]
+	if wrong, ok := leaf.ErrorKind.(*kind.Type); ok {
+		cause += olderForms[name+" "+wrong.Got]
+	}
+	if _, err := strconv.Atoi(name); err == nil && len(leaf.InstanceLocation) > 1 {
+		return Errorf(at(leaf), "bad item in %q: %s", leaf.InstanceLocation[len(leaf.InstanceLocation)-2], cause)
+	}
+	return Errorf(at(leaf), "bad value for %q: %s", name, cause)
+}
+
+// olderForms gives the way out for a keyword whose value has the JSON type of an older draft.
+var olderForms = map[string]string{
+	"items array":              `; use "prefixItems", or name an older draft in "$schema"`,
+	"exclusiveMinimum boolean": `; give the bound itself, or name draft 4 in "$schema"`,
+	"exclusiveMaximum boolean": `; give the bound itself, or name draft 4 in "$schema"`,
+	"required boolean":         `; list the member's name in the "required" of its object`,
+}

@@ -1,0 +1,119 @@
+package schema
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Document is a schema with all that it refers to. It is safe for concurrent use.
+type Document struct {
+	Root     *Node
+	Files    []File // every file reached, the root's first
+	Warnings []Warning
+
+	set        *fileSet
+	sources    []*source // those of Files
+	references map[bool]func() (*Validator, error)
+}
+
+// Loader loads schemas, and remembers between them which file has which $id.
+// The zero value is ready, and it is safe for concurrent use.
+type Loader struct {
+	mu      sync.Mutex
+	indexes map[home]map[string][]string
+}
+
+func (l *Loader) index(h home) map[string][]string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.indexes == nil {
+		l.indexes = map[home]map[string][]string{}
+	}
+	if l.indexes[h] == nil {
+		l.indexes[h] = h.index()
+	}
+	return l.indexes[h]
+}
+
+// Load reads a schema file and the files that it refers to. It never uses the
+// network. A fault in a file is an *Error.
+func (l *Loader) Load(path string) (*Document, error) {
+	f, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return load(f, l)
+}
+
+// Load is Loader.Load for a single schema.
+func Load(path string) (*Document, error) { return new(Loader).Load(path) }
+
+// Parse loads a schema that refers to no other file.
+func Parse(name string, text []byte) (*Document, error) {
+	f, err := ParseFile(name, text)
+	if err != nil {
+		return nil, err
+	}
+	return load(f, nil)
+}
+
+func load(f *File, loader *Loader) (*Document, error) {
+	abs, err := filepath.Abs(filepath.FromSlash(f.Path))
+	if err != nil {
+		return nil, err
+	}
+	root, err := newSource(f, abs)
+	if err != nil {
+		return nil, err
+	}
+	set := &fileSet{loader: loader, byURL: map[string]*source{}}
+	set.add(root)
+	set.link()
+
+	c := newCompiler(set)
+	d := &Document{set: set}
+	if d.Root, d.Warnings, err = build(c); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(d.Warnings, func(a, b Warning) int { return a.Pos.Compare(b.Pos) })
+	delete(c.reached, root)
+	others := slices.SortedFunc(maps.Keys(c.reached), func(a, b *source) int { return strings.Compare(a.Path, b.Path) })
+	d.sources = append([]*source{root}, others...)
+	for _, s := range d.sources {
+		d.Files = append(d.Files, *s.File)
+	}
+	d.references = map[bool]func() (*Validator, error){
+		false: sync.OnceValues(func() (*Validator, error) { return newValidator(set, false) }),
+		true:  sync.OnceValues(func() (*Validator, error) { return newValidator(set, true) }),
+	}
+	return d, nil
+}
+
+// Compare orders places by file, line and column.
+func (p Pos) Compare(q Pos) int {
+	return cmp.Or(strings.Compare(p.File, q.File), p.Line-q.Line, p.Col-q.Col)
+}
+
+// Relocated returns the text of the document's files by the new slash paths
+// that place gives them, with the references between them rewritten to match.
+func (d *Document) Relocated(place func(path string) string) map[string][]byte {
+	texts := map[string][]byte{}
+	for _, s := range d.sources {
+		var edits []Edit
+		for _, ref := range s.refs {
+			if ref.target == nil || ref.target == s {
+				continue
+			}
+			rel, _ := filepath.Rel(filepath.Dir(place(s.Path)), place(ref.target.Path)) // both are relative
+			address := (&url.URL{Path: filepath.ToSlash(rel)}).String()
+			edits = append(edits, Edit{ref.value, Quote(strings.TrimSuffix(address+"#"+ref.fragment, "#"))})
+		}
+		texts[place(s.Path)] = s.Edited(edits...)
+	}
+	return texts
+}

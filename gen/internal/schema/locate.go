@@ -1,0 +1,234 @@
+package schema
+
+import (
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// fileSet is the files of one document. It points each reference that leaves
+// its file at a file on disk, and leaves all others to the compiler.
+type fileSet struct {
+	loader  *Loader // nil when there is no disk to look at
+	sources []*source
+	byURL   map[string]*source
+	faults  []error // of references that lead nowhere, which matter only if they are followed
+}
+
+// faultScheme starts the URL that stands in for a reference that leads nowhere.
+const faultScheme = "fault:"
+
+func (set *fileSet) add(s *source) {
+	set.sources = append(set.sources, s)
+	set.byURL[s.url] = s
+}
+
+// link finds the files that the root refers to, and those that they refer to.
+// References by path go first, since they may bring in the $id that another needs.
+func (set *fileSet) link() {
+	var waiting []*reference
+	for done := 0; done < len(set.sources) || len(waiting) > 0; {
+		if done == len(set.sources) {
+			set.point(waiting[0], set.byID)
+			waiting = waiting[1:]
+			continue
+		}
+		for _, ref := range set.sources[done].refs {
+			if !set.point(ref, set.byPath) {
+				waiting = append(waiting, ref)
+			}
+		}
+		done++
+	}
+}
+
+// point rewrites ref to lead to the resource that find returns, and reports whether ref is settled.
+func (set *fileSet) point(ref *reference, find func(ref *reference, written, uri *url.URL) (*resource, error)) bool {
+	text, _ := ref.value.Text()
+	address, fragment, _ := strings.Cut(text, "#")
+	if address == "" {
+		return true
+	}
+	written, err := url.Parse(address)
+	if err != nil {
+		return set.fail(ref, Errorf(ref.value.Pos, "%q is not a URI reference; separate folders with \"/\"", text))
+	}
+	if d, official := draftNamed(address); official && d != 0 {
+		ref.holder[ref.keyword] = drafts[d].String() + "#" + fragment
+		return true
+	}
+	uri := ref.from.base.ResolveReference(written)
+	if uri.Host == "json-schema.org" && strings.Contains(uri.Path, "/meta/") {
+		return true
+	}
+	res := ref.from.source.resources[uri.String()]
+	if res != nil && res.base.String() == uri.String() {
+		return true
+	}
+	if res == nil {
+		if res, err = find(ref, written, uri); err != nil {
+			return set.fail(ref, err)
+		}
+	}
+	if res == nil {
+		return false
+	}
+	if pointer, ok := res.anchors[fragment]; ok && res.pointer != "" {
+		fragment = escapeFragment(pointer)
+	} else {
+		fragment = escapeFragment(res.pointer) + fragment
+	}
+	ref.target, ref.fragment = res.source, fragment
+	ref.holder[ref.keyword] = strings.TrimSuffix(res.source.url+"#"+fragment, "#")
+	return true
+}
+
+func escapeFragment(fragment string) string {
+	return (&url.URL{Fragment: fragment}).EscapedFragment()
+}
+
+func (set *fileSet) fail(ref *reference, err error) bool {
+	ref.holder[ref.keyword] = faultScheme + strconv.Itoa(len(set.faults))
+	set.faults = append(set.faults, err)
+	return true
+}
+
+// byPath finds the file that a relative reference names. That works under an
+// $id such as https://example.com/order.json too, as authors expect it to.
+func (set *fileSet) byPath(ref *reference, written, uri *url.URL) (*resource, error) {
+	var paths []string
+	if uri.Scheme == "file" {
+		paths = append(paths, localPath(uri))
+	}
+	if written.Scheme == "" && written.Host == "" && !path.IsAbs(written.Path) {
+		paths = append(paths, filepath.Join(filepath.Dir(ref.from.source.abs), filepath.FromSlash(written.Path)))
+	}
+	return set.openFirst(paths...)
+}
+
+func localPath(uri *url.URL) string {
+	if name := strings.TrimPrefix(uri.Path, "/"); filepath.VolumeName(name) != "" {
+		return filepath.FromSlash(name)
+	}
+	return filepath.FromSlash(uri.Path)
+}
+
+// byID finds the schema with an $id, or the vendored copy of a remote file.
+func (set *fileSet) byID(ref *reference, written, uri *url.URL) (*resource, error) {
+	for _, s := range set.sources {
+		if res := s.resources[uri.String()]; res != nil {
+			return res, nil
+		}
+	}
+	if set.loader == nil {
+		return nil, Errorf(ref.value.Pos, "%q is not in this file", written)
+	}
+	home := homeOf(set.sources[0].abs)
+	switch owners := nearest(set.loader.index(home)[uri.String()], ref.from.source.abs); len(owners) {
+	case 0:
+	case 1:
+		s, err := set.open(owners[0])
+		if err != nil {
+			return nil, err
+		}
+		if res := s.resources[uri.String()]; res != nil {
+			return res, nil
+		}
+		return s.resources[s.url], nil
+	default:
+		return nil, Errorf(ref.value.Pos, "%q is the $id of both %s and %s; change one", uri, set.display(owners[0]), set.display(owners[1]))
+	}
+	vendored := filepath.Join(home.dir, "common", uri.Hostname(), filepath.FromSlash(path.Clean("/"+uri.Path)))
+	if uri.Host != "" {
+		if res, err := set.openFirst(vendored, vendored+".json"); res != nil || err != nil {
+			return res, err
+		}
+	}
+	switch {
+	case uri.Scheme == "file":
+		return nil, Errorf(ref.value.Pos, "%q leads to %s, which is not a file", written, set.display(localPath(uri)))
+	case !written.IsAbs():
+		return nil, Errorf(ref.value.Pos, "%q is neither a file nor a known $id; if it is the remote %s, vendor the file: save it as %s", written, uri, set.display(vendored))
+	case uri.Host == "":
+		return nil, Errorf(ref.value.Pos, "no schema has the $id %q; vendor the file that has it: save it in %s", uri, set.display(filepath.Join(home.dir, "common")))
+	}
+	return nil, Errorf(ref.value.Pos, "%q is remote, and nothing is fetched from the network; vendor the file: save it as %s", uri, set.display(vendored))
+}
+
+// nearest returns the paths that share the most folders with from.
+func nearest(paths []string, from string) []string {
+	for dir := filepath.Dir(from); len(paths) > 1 && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		near := slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !strings.HasPrefix(p, dir+string(filepath.Separator)) })
+		if len(near) > 0 {
+			return near
+		}
+	}
+	return paths
+}
+
+// openFirst returns the root of the first of paths that is a file, or nil.
+func (set *fileSet) openFirst(paths ...string) (*resource, error) {
+	for _, abs := range paths {
+		if set.loader != nil && isFile(abs) {
+			s, err := set.open(abs)
+			if err != nil {
+				return nil, err
+			}
+			return s.resources[s.url], nil
+		}
+	}
+	return nil, nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// open adds a file to the set.
+func (set *fileSet) open(abs string) (*source, error) {
+	if s := set.byURL[fileURL(abs).String()]; s != nil {
+		return s, nil
+	}
+	f, err := ReadFile(filepath.FromSlash(set.display(abs)))
+	if err != nil {
+		return nil, err
+	}
+	s, err := newSource(f, abs)
+	if err != nil {
+		return nil, err
+	}
+	set.add(s)
+	return s, nil
+}
+
+// relative returns the slash path from the root schema's folder to a file.
+func (set *fileSet) relative(abs string) string {
+	rel, err := filepath.Rel(filepath.Dir(set.sources[0].abs), abs)
+	if err != nil {
+		return filepath.ToSlash(abs)
+	}
+	return filepath.ToSlash(rel)
+}
+
+// display spells a path the way the root schema's was spelled.
+func (set *fileSet) display(abs string) string {
+	return path.Join(path.Dir(set.sources[0].Path), set.relative(abs))
+}
+
+// load serves the compiler, which never gets to see the disk or the network.
+func (set *fileSet) load(uri string) (*source, error) {
+	if number, ok := strings.CutPrefix(uri, faultScheme); ok {
+		if i, err := strconv.Atoi(number); err == nil && i >= 0 && i < len(set.faults) {
+			return nil, set.faults[i]
+		}
+	}
+	if s := set.byURL[uri]; s != nil {
+		return s, nil
+	}
+	return nil, Errorf(set.sources[0].Root.Pos, "cannot resolve a reference to %q; vendor the file, and refer to it by its path", uri)
+}

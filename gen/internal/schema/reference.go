@@ -1,0 +1,54 @@
+package schema
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// Validator is the reference validator. It shares only formats and patterns
+// with generated code, and knows none of our x- keywords.
+type Validator struct{ compiled *jsonschema.Schema }
+
+// Reference returns the document's reference validator, which is built on first use.
+// With assertFormats, the formats that wire knows are constraints; otherwise none is.
+func (d *Document) Reference(assertFormats bool) (*Validator, error) {
+	return d.references[assertFormats]()
+}
+
+// Validate returns nil if the schema accepts the JSON text. Its errors quote values.
+func (v *Validator) Validate(jsonText []byte) error {
+	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(jsonText))
+	if err != nil {
+		return err
+	}
+	return v.compiled.Validate(instance)
+}
+
+var errFormat = errors.New("malformed")
+
+func newValidator(set *fileSet, assertFormats bool) (*Validator, error) {
+	c := newCompiler(set)
+	c.AssertFormat()
+	names := []string{"uri", "uri-reference"} // those of the meta-schemas
+	for _, s := range set.sources {
+		names = append(names, s.formats...)
+	}
+	for _, name := range names {
+		format, _ := wire.FormatNamed(name)
+		c.RegisterFormat(&jsonschema.Format{Name: name, Validate: func(v any) error {
+			if s, ok := v.(string); ok && assertFormats && !format.Valid(s) {
+				return errFormat
+			}
+			return nil
+		}})
+	}
+	compiled, err := c.compile(set.sources[0].url)
+	if err != nil {
+		return nil, err
+	}
+	return &Validator{compiled}, nil
+}

@@ -1,0 +1,236 @@
+package schema
+
+import (
+	"encoding/json"
+	"math"
+	"math/big"
+	"net/url"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+const (
+	maxSchemas  = 50_000 // in one file; the compiler's time grows with the square
+	maxExponent = 9999   // the compiler expands numbers into fractions
+)
+
+// source is a schema file made ready for the compiler.
+type source struct {
+	*File
+	abs       string               // the absolute path
+	url       string               // the same as a URL, which is how the compiler knows the file
+	doc       any                  // what the compiler reads
+	resources map[string]*resource // by URI
+	owner     map[*Value]*resource // of each schema
+	refs      []*reference
+	formats   []string
+}
+
+// resource is a schema with a base URI of its own: a file's root, or one with an $id.
+type resource struct {
+	source  *source
+	pointer string
+	base    *url.URL
+	draft   draft
+	anchors map[string]string // pointers by name
+	dynamic []string          // the names that are dynamic anchors
+}
+
+// reference is a keyword whose value is the URI of a schema.
+type reference struct {
+	from    *resource
+	value   *Value
+	holder  map[string]any // the schema in source.doc
+	keyword string
+
+	// Set when it leads to another file:
+	target   *source
+	fragment string
+}
+
+func fileURL(abs string) *url.URL {
+	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/")}
+}
+
+func newSource(f *File, abs string) (*source, error) {
+	base := fileURL(abs)
+	s := &source{File: f, abs: abs, url: base.String(), owner: map[*Value]*resource{}}
+	root := &resource{source: s, base: base, draft: draft2020, anchors: map[string]string{}}
+	s.resources = map[string]*resource{s.url: root}
+	if err := checkNumbers(f.Root); err != nil {
+		return nil, err
+	}
+	if name, ok := f.Root.Get("$schema").Text(); ok {
+		if d, official := draftNamed(name); official && d == 0 {
+			return nil, Errorf(f.Root.Get("$schema").Pos, "%q is not a supported draft; use draft 4, 6, 7, 2019-09 or 2020-12", name)
+		}
+	}
+	s.doc = s.prepare(f.Root, "", root)
+	if len(s.owner) > maxSchemas {
+		return nil, Errorf(f.Root.Pos, "the file holds %d schemas, and the limit is %d; split it with \"$ref\"", len(s.owner), maxSchemas)
+	}
+	return s, nil
+}
+
+func checkNumbers(v *Value) error {
+	if v.isNumber() {
+		_, exponent, _ := strings.Cut(strings.ToLower(v.Raw), "e")
+		if n, _ := strconv.Atoi(exponent); n > maxExponent || n < -maxExponent || len(v.Raw) > maxExponent {
+			return Errorf(v.Pos, "a number in a schema may have at most %d digits, and an exponent of at most as much", maxExponent)
+		}
+	}
+	for _, item := range v.Items {
+		if err := checkNumbers(item); err != nil {
+			return err
+		}
+	}
+	for _, m := range v.Members {
+		if err := checkNumbers(m.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare converts a schema, or an array of them, for the compiler, and notes
+// its identifiers and references. Unknown keywords count as schemas, since a
+// reference may lead into them. It leaves out what the meta-schemas refuse
+// although it is common and its meaning is plain.
+func (s *source) prepare(v *Value, pointer string, res *resource) any {
+	if v.isArray() {
+		items := make([]any, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = s.prepare(item, pointer+"/"+strconv.Itoa(i), res)
+		}
+		return items
+	}
+	if !v.IsObject() {
+		return plain(v)
+	}
+	res = s.identify(v, pointer, res)
+	s.owner[v] = res
+	object := make(map[string]any, len(v.Members))
+	for _, m := range v.Members {
+		k, known := keywords[m.Name]
+		below := func() string { return pointer + "/" + escapeToken.Replace(m.Name) }
+		switch {
+		case known && k.role == annotation && !m.Value.IsObject():
+			// Annotations are read from the file.
+		case known && k.role == annotation && m.Name != "default" && m.Name != "contentSchema":
+		case m.Name == "const" && res.draft < draft2019 && v.Get("$ref") != nil:
+			// The validator would apply it.
+		case (k.role == schemaMap || m.Name == "$defs" || m.Name == "definitions") && m.Value.IsObject():
+			schemas, prefix := make(map[string]any, len(m.Value.Members)), below()+"/"
+			for _, entry := range m.Value.Members {
+				schemas[entry.Name] = s.prepare(entry.Value, prefix+escapeToken.Replace(entry.Name), res)
+			}
+			object[m.Name] = schemas
+		case (k.role == applicator || !known) && (m.Value.IsObject() || m.Value.isArray()):
+			object[m.Name] = s.prepare(m.Value, below(), res)
+		default:
+			s.prepareKeyword(object, m, res)
+		}
+	}
+	return object
+}
+
+// prepareKeyword adds a keyword that holds no schema to object.
+func (s *source) prepareKeyword(object map[string]any, m Member, res *resource) {
+	object[m.Name] = plain(m.Value)
+	text, isText := m.Value.Text()
+	switch name := m.Name; {
+	case name == "$schema" && isText:
+		if d, official := draftNamed(text); official && d != 0 {
+			object[name] = drafts[d].String()
+		} else if s.Root.Get(name) == m.Value {
+			s.refs = append(s.refs, &reference{from: res, value: m.Value, holder: object, keyword: name})
+		} else {
+			delete(object, name)
+		}
+	case (name == "$ref" || name == "$dynamicRef" || name == "$recursiveRef") && isText:
+		s.refs = append(s.refs, &reference{from: res, value: m.Value, holder: object, keyword: name})
+	case name == "$id" && strings.Contains(text, "#/"):
+		delete(object, name) // a label that schema generators write, and no identifier
+	case name == "format" && isText:
+		s.formats = append(s.formats, text)
+	case name == "required" && m.Value.isArray() && len(m.Value.Items) == 0:
+		delete(object, name)
+	case (name == "required" || name == "enum" || name == "type") && m.Value.isArray():
+		object[name] = plainItems(m.Value.distinct())
+	case keywords[name].role == count && m.Value.isNumber():
+		if n, ok := new(big.Rat).SetString(m.Value.Raw); ok && n.Cmp(big.NewRat(math.MaxInt, 1)) > 0 {
+			object[name] = json.Number(strconv.Itoa(math.MaxInt)) // it would wrap around
+		}
+	}
+}
+
+// identify records the identifiers of a schema, and returns the resource that it belongs to.
+func (s *source) identify(v *Value, pointer string, parent *resource) *resource {
+	d := parent.draft
+	if name, ok := v.Get("$schema").Text(); ok {
+		if named, _ := draftNamed(name); named != 0 {
+			d = named
+		}
+	}
+	id, _ := v.Get("$id").Text()
+	if d == draft4 {
+		id, _ = v.Get("id").Text()
+	}
+	id, anchor, _ := strings.Cut(id, "#")
+	res := parent
+	if pointer == "" {
+		res.draft = d
+	}
+	if base, err := parent.base.Parse(id); err == nil && id != "" && !strings.HasPrefix(anchor, "/") {
+		switch ignored := d < draft2019 && v.Get("$ref") != nil; {
+		case pointer == "" && ignored:
+			s.resources[base.String()] = res // it sets no base, but other files know this one by it
+		case pointer == "":
+			res.base, s.resources[base.String()] = base, res
+		case !ignored:
+			res = &resource{source: s, pointer: pointer, base: base, draft: d, anchors: map[string]string{}}
+			s.resources[base.String()] = res
+		}
+	}
+	if name, ok := v.Get("$anchor").Text(); ok {
+		anchor = name
+	}
+	if anchor != "" {
+		res.anchors[anchor] = pointer
+	}
+	if name, ok := v.Get("$dynamicAnchor").Text(); ok && res.draft >= draft2020 {
+		res.anchors[name], res.dynamic = pointer, append(res.dynamic, name)
+	}
+	return res
+}
+
+// plain converts a value to the form that the compiler reads.
+func plain(v *Value) any {
+	switch v.Raw[0] {
+	case '{':
+		object := make(map[string]any, len(v.Members))
+		for _, m := range v.Members {
+			object[m.Name] = plain(m.Value)
+		}
+		return object
+	case '[':
+		return plainItems(v.Items)
+	case '"':
+		text, _ := v.Text()
+		return text
+	case 't', 'f':
+		return v.isTrue()
+	case 'n':
+		return nil
+	}
+	return json.Number(v.Raw)
+}
+
+func plainItems(values []*Value) []any {
+	items := make([]any, len(values))
+	for i, v := range values {
+		items[i] = plain(v)
+	}
+	return items
+}

@@ -1,0 +1,92 @@
+package schema
+
+import (
+	"iter"
+	"slices"
+)
+
+// Walk visits each node that root reaches once, depth first, in a fixed order.
+func Walk(root *Node, visit func(*Node)) {
+	seen := map[*Node]bool{}
+	var walk func(*Node)
+	walk = func(n *Node) {
+		if seen[n] {
+			return
+		}
+		seen[n] = true
+		visit(n)
+		for child := range n.children() {
+			walk(*child)
+		}
+	}
+	walk(root)
+}
+
+// children yields the fields that hold n's subschemas, each with whether it
+// applies to a part of the value and not to the value itself.
+func (n *Node) children() iter.Seq2[**Node, bool] {
+	return func(yield func(**Node, bool) bool) {
+		more := true
+		each := func(descends bool, fields ...**Node) {
+			for _, field := range fields {
+				more = more && (*field == nil || yield(field, descends))
+			}
+		}
+		all := func(descends bool, nodes []*Node) {
+			for i := range nodes {
+				each(descends, &nodes[i])
+			}
+		}
+		each(false, &n.Ref)
+		all(false, n.AllOf)
+		for i := range n.Properties {
+			each(true, &n.Properties[i].Schema)
+		}
+		for i := range n.PatternProperties {
+			each(true, &n.PatternProperties[i].Schema)
+		}
+		each(true, &n.AdditionalProperties, &n.PropertyNames, &n.UnevaluatedProperties)
+		all(true, n.PrefixItems)
+		each(true, &n.Items, &n.Contains, &n.UnevaluatedItems)
+		all(false, n.AnyOf)
+		all(false, n.OneOf)
+		each(false, &n.Not, &n.If, &n.Then, &n.Else)
+		for i := range n.DependentSchemas {
+			each(false, &n.DependentSchemas[i].Schema)
+		}
+	}
+}
+
+// clone returns a copy whose children can be replaced.
+func (n *Node) clone() *Node {
+	c := *n
+	c.AllOf, c.AnyOf, c.OneOf = slices.Clone(n.AllOf), slices.Clone(n.AnyOf), slices.Clone(n.OneOf)
+	c.Properties, c.PatternProperties = slices.Clone(n.Properties), slices.Clone(n.PatternProperties)
+	c.PrefixItems, c.DependentSchemas = slices.Clone(n.PrefixItems), slices.Clone(n.DependentSchemas)
+	return &c
+}
+
+// checkCycles refuses a schema that applies to a value by way of itself, which no validator could finish.
+func checkCycles(root *Node) error {
+	finished := map[*Node]bool{} // false while a node is being visited
+	var err error
+	var visit func(*Node)
+	visit = func(n *Node) {
+		if _, seen := finished[n]; seen {
+			return
+		}
+		finished[n] = false
+		for child, descends := range n.children() {
+			if descends {
+				continue
+			}
+			if done, seen := finished[*child]; seen && !done && err == nil {
+				err = Errorf(n.At("$ref"), "the references here go round in a circle, back to %q, without descending into a member or an item; break the circle", (*child).Location)
+			}
+			visit(*child)
+		}
+		finished[n] = true
+	}
+	Walk(root, visit)
+	return err
+}

@@ -90,3 +90,25 @@ func checkCycles(root *Node) error {
 	Walk(root, visit)
 	return err
 }
+
+// Conjuncts returns n and the schemas that apply whenever it does, through $ref and allOf.
+func (n *Node) Conjuncts() []*Node {
+	all, seen := []*Node{n}, map[*Node]bool{n: true, nil: true}
+	for i := 0; i < len(all); i++ {
+		for _, next := range append([]*Node{all[i].Ref}, all[i].AllOf...) {
+			if !seen[next] {
+				seen[next], all = true, append(all, next)
+			}
+		}
+	}
+	return all
+}
+
+// Declared returns the properties of n's conjuncts. A name may come more than once.
+func (n *Node) Declared() []Property {
+	var properties []Property
+	for _, part := range n.Conjuncts() {
+		properties = append(properties, part.Properties...)
+	}
+	return properties
+}

@@ -1,0 +1,143 @@
+// Package catalog reads a catalog: a folder that holds schemas/, with the
+// versions of its events and their frozen revisions.
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/eventcontract/eventcontract/gen/internal/parallel"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/suggest"
+)
+
+// Names in a catalog, besides those that the schema package knows.
+const (
+	SchemasDir  = "schemas"
+	EventsDir   = "events"
+	ExamplesDir = "examples"
+	InvalidDir  = "examples/invalid"
+	ReleasedDir = "released"
+	ProfileFile = "envelope.schema.json"
+)
+
+// Catalog is a loaded catalog. Its paths use forward slashes, and start where
+// the path given to Open did. It is safe for concurrent use.
+type Catalog struct {
+	Dir       string // the folder that holds schemas/
+	Prefix    string
+	PrefixPos schema.Pos
+	Profile   *schema.Document // nil if the catalog has none
+	Versions  []*Version       // by domain, event and major version
+
+	loader schema.Loader
+}
+
+// Open loads the catalog that dir is in: the nearest folder, from dir
+// upwards, that holds schemas/catalog.json.
+func Open(dir string) (*Catalog, error) {
+	root, found := above(dir, path.Join(SchemasDir, schema.CatalogFile))
+	if !found {
+		return nil, errors.New("no schemas/catalog.json here or above; run this in a catalog, or start one with: eventcontract init --prefix com.example")
+	}
+	c := &Catalog{Dir: root}
+	if err := c.readSettings(); err != nil {
+		return nil, err
+	}
+	var err error
+	if c.Profile, err = c.loadOptional(c.Path(SchemasDir, ProfileFile)); err != nil {
+		return nil, err
+	}
+	ids, err := c.discover()
+	if err != nil {
+		return nil, err
+	}
+	if c.Versions, err = parallel.Map(ids, c.LoadVersion); err != nil {
+		return nil, err
+	}
+	byType := map[string]*Version{}
+	for _, v := range c.Versions {
+		if other := byType[v.Type]; other != nil {
+			return nil, schema.Errorf(v.TypePos, "%s has the type %q, and so has %s; give each version its own", v.ID, v.Type, other.ID)
+		}
+		byType[v.Type] = v
+	}
+	return c, nil
+}
+
+// above returns the nearest folder, from dir upwards, that holds name.
+func above(dir, name string) (string, bool) {
+	abs, err := filepath.Abs(dir)
+	for ; err == nil; abs, dir = filepath.Dir(abs), filepath.Join(dir, "..") {
+		if _, err := os.Stat(filepath.Join(abs, name)); err == nil {
+			return filepath.ToSlash(dir), true
+		}
+		if abs == filepath.Dir(abs) {
+			break
+		}
+	}
+	return "", false
+}
+
+// Path returns the path of something in the catalog's folder.
+func (c *Catalog) Path(names ...string) string { return path.Join(c.Dir, path.Join(names...)) }
+
+func (c *Catalog) loadOptional(path string) (*schema.Document, error) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return c.loader.Load(path)
+}
+
+// ImportPath returns the import path of a folder, from the enclosing go.mod, and "" if there is none.
+func ImportPath(dir string) string {
+	root, found := above(dir, "go.mod")
+	if !found {
+		return ""
+	}
+	text, err := schema.ReadText(path.Join(root, "go.mod"))
+	module := modfile.ModulePath(text)
+	if err != nil || module == "" {
+		return ""
+	}
+	return path.Join(module, Rel(root, dir))
+}
+
+// Rel returns the slash path from a folder to target.
+func Rel(dir, target string) string {
+	absDir, dirErr := filepath.Abs(dir)
+	absTarget, targetErr := filepath.Abs(target)
+	rel, err := filepath.Rel(absDir, absTarget)
+	if errors.Join(dirErr, targetErr, err) != nil {
+		return target // it is on another drive
+	}
+	return filepath.ToSlash(rel)
+}
+
+// Find returns the version that has a type string, or a folder such as order/placed/v1.
+func (c *Catalog) Find(name string) (*Version, error) {
+	id, _ := ParseID(name)
+	if i := slices.IndexFunc(c.Versions, func(v *Version) bool { return v.Type == name || v.ID == id }); i >= 0 {
+		return c.Versions[i], nil
+	}
+	var names []string
+	for _, v := range c.Versions {
+		names = append(names, v.Type, v.ID.String())
+	}
+	for _, spelling := range []string{name, name + ".v1", name + "/v1", c.Prefix + "." + name} {
+		if likely := suggest.Closest(spelling, names); likely != "" {
+			return nil, fmt.Errorf("the catalog has no type %q; did you mean %q?", name, likely)
+		}
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("the catalog has no type %q, nor any other; add one with: eventcontract new order/placed/v1", name)
+	}
+	return nil, fmt.Errorf("the catalog has no type %q; give a type such as %s, or a folder such as %s", name, names[0], names[1])
+}

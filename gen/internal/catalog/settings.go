@@ -1,0 +1,48 @@
+package catalog
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/suggest"
+)
+
+// SettingsSchema describes catalog.json, for editors and for readSettings.
+//
+//go:embed catalog.schema.json
+var SettingsSchema []byte
+
+func (c *Catalog) readSettings() error {
+	rules, err := schema.Parse("catalog.schema.json", SettingsSchema)
+	if err != nil {
+		return err
+	}
+	f, err := schema.ReadFile(c.Path(SchemasDir, schema.CatalogFile))
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, p := range rules.Root.Properties {
+		names = append(names, p.Name)
+	}
+	for _, m := range f.Root.Members {
+		if rules.Root.Property(m.Name) == nil {
+			hint := "remove it"
+			if likely := suggest.Closest(m.Name, names); likely != "" {
+				hint = fmt.Sprintf("did you mean %q?", likely)
+			}
+			return schema.Errorf(m.Pos, "unknown setting %q; %s", m.Name, hint)
+		}
+	}
+	rule, value := rules.Root.Property("typePrefix"), f.Root.Get("typePrefix")
+	if value == nil {
+		return schema.Errorf(f.Root.Pos, `typePrefix is missing; write {"typePrefix": %s}`, rule.Examples[0])
+	}
+	c.Prefix, _ = value.Text()
+	c.PrefixPos = value.Pos
+	if !rule.Pattern.Matcher.Match(c.Prefix) {
+		return schema.Errorf(value.Pos, "typePrefix must be a string of names joined by dots, such as %s", rule.Examples[0])
+	}
+	return nil
+}

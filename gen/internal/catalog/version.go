@@ -1,0 +1,114 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// Version is one major version of an event, with the revision that is being worked on.
+type Version struct {
+	Revision
+	TypePos schema.Pos // where a profile fixes the type, or else the payload's start
+
+	catalog  *Catalog
+	releases func() ([]*Revision, error)
+}
+
+// Revision is the state of a version: as it is now, or as a release froze it.
+type Revision struct {
+	ID
+	Number   int    // of the release; 0 for the working files
+	Digest   string // of the release
+	Dir      string // the folder that holds the payload schema and examples/
+	Type     string
+	Name     string // prefix.domain.event, which all versions of the event share
+	Payload  *schema.Document
+	Profiles []*schema.Document // the catalog's, then the version's own; all apply
+}
+
+// LoadVersion reads the folder of one version.
+func (c *Catalog) LoadVersion(id ID) (*Version, error) {
+	v := &Version{catalog: c}
+	v.ID, v.Dir = id, c.Path(SchemasDir, id.String())
+	v.Name, v.Type = c.Names(id)
+	v.releases = sync.OnceValues(v.loadReleases)
+	var err error
+	if v.Payload, err = c.loader.Load(path.Join(v.Dir, schema.PayloadFile)); err != nil {
+		return nil, err
+	}
+	own, err := c.loadOptional(path.Join(v.Dir, ProfileFile))
+	if err != nil {
+		return nil, err
+	}
+	v.Profiles = slices.DeleteFunc([]*schema.Document{c.Profile, own}, func(d *schema.Document) bool { return d == nil })
+	v.TypePos = v.Payload.Root.Pos
+	if own == nil {
+		return v, nil
+	}
+	if fixed := FixedType(own); fixed != nil {
+		v.TypePos = fixed.Pos
+		if json.Unmarshal(fixed.Enum[0], &v.Type) != nil || v.Type == "" || string(fixed.Enum[0]) == "null" {
+			return nil, schema.Errorf(fixed.Pos, "the type must be a string that is not empty")
+		}
+	}
+	return v, nil
+}
+
+// Names returns an event's name, and the type that a version has unless its profile fixes another.
+func (c *Catalog) Names(id ID) (name, eventType string) {
+	name = c.Prefix + "." + id.Domain + "." + id.Event
+	return name, fmt.Sprintf("%s.v%d", name, id.Major)
+}
+
+// FixedType returns the schema by which a profile allows just one type string, or nil.
+func FixedType(profile *schema.Document) *schema.Node {
+	for _, p := range profile.Root.Declared() {
+		for _, n := range p.Schema.Conjuncts() {
+			if p.Name == "type" && len(n.Enum) == 1 {
+				return n
+			}
+		}
+	}
+	return nil
+}
+
+// Documents returns the payload's schema and the profiles.
+func (r *Revision) Documents() []*schema.Document {
+	return append([]*schema.Document{r.Payload}, r.Profiles...)
+}
+
+// Examples returns the paths of the whole events that must pass, in order.
+func (r *Revision) Examples() ([]string, error) { return jsonFiles(path.Join(r.Dir, ExamplesDir)) }
+
+// InvalidExamples returns the paths of those that must be refused.
+func (r *Revision) InvalidExamples() ([]string, error) {
+	return jsonFiles(path.Join(r.Dir, InvalidDir))
+}
+
+func jsonFiles(dir string) ([]string, error) {
+	entries, err := readOptionalDir(dir)
+	var paths []string
+	for _, entry := range entries {
+		if !entry.IsDir() && strings.HasSuffix(entry.Name(), ".json") {
+			paths = append(paths, path.Join(dir, entry.Name()))
+		}
+	}
+	return paths, err
+}
+
+func readOptionalDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}

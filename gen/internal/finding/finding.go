@@ -1,0 +1,130 @@
+// Package finding holds what the commands have to say about a place in a
+// file, and prints it for people and for CI.
+package finding
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// Finding is one breach of a rule.
+type Finding struct {
+	Pos     schema.Pos
+	Rule    string          // a stable id
+	Message string          // the cause, then the way out
+	Warning bool            // it never changes the exit status
+	Witness json.RawMessage // a value that shows a break, if there is one
+}
+
+// New returns a finding that fails a command.
+func New(pos schema.Pos, rule, format string, args ...any) Finding {
+	return Finding{Pos: pos, Rule: rule, Message: fmt.Sprintf(format, args...)}
+}
+
+// Warn returns a finding that does not.
+func Warn(pos schema.Pos, rule, format string, args ...any) Finding {
+	f := New(pos, rule, format, args...)
+	f.Warning = true
+	return f
+}
+
+// Start returns the place that stands for a whole file.
+func Start(path string) schema.Pos { return schema.Pos{File: path, Line: 1, Col: 1} }
+
+// Sorted orders findings by place, and drops repeats.
+func Sorted(findings []Finding) []Finding {
+	compare := func(a, b Finding) int {
+		return cmp.Or(a.Pos.Compare(b.Pos), strings.Compare(a.Rule, b.Rule), strings.Compare(a.Message, b.Message))
+	}
+	slices.SortStableFunc(findings, compare)
+	return slices.CompactFunc(findings, func(a, b Finding) bool { return compare(a, b) == 0 })
+}
+
+// Split separates the findings that fail a command from the warnings.
+func Split(findings []Finding) (failures, warnings []Finding) {
+	for _, f := range findings {
+		if f.Warning {
+			warnings = append(warnings, f)
+		} else {
+			failures = append(failures, f)
+		}
+	}
+	return failures, warnings
+}
+
+func (f Finding) severity() string {
+	if f.Warning {
+		return "warning"
+	}
+	return "error"
+}
+
+// WriteText prints a line for each finding: file:line:col: RULE_ID: message.
+func WriteText(w io.Writer, findings []Finding, colour bool) {
+	for _, f := range findings {
+		rule, message, code := f.Rule, f.Message, 31
+		if f.Warning {
+			message, code = "warning: "+message, 33
+		}
+		if colour {
+			rule = fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", code, rule)
+		}
+		fmt.Fprintf(w, "%s: %s: %s\n", Printable(f.Pos.String()), rule, Printable(message))
+	}
+}
+
+// Printable escapes control characters, so that text from a file can neither
+// start a line of its own nor steer a terminal.
+func Printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// WriteJSON prints one object, which lists the findings under "findings".
+func WriteJSON(w io.Writer, findings []Finding) error {
+	type entry struct {
+		File     string          `json:"file"`
+		Line     int             `json:"line"`
+		Column   int             `json:"column"`
+		Rule     string          `json:"rule"`
+		Severity string          `json:"severity"`
+		Message  string          `json:"message"`
+		Witness  json.RawMessage `json:"witness,omitempty"`
+	}
+	entries := make([]entry, len(findings))
+	for i, f := range findings {
+		entries[i] = entry{f.Pos.File, f.Pos.Line, f.Pos.Col, f.Rule, f.severity(), f.Message, f.Witness}
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(map[string][]entry{"findings": entries})
+}
+
+var (
+	githubMessage  = strings.NewReplacer("%", "%25")
+	githubProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+)
+
+// WriteGitHub prints workflow commands, which GitHub Actions shows beside the code.
+func WriteGitHub(w io.Writer, findings []Finding) {
+	for _, f := range findings {
+		fmt.Fprintf(w, "::%s file=%s,line=%d,col=%d,title=%s::%s\n", f.severity(),
+			githubProperty.Replace(Printable(f.Pos.File)), f.Pos.Line, f.Pos.Col, f.Rule, githubMessage.Replace(Printable(f.Message)))
+	}
+}

@@ -41,8 +41,8 @@ func ParseDateTime(s string) (time.Time, bool) {
 // digitPairs reads eight bytes of the form "12?34?56", where ? is separator.
 func digitPairs(w, separator uint64) (a, b, c uint32, ok bool) {
 	const separators = 1<<16 | 1<<40
-	w ^= '0'*(formatOnes-separators) + separator*separators
-	ok = (w|(w+0x76*formatOnes+9*separators))&formatHighs == 0
+	w ^= '0'*(eachByte-separators) + separator*separators
+	ok = (w|(w+0x76*eachByte+9*separators))&highBits == 0
 	w = w*10 + w>>8
 	return uint32(uint8(w)), uint32(uint8(w >> 24)), uint32(uint8(w >> 48)), ok
 }
@@ -52,8 +52,8 @@ func parseDate(s string) (days int64, ok bool) {
 	if len(s) != len("2006-01-02") {
 		return 0, false
 	}
-	year, month, day, ok := digitPairs(formatWord(s[2:]), '-')
-	if !ok || s[0]-'0' > 9 || s[1]-'0' > 9 || month-1 > 11 {
+	year, month, day, ok := digitPairs(word(s, 2), '-')
+	if !ok || !isDigit(s[0]) || !isDigit(s[1]) || month-1 > 11 {
 		return 0, false
 	}
 	year += uint32(s[0]-'0')*1000 + uint32(s[1]-'0')*100
@@ -77,13 +77,13 @@ func parseClock(s string) (second, nano, offset int, ok bool) {
 	if len(s) < len("15:04:05Z") {
 		return 0, 0, 0, false
 	}
-	h, m, sec, ok := digitPairs(formatWord(s), ':')
+	h, m, sec, ok := digitPairs(word(s, 0), ':')
 	if !ok || h > 23 || m > 59 || sec > 60 {
 		return 0, 0, 0, false
 	}
 	i := 8
 	if s[i] == '.' {
-		for i++; i < len(s) && s[i]-'0' <= 9; i++ {
+		for i++; i < len(s) && isDigit(s[i]); i++ {
 			if i < 9+len(nanosPerDigit) {
 				nano += int(s[i]-'0') * nanosPerDigit[i-9]
 			}
@@ -94,7 +94,7 @@ func parseClock(s string) (second, nano, offset int, ok bool) {
 	case len(zone) == 1 && zone[0]|0x20 == 'z':
 	case len(zone) == 6 && (zone[0] == '+' || zone[0] == '-'):
 		// The three bytes before the hours are replaced with "00:".
-		_, zh, zm, digits := digitPairs(formatWord(s[len(s)-8:])&^0xffffff|':'<<16|'0'<<8|'0', ':')
+		_, zh, zm, digits := digitPairs(word(s, len(s)-8)&^0xffffff|':'<<16|'0'<<8|'0', ':')
 		ok = ok && digits && zh <= 23 && zm <= 59
 		if offset = int(zh*60 + zm); zone[0] == '-' {
 			offset = -offset
@@ -189,6 +189,6 @@ func appendNanos(dst []byte, nano uint32) []byte {
 	w = high | (w-high*10)<<8
 
 	var digits [8]byte
-	binary.LittleEndian.PutUint64(digits[:], w|'0'*formatOnes)
+	binary.LittleEndian.PutUint64(digits[:], w|'0'*eachByte)
 	return append(append(dst, '.', byte('0'+nano/1e8)), digits[:8-bits.LeadingZeros64(w)/8]...)
 }

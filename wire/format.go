@@ -86,31 +86,19 @@ func validUUID(s string) bool {
 		return false
 	}
 	const low = 1<<32 - 1
-	a, b := formatWord(s), formatWord(s[9:])&low|formatWord(s[10:])&^low
-	c, d := formatWord(s[19:])&low|formatWord(s[20:])&^low, formatWord(s[28:])
-	return formatHex(a)&formatHex(b)&formatHex(c)&formatHex(d)&^(a|b|c|d)&formatHighs == formatHighs
+	a, b := word(s, 0), word(s, 9)&low|word(s, 10)&^low
+	c, d := word(s, 19)&low|word(s, 20)&^low, word(s, 28)
+	return hexBytes(a)&hexBytes(b)&hexBytes(c)&hexBytes(d)&^(a|b|c|d)&highBits == highBits
 }
 
-const (
-	formatOnes  = 0x0101010101010101
-	formatHighs = 0x80 * formatOnes
-)
-
-// formatWord returns the first eight bytes of s, the first in the lowest place.
-func formatWord(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-// formatBetween sets the high bit of each byte of w that lies in [lo, hi].
+// bytesBetween sets the high bit of each byte of w that lies in [lo, hi].
 // The result holds only if all eight bytes are ASCII.
-func formatBetween(w, lo, hi uint64) uint64 {
-	return (w + (0x80-lo)*formatOnes) &^ (w + (0x7f-hi)*formatOnes)
+func bytesBetween(w, lo, hi uint64) uint64 {
+	return (w + (0x80-lo)*eachByte) &^ (w + (0x7f-hi)*eachByte)
 }
 
-func formatHex(w uint64) uint64 {
-	return formatBetween(w, '0', '9') | formatBetween(w|0x20*formatOnes, 'a', 'f')
+func hexBytes(w uint64) uint64 {
+	return bytesBetween(w, '0', '9') | bytesBetween(w|0x20*eachByte, 'a', 'f')
 }
 
 func validDuration(s string) bool {

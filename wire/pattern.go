@@ -104,11 +104,11 @@ func printableASCII(s string) bool {
 		}
 		return true
 	}
-	w := formatWord(s[len(s)-8:])
-	all := formatBetween(w, ' ', '~') &^ w
+	w := word(s, len(s)-8)
+	all := bytesBetween(w, ' ', '~') &^ w
 	for ; len(s) > 8; s = s[8:] {
-		w = formatWord(s)
-		all &= formatBetween(w, ' ', '~') &^ w
+		w = word(s, 0)
+		all &= bytesBetween(w, ' ', '~') &^ w
 	}
-	return all&formatHighs == formatHighs
+	return all&highBits == highBits
 }

@@ -22,6 +22,9 @@ var assertions = map[string]struct{ re2, backtracking string }{
 
 // Backtracking spells the pattern for github.com/dlclark/regexp2 with no
 // options. Classes are written out, so both engines mean the same characters.
+//
+// One difference remains: that engine lets a repeat end with a round that
+// matches nothing, so a back-reference into such a round may find it empty.
 func (e *Expr) Backtracking() string {
 	text, _ := e.backtracking(e.root, false)
 	return text

@@ -1,0 +1,26 @@
+package fallback_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/eventcontract/eventcontract/wire/fallback"
+)
+
+func ExampleNewPattern() {
+	name := fallback.NewPattern(`^(?!tmp_)\w+$`)
+	fmt.Println(name.Try("orders"))
+	fmt.Println(name.Try("tmp_orders"))
+	// Output:
+	// true true
+	// false true
+}
+
+func TestExponentialMatchIsUndecided(t *testing.T) {
+	matched, decided := fallback.NewPattern(`^(?=a)(a|aa)+$`).Try(strings.Repeat("a", 80) + "!")
+	assert.False(t, matched)
+	assert.False(t, decided)
+}

@@ -1,0 +1,68 @@
+package wire
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+var (
+	patternSamples = []string{
+		``, `^`, `$`, `^$`, `$^`, `a*`, `a+`, `^a*$`, `b$`, `^a|b$`, `(^a|b)+c`, `a$|ab`, `^(a|ab)(c|bcd)$`, `a^b`, `[^\x00-\x{10FFFF}]`,
+		`^.{2,3}$`, `^[^\x00-\x1f]+$`, `^[ -~]*$`, `^[ -}]{2,}$`, `^(?s:.){9,}$`, `^[^\n]?$`, `^\pL+$`, `é.`, `\x{FFFD}`,
+		`\bab\b`, `(?m)^b$`, `(?i)^k`, `(?i)[a-c]b`, `a[ab]{20}$`,
+	}
+	patternTexts = []string{
+		"", "a", "b", "ab", "AB", "abc", "abcd", "bac", "x ab", "a\nb", "éé", "é\n", "😀😀😀", "\u212a", "\xff", "~~", "\x7f",
+		"printable text, long enough", "a tab in the\tmiddle of the text", "a tab at the end\t", "12345678", strings.Repeat("ab", 11) + "a",
+	}
+)
+
+func FuzzPattern(f *testing.F) {
+	for _, source := range patternSamples {
+		f.Add(source, "aab")
+	}
+	f.Fuzz(func(t *testing.T, source, text string) {
+		re, err := regexp.Compile(source)
+		if err != nil {
+			return
+		}
+		p := NewPattern(source)
+		for _, s := range append([]string{text}, patternTexts...) {
+			if matched, decided := p.Try(s); matched != re.MatchString(s) || !decided {
+				t.Fatalf("%q on %q: matched %t, decided %t", source, s, matched, decided)
+			}
+		}
+	})
+}
+
+func TestPatternTableIsBounded(t *testing.T) {
+	for source, wantTable := range map[string]bool{`^\pL{1,1000}$`: true, `a[ab]{20}$`: false} {
+		p := NewPattern(source)
+		assert.True(t, p.Match(strings.Repeat("a", 30)))
+		assert.Equal(t, wantTable, p.dfa != nil, source)
+		assert.False(t, p.Slow())
+	}
+}
+
+func TestUndecidedPatternDoesNotMatch(t *testing.T) {
+	p := NewSlowPattern(func(s string) (matched, decided bool) { return true, s == "quick" })
+	assert.True(t, p.Slow())
+	assert.True(t, p.Match("quick"))
+	assert.False(t, p.Match("slow"))
+}
+
+func BenchmarkPattern(b *testing.B) {
+	const text = "com.auditdata.listo.screening.completed.v1"
+	for name, source := range map[string]string{"printable": `^[^\x00-\x1f]+$`, "table": `^[a-z]+(\.[a-z0-9]+)*$`} {
+		p := NewPattern(source)
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				p.Match(text)
+			}
+		})
+	}
+}

@@ -1,0 +1,126 @@
+package wire
+
+import "slices"
+
+// Explain returns the rules that a well-formed JSON text breaks, up to 16 of
+// them, and nil if it is valid.
+func (rules Rules) Explain(root Ref, text string, show Names) []Violation {
+	r := open("", 0, rules, Limits{})
+	defer r.release()
+	r.load(text, 0)
+	r.explaining = true
+	r.valid(root, 0)
+	if r.timedOut {
+		return []Violation{{Rule: errTimeout.rule, Detail: errTimeout.detail}}
+	}
+	var violations []Violation
+	for _, f := range r.failures {
+		v := Violation{pointerAt(text, int(r.tokens[f.token].start), show) + f.missing, f.rule, f.detail}
+		if !slices.Contains(violations, v) {
+			violations = append(violations, v)
+		}
+	}
+	return violations
+}
+
+// Accepts reports whether a well-formed JSON text passes a rule.
+func (rules Rules) Accepts(root Ref, text string) bool {
+	r := open("", 0, rules, Limits{})
+	defer r.release()
+	r.load(text, 0)
+	return r.valid(root, 0) && !r.timedOut
+}
+
+// AcceptsString reports whether a string passes a rule.
+func (rules Rules) AcceptsString(ref Ref, s string) bool {
+	r := &rules[ref]
+	if r.Enum != nil || r.AnyOf != nil || r.OneOf != nil || r.Not != 0 || r.If != 0 || r.Pattern != nil && r.Pattern.Slow() {
+		return rules.Accepts(ref, Quote(s))
+	}
+	if r.Never || r.Kinds != 0 && r.Kinds&String == 0 || (*checker).stringProblem(nil, r, s).rule != "" {
+		return false
+	}
+	for _, sub := range r.AllOf {
+		if !rules.AcceptsString(sub, s) {
+			return false
+		}
+	}
+	return true
+}
+
+// token returns the next value on the tape. Outer values come first, so the
+// values within one are already there, with what is known about them.
+func (r *Reader) token() (n int, ok bool) {
+	if n, ok = r.find(r.pos); ok {
+		return n, true
+	}
+	if r.skip(r.pos); r.fault != nil {
+		return 0, false
+	}
+	r.load(r.text, r.pos)
+	return 0, true
+}
+
+// Apply checks the next value against a rule, and leaves it to be read.
+func (r *Reader) Apply(rule Ref) {
+	if n, ok := r.token(); ok {
+		r.Check(r.valid(rule, n) && !r.timedOut)
+	}
+}
+
+// Choose returns the branch of a rule's oneOf or anyOf that the next value
+// matches, or -1. The value is left to be read.
+func (r *Reader) Choose(rule Ref) int {
+	n, ok := r.token()
+	if !ok {
+		return -1
+	}
+	branches, only := r.rules[rule].OneOf, true
+	if branches == nil {
+		branches, only = r.rules[rule].AnyOf, false
+	}
+	if branch := r.branch(branches, n, only); !r.timedOut {
+		return branch
+	}
+	return -1
+}
+
+// Tag returns the string that the next value, an object, has as its member
+// name. It refuses any other value. The object is left to be read.
+func (r *Reader) Tag(name string) string {
+	start := r.pos
+	if r.text[start] != '{' {
+		r.Refuse()
+		return ""
+	}
+	if r.pos = r.findTag(name); r.fault != nil {
+		return ""
+	}
+	tag := r.String()
+	if r.fault == nil {
+		r.pos = start
+	}
+	return tag
+}
+
+// findTag returns the position of a member's value.
+func (r *Reader) findTag(name string) int {
+	// Looking ahead reads nested unions once for each level. When that has
+	// cost as much as an index of the text would, it is time for the index.
+	if r.peeked > 2*r.end {
+		if n, ok := r.token(); ok && r.member(n, name) != 0 {
+			return int(r.tokens[r.member(n, name)].start)
+		}
+		return r.stop(Invalid, r.pos, errSchema)
+	}
+	for i := r.pos; ; {
+		other, next := r.memberName(r.space(i + 1))
+		if i = r.space(next); other == name {
+			r.peeked += i - r.pos
+			return i
+		}
+		if i = r.space(r.skip(i)); r.text[i] != ',' {
+			return r.stop(Invalid, r.pos, errSchema)
+		}
+	}
+}

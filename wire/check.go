@@ -1,0 +1,227 @@
+package wire
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// checker interprets Rules over a tape.
+type checker struct {
+	rules Rules
+	tape
+	verdicts  map[visit]bool // of shared rules
+	scratch   []byte
+	slowSpent time.Duration // in patterns that only the fallback can run
+	timedOut  bool
+
+	explaining bool // go on after a failure, and note each one
+	failures   []failure
+}
+
+type visit struct {
+	rule  Ref
+	token int32
+}
+
+type failure struct {
+	token   int
+	missing string // the pointer from there to a member that should exist
+	problem
+}
+
+const (
+	maxFailures = 16
+	slowBudget  = time.Second
+)
+
+func (c *checker) reset() {
+	if c.tape.text != "" || c.slowSpent != 0 {
+		*c = checker{tape: tape{tokens: keep(c.tokens)}, scratch: keep(c.scratch)}
+	}
+}
+
+// load puts the well-formed value at offset on the tape, as token 0.
+func (c *checker) load(text string, offset int) {
+	c.index(text, offset)
+	c.verdicts = nil
+}
+
+// fail notes a failure if an explanation is wanted, and returns false.
+func (c *checker) fail(n int, p problem) bool {
+	if c.explaining {
+		c.failures = append(c.failures, failure{token: n, problem: p})
+		c.explaining = len(c.failures) < maxFailures
+	}
+	return false
+}
+
+func (c *checker) expect(n int, p problem) bool { return p.rule == "" || c.fail(n, p) }
+
+// test is valid with no explanation, for a rule that the value is free to fail.
+func (c *checker) test(ref Ref, n int) bool {
+	explaining := c.explaining
+	c.explaining = false
+	ok := c.valid(ref, n)
+	c.explaining = explaining
+	return ok
+}
+
+// valid reports whether token n passes a rule.
+func (c *checker) valid(ref Ref, n int) bool {
+	r := &c.rules[ref]
+	if !r.Shared {
+		return ref == 0 || c.apply(r, n)
+	}
+	key := visit{ref, int32(n)}
+	ok, known := c.verdicts[key]
+	if !known || !ok && c.explaining {
+		ok = c.apply(r, n)
+		if c.verdicts == nil {
+			c.verdicts = map[visit]bool{}
+		}
+		c.verdicts[key] = ok
+	}
+	return ok
+}
+
+func (c *checker) apply(r *Rule, n int) bool {
+	text := c.at(n)
+	kind := kindByFirstByte[text[0]]
+	if !c.allows(r, n, kind) {
+		return false
+	}
+	ok := true
+	switch kind {
+	case Number:
+		ok = c.expect(n, r.number(text)) && c.expect(n, r.fit(text))
+	case String:
+		ok = c.expect(n, c.stringProblem(r, unquote(text)))
+	case Array:
+		ok = c.array(r, n)
+	case Object:
+		ok = c.object(r, n)
+	}
+	if ok || c.explaining {
+		ok = c.combined(r, n) && ok
+	}
+	if ok && (kind == Array && r.UnevaluatedItems != 0 || kind == Object && r.UnevaluatedProperties != 0) {
+		return c.unevaluated(r, n)
+	}
+	return ok
+}
+
+// allows applies the keywords that settle what the value can be at all.
+func (c *checker) allows(r *Rule, n int, kind Kind) bool {
+	switch {
+	case r.Never:
+		return c.fail(n, problem{"false", "no value is allowed here"})
+	case r.Kinds != 0 && r.Kinds&kind == 0:
+		return c.explaining && c.fail(n, r.wrongKind())
+	case r.Enum == nil:
+		return true
+	}
+	c.scratch = c.appendCanonical(c.scratch[:0], n)
+	if _, ok := slices.BinarySearch(r.Enum, view(c.scratch)); ok || !c.explaining {
+		return ok
+	}
+	if len(r.Enum) == 1 {
+		return c.fail(n, problem{"const", "must be the one value that the schema gives"})
+	}
+	return c.fail(n, problem{"enum", "must be one of the " + strconv.Itoa(len(r.Enum)) + " values that the schema lists"})
+}
+
+func (c *checker) stringProblem(r *Rule, s string) problem {
+	switch {
+	case !HasLength(s, r.Length.Min, r.Length.Below):
+		return r.Length.check(len([]rune(s)), "minLength", "maxLength", "characters")
+	case !r.Format.Valid(s):
+		return problem{"format", "must be a valid " + r.Format.String()}
+	case r.Pattern != nil && !c.matches(r.Pattern, s):
+		return problem{"pattern", "must match the schema's pattern"}
+	}
+	return problem{}
+}
+
+// matches runs a pattern. Once time has run out no verdict counts: see timedOut.
+func (c *checker) matches(p *Pattern, s string) bool {
+	if !p.Slow() {
+		return p.Match(s)
+	}
+	if c.timedOut {
+		return false
+	}
+	start := time.Now()
+	matched, decided := p.Try(s)
+	c.slowSpent += time.Since(start)
+	c.timedOut = !decided || c.slowSpent > slowBudget+time.Duration(len(c.tape.text))*time.Microsecond
+	return matched
+}
+
+func (c *checker) combined(r *Rule, n int) bool {
+	ok := true
+	for _, ref := range r.AllOf {
+		if ok = c.valid(ref, n) && ok; !ok && !c.explaining {
+			return false
+		}
+	}
+	if r.AnyOf != nil && c.branch(r.AnyOf, n, false) < 0 {
+		ok = c.noBranch(r.AnyOf, n, problem{"anyOf", "must match at least one alternative"})
+	}
+	if r.OneOf != nil && c.branch(r.OneOf, n, true) < 0 {
+		ok = c.noBranch(r.OneOf, n, problem{"oneOf", "must match exactly one alternative"})
+	}
+	if r.Not != 0 && c.test(r.Not, n) {
+		ok = c.fail(n, problem{"not", "matches a schema that it must not"})
+	}
+	if r.If != 0 {
+		ok = c.valid(c.consequence(r, n), n) && ok
+	}
+	return ok
+}
+
+func (c *checker) consequence(r *Rule, n int) Ref {
+	if c.test(r.If, n) {
+		return r.Then
+	}
+	return r.Else
+}
+
+// branch returns the first branch that matches, or -1 if none does or if it
+// had to be the only one and is not.
+func (c *checker) branch(branches []Ref, n int, only bool) int {
+	passes := func(ref Ref) bool { return c.test(ref, n) }
+	first := slices.IndexFunc(branches, passes)
+	if only && first >= 0 && slices.ContainsFunc(branches[first+1:], passes) {
+		return -1
+	}
+	return first
+}
+
+// noBranch explains a failed union by the branch that was meant, when the
+// value's type and tag leave only one.
+func (c *checker) noBranch(branches []Ref, n int, p problem) bool {
+	if !c.explaining {
+		return false
+	}
+	meant := slices.DeleteFunc(slices.Clone(branches), func(ref Ref) bool { return !c.plausible(ref, n, 4) })
+	if len(meant) == 1 && !c.valid(meant[0], n) {
+		return false
+	}
+	return c.fail(n, p)
+}
+
+func (c *checker) plausible(ref Ref, n, levels int) bool {
+	r, kind := &c.rules[ref], kindByFirstByte[c.at(n)[0]]
+	if r.Never || r.Kinds != 0 && r.Kinds&kind == 0 {
+		return false
+	}
+	for _, p := range r.Properties {
+		if kind == Object && len(c.rules[p.Rule].Enum) == 1 {
+			if tag := c.member(n, p.Name); tag != 0 && !c.test(p.Rule, tag) {
+				return false
+			}
+		}
+	}
+	return levels == 0 || !slices.ContainsFunc(r.AllOf, func(ref Ref) bool { return !c.plausible(ref, n, levels-1) })
+}

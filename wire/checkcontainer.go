@@ -1,0 +1,147 @@
+package wire
+
+import "slices"
+
+func (c *checker) array(r *Rule, n int) bool {
+	ok := true
+	count, contained := 0, 0
+	for item := n + 1; item < c.next(n); item = c.next(item) {
+		if ok = c.child(r.item(count), item, "items") && ok; !ok && !c.explaining {
+			return false
+		}
+		if r.Contains != 0 && c.test(r.Contains, item) {
+			contained++
+		}
+		count++
+	}
+	ok = c.expect(n, r.ItemCount.check(count, "minItems", "maxItems", "items")) && ok
+	if r.Contains != 0 {
+		ok = c.expect(n, r.ContainsCount.check(contained, "contains", "maxContains", "matching items")) && ok
+	}
+	if r.UniqueItems && count > 1 {
+		ok = c.unique(n, count) && ok
+	}
+	return ok
+}
+
+func (r *Rule) item(i int) Ref {
+	if i < len(r.PrefixItems) {
+		return r.PrefixItems[i]
+	}
+	return r.Items
+}
+
+// child checks an item or a member, and blames keyword if none may be there.
+func (c *checker) child(ref Ref, n int, keyword string) bool {
+	if c.rules[ref].Never {
+		return c.fail(n, problem{keyword, "is not allowed"})
+	}
+	return c.valid(ref, n)
+}
+
+func (c *checker) unique(n, count int) bool {
+	seen := make(map[string]struct{}, count)
+	text := make([]byte, 0, len(c.at(n)))
+	for item := n + 1; item < c.next(n); item = c.next(item) {
+		start, before := len(text), len(seen)
+		text = c.appendCanonical(text, item)
+		if seen[view(text[start:])] = struct{}{}; len(seen) == before {
+			return c.fail(n, problem{"uniqueItems", "must not hold an item twice"})
+		}
+	}
+	return true
+}
+
+func (c *checker) object(r *Rule, n int) bool {
+	ok := true
+	count, required := 0, 0
+	for at := n + 1; at < c.next(n); at = c.next(at + 1) {
+		name := unquote(c.at(at))
+		if ok = c.property(r, name, at) && ok; !ok && !c.explaining {
+			return false
+		}
+		if _, found := slices.BinarySearch(r.Required, name); found {
+			required++
+		}
+		count++
+	}
+	if required < len(r.Required) {
+		ok = c.missing(r, n)
+	}
+	for _, d := range r.Dependents {
+		if c.member(n, d.Name) != 0 {
+			ok = c.valid(d.Rule, n) && ok
+		}
+	}
+	return c.expect(n, r.MemberCount.check(count, "minProperties", "maxProperties", "members")) && ok
+}
+
+// property checks the member whose name is token at.
+func (c *checker) property(r *Rule, name string, at int) bool {
+	if !c.test(r.PropertyNames, at) {
+		return c.fail(at+1, problem{"propertyNames", "the schema does not allow this name"})
+	}
+	ref := r.Property(name)
+	ok, described := c.child(ref, at+1, "properties"), ref != 0
+	for _, p := range r.PatternProperties {
+		if c.matches(p.Pattern, name) {
+			ok, described = c.child(p.Rule, at+1, "patternProperties") && ok, true
+		}
+	}
+	return ok && (described || c.child(r.AdditionalProperties, at+1, "additionalProperties"))
+}
+
+func (c *checker) missing(r *Rule, n int) bool {
+	for _, name := range r.Required {
+		if c.explaining && c.member(n, name) == 0 {
+			c.fail(n, problem{"required", "is missing"})
+			c.failures[len(c.failures)-1].missing = PointerTo(name)
+		}
+	}
+	return false
+}
+
+// unevaluated checks the items or members that no other keyword looked at. The
+// value has passed all of those.
+func (c *checker) unevaluated(r *Rule, n int) bool {
+	ref, keyword, step := r.UnevaluatedItems, "unevaluatedItems", 0
+	if c.at(n)[0] == '{' {
+		ref, keyword, step = r.UnevaluatedProperties, "unevaluatedProperties", 1
+	}
+	applied := c.inPlace([]*Rule{r}, r, n)
+	ok := true
+	for i, at := 0, n+1; at < c.next(n); i, at = i+1, c.next(at+step) {
+		evaluated := slices.ContainsFunc(applied, func(a *Rule) bool {
+			if step == 1 {
+				return a != r && a.UnevaluatedProperties != 0 || c.describes(a, unquote(c.at(at)))
+			}
+			return a != r && a.UnevaluatedItems != 0 || a.item(i) != 0 || a.ContainsEvaluates && c.test(a.Contains, at)
+		})
+		ok = (evaluated || c.child(ref, at+step, keyword)) && ok
+	}
+	return ok
+}
+
+func (c *checker) describes(r *Rule, name string) bool {
+	return r.AdditionalProperties != 0 || r.Property(name) != 0 ||
+		slices.ContainsFunc(r.PatternProperties, func(p PatternProperty) bool { return c.matches(p.Pattern, name) })
+}
+
+// inPlace adds the rules that r applies to the same value and that it passes.
+func (c *checker) inPlace(applied []*Rule, r *Rule, n int) []*Rule {
+	refs := slices.Concat(r.AllOf, r.AnyOf, r.OneOf)
+	if r.If != 0 {
+		refs = append(refs, r.If, c.consequence(r, n))
+	}
+	for _, d := range r.Dependents {
+		if c.at(n)[0] == '{' && c.member(n, d.Name) != 0 {
+			refs = append(refs, d.Rule)
+		}
+	}
+	for _, ref := range refs {
+		if sub := &c.rules[ref]; !slices.Contains(applied, sub) && c.test(ref, n) {
+			applied = c.inPlace(append(applied, sub), sub, n)
+		}
+	}
+	return applied
+}

@@ -1,0 +1,157 @@
+package wire
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Limits bound a message. A field that is not positive takes its default.
+type Limits struct {
+	MaxBytes int // 16 MiB by default, 1 GiB at most
+	MaxDepth int // levels of objects and arrays: 256 by default, 10,000 at most
+}
+
+// Bytes returns the size limit in force.
+func (l Limits) Bytes() int {
+	if l.MaxBytes <= 0 {
+		return 16 << 20
+	}
+	return min(l.MaxBytes, 1<<30)
+}
+
+// Depth returns the nesting limit in force.
+func (l Limits) Depth() int {
+	if l.MaxDepth <= 0 {
+		return 256
+	}
+	return min(l.MaxDepth, 10_000)
+}
+
+// Violation is one broken rule.
+type Violation struct {
+	// Pointer is a JSON Pointer to the value. A member name that the schema does
+	// not declare may be data, so it shows as "*".
+	Pointer string `json:"pointer"`
+	// Rule is the schema keyword, or else a short name such as "duplicate".
+	Rule string `json:"rule"`
+	// Detail says what the rule asks for. It never quotes a payload.
+	Detail string `json:"detail"`
+}
+
+// Class tells what sort of thing a [Fault] is.
+type Class uint8
+
+// The classes of fault.
+const (
+	Invalid   Class = iota // well-formed JSON, or a Go value, that the contract forbids
+	Malformed              // not JSON, or JSON that readers would take in different ways
+	TooLarge               // past a limit
+)
+
+// Fault is the first thing that stopped a [Reader] or [Writer].
+type Fault struct {
+	Class  Class
+	Offset int // in the text read or written
+	problem
+}
+
+type problem struct{ rule, detail string }
+
+var (
+	errSchema    = problem{"schema", "does not match the schema"}
+	errSyntax    = problem{"json", "unexpected character"}
+	errTruncated = problem{"json", "the text ends too soon"}
+	errEmpty     = problem{"json", "the text is empty"}
+	errTrailing  = problem{"json", "text follows the JSON value"}
+	errControl   = problem{"json", "a control character in a string must be escaped"}
+	errEscape    = problem{"json", "malformed escape"}
+	errUTF8      = problem{"utf8", "a string is not valid UTF-8"}
+	errUTF16     = problem{"utf8", "the text is UTF-16 or UTF-32, and must be UTF-8"}
+	errSurrogate = problem{"surrogate", "an escape is half of a surrogate pair"}
+	errDuplicate = problem{"duplicate", "a member name occurs twice in one object"}
+	errInt64     = problem{"int64", "does not fit int64; x-go-type in the schema can choose a wider type"}
+	errUint64    = problem{"uint64", "does not fit uint64; x-go-type in the schema can choose json.Number"}
+	errFloat64   = problem{"float64", "does not fit float64; x-go-type in the schema can choose json.Number"}
+	errNotFinite = problem{"type", "JSON has no NaN or infinity"}
+	errNumber    = problem{"type", "the json.Number is not a JSON number"}
+	errYear      = problem{"format", "a date-time needs a year from 0 to 9999"}
+	errUnset     = problem{"required", "is not set"}
+	errVariants  = problem{"oneOf", "exactly one alternative of the Go value must be set"}
+	errOpenEnum  = problem{"enum", "a writer may use only declared values, and those that it read"}
+	errName      = problem{"additionalProperties", "the name is not one that this map may hold"}
+	errTimeout   = problem{"pattern", "matching took too long"}
+)
+
+func tooLong(l Limits) problem {
+	return problem{"size", fmt.Sprintf("the message is over the limit of %d bytes", l.Bytes())}
+}
+
+func tooDeep(l Limits) problem {
+	return problem{"depth", fmt.Sprintf("the value is cyclic or nests more than %d levels", l.Depth())}
+}
+
+// Names decides which member names a pointer may show. Level 0 is the outermost object.
+type Names func(level int, name string) bool
+
+// Violation describes the fault, given the text that it was found in.
+func (f *Fault) Violation(text string, show Names) Violation {
+	v := Violation{Rule: f.rule, Detail: f.detail}
+	if f.Class != TooLarge {
+		v.Pointer = pointerAt(text, f.Offset, show)
+	}
+	if f.Class == Malformed && f.problem != errEmpty && f.problem != errUTF16 {
+		before := text[:f.Offset]
+		v.Detail += fmt.Sprintf(" at line %d, column %d", strings.Count(before, "\n")+1, len(before)-strings.LastIndexByte(before, '\n'))
+	}
+	return v
+}
+
+// pointerAt returns the pointer of the value that starts at or holds offset.
+// The text need only be well formed up to there.
+func pointerAt(text string, offset int, show Names) string {
+	type level struct {
+		array bool
+		index int
+		name  string // quoted; empty between members
+	}
+	var path []level
+	for i := 0; i < offset; i++ {
+		top := len(path) - 1
+		switch c := text[i]; {
+		case c == '{' || c == '[':
+			path = append(path, level{array: c == '['})
+		case top < 0 && c == '"':
+			return ""
+		case c == '}' || c == ']':
+			path = path[:top]
+		case c == ',':
+			path[top].index++
+			path[top].name = ""
+		case c == '"':
+			end := quotedEnd(text[:offset], i)
+			if end <= offset && path[top].name == "" {
+				path[top].name = text[i:end]
+			}
+			i = end - 1
+		}
+	}
+	var pointer strings.Builder
+	for depth, l := range path {
+		switch {
+		case l.array:
+			pointer.WriteString("/" + strconv.Itoa(l.index))
+		case l.name == "":
+		case show(depth, unquote(l.name)):
+			pointer.WriteString(PointerTo(unquote(l.name)))
+		default:
+			pointer.WriteString("/*")
+		}
+	}
+	return pointer.String()
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+// PointerTo returns the JSON Pointer of a member of the outermost object.
+func PointerTo(name string) string { return "/" + pointerEscapes.Replace(name) }

@@ -1,0 +1,136 @@
+package wire
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// padding is the number of zero bytes after a Reader's text. No token may hold
+// a zero byte, so every scan stops at the first, and a word can be loaded from
+// any position up to there with no bounds check.
+const padding = 24
+
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x8080808080808080
+)
+
+// word loads s[i:i+8]. The caller makes sure that those bytes exist.
+func word(s string, i int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
+}
+
+// view returns b as a string. The bytes must not change while it is in use.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// notPlain is non-zero if w holds a quote, a backslash, a control character or
+// a byte outside ASCII. Its lowest set bit is in the first of them.
+func notPlain(w uint64) uint64 {
+	return ((w ^ 0x02*eachByte - 0x21*eachByte) | (w ^ '\\'*eachByte - eachByte)) & highBits
+}
+
+// plainEnd returns the first position from i on where padded text is not plain.
+func plainEnd(text string, i int) int {
+	for {
+		if m := notPlain(word(text, i)); m != 0 {
+			return i + bits.TrailingZeros64(m)>>3
+		}
+		i += 8
+	}
+}
+
+// skipSpace returns the first position from i on where padded text is not white space.
+func skipSpace(text string, i int) int {
+	for c := text[i]; c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = text[i] {
+		i += 1 + bits.TrailingZeros64(word(text, i+1)^' '*eachByte)>>3
+	}
+	return i
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+// numberEnd returns the end of the number at i in padded text, or -1.
+func numberEnd(text string, i int) int {
+	if text[i] == '-' {
+		i++
+	}
+	if text[i] == '0' {
+		i++
+	} else if i = digitsEnd(text, i); i < 0 {
+		return -1
+	}
+	if text[i] == '.' {
+		if i = digitsEnd(text, i+1); i < 0 {
+			return -1
+		}
+	}
+	if text[i]|0x20 != 'e' {
+		return i
+	}
+	if i++; text[i] == '+' || text[i] == '-' {
+		i++
+	}
+	return digitsEnd(text, i)
+}
+
+func digitsEnd(text string, i int) int {
+	if !isDigit(text[i]) {
+		return -1
+	}
+	for i++; isDigit(text[i]); i++ {
+	}
+	return i
+}
+
+// runeSize returns the length of the non-ASCII character that starts s, or 0
+// if that is not UTF-8.
+func runeSize(s string) int {
+	if len(s) > 1 && s[0]-0xC2 < 0xE0-0xC2 && s[1]&0xC0 == 0x80 {
+		return 2
+	}
+	if _, size := utf8.DecodeRuneInString(s); size > 1 {
+		return size
+	}
+	return 0
+}
+
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// escape reads the escape that starts s. The size is 0 if it is malformed; the
+// character is then a surrogate if a lone one is the cause.
+func escape(s string) (char rune, size int) {
+	if c := shortEscapes[s[1]]; c != 0 {
+		return rune(c), 2
+	}
+	char = unicodeEscape(s)
+	switch {
+	case char < 0:
+		return 0, 0
+	case !utf16.IsSurrogate(char):
+		return char, 6
+	}
+	if pair := utf16.DecodeRune(char, unicodeEscape(s[6:])); pair != utf8.RuneError {
+		return pair, 12
+	}
+	return char, 0
+}
+
+func unicodeEscape(s string) (char rune) {
+	if len(s) < 6 || s[:2] != `\u` {
+		return -1
+	}
+	for _, c := range []byte(s[2:6]) {
+		switch {
+		case isDigit(c):
+			char = char<<4 | rune(c-'0')
+		case c|0x20-'a' < 6:
+			char = char<<4 | rune(c|0x20-'a'+10)
+		default:
+			return -1
+		}
+	}
+	return char
+}

@@ -1,0 +1,113 @@
+package wire
+
+import (
+	"math/bits"
+	"strings"
+)
+
+// Strangers says what [Reader.Next] does with members that a shape does not name.
+type Strangers uint8
+
+// The ways to treat a member that is not declared.
+const (
+	Keep   Strangers = iota // gather it in Cursor.Unknown
+	Refuse                  // refuse the object
+	Ask                     // stop at it, with Cursor.Member set to Other
+)
+
+// Other is the [Cursor.Member] of a member that the shape does not name.
+const Other = -1
+
+// Shape lists the declared members of an object, for [Reader.Object].
+type Shape struct {
+	members   []member // and one more that matches nothing
+	slots     []int32  // a hash table of member numbers plus one
+	required  uint64   // of the first 64 members
+	alsoNeeds []int    // the required members after those
+	strangers Strangers
+}
+
+// member holds a name as it stands in compact JSON, quotes and colon included,
+// with the first 16 bytes as masked words.
+type member struct {
+	words, masks [2]uint64
+	quoted       string
+	name         string
+	hash         uint64
+}
+
+// NewShape numbers the members from 0, in the order that they usually come in.
+// Each name follows a mark: "!" for a required member and "?" for any other.
+func NewShape(strangers Strangers, marked ...string) *Shape {
+	s := &Shape{
+		members:   make([]member, len(marked)+1),
+		slots:     make([]int32, 2<<bits.Len(uint(len(marked)))),
+		strangers: strangers,
+	}
+	for n, name := range marked {
+		switch {
+		case name[0] == '!' && n < 64:
+			s.required |= 1 << n
+		case name[0] == '!':
+			s.alsoNeeds = append(s.alsoNeeds, n)
+		}
+		m := &s.members[n]
+		m.name, m.quoted = name[1:], Quote(name[1:])+":"
+		m.hash = hashOf(m.name)
+		for i, c := range []byte(m.quoted[:min(len(m.quoted), 16)]) {
+			m.words[i/8] |= uint64(c) << (i % 8 * 8)
+			m.masks[i/8] |= 0xFF << (i % 8 * 8)
+		}
+		slot := s.slot(m.hash)
+		for s.slots[slot] != 0 {
+			slot = (slot + 1) & (len(s.slots) - 1)
+		}
+		s.slots[slot] = int32(n + 1)
+	}
+	s.members[len(marked)].words[0] = 1
+	return s
+}
+
+// Map is the shape of an object that declares no member.
+var Map = NewShape(Ask)
+
+func (s *Shape) slot(hash uint64) int { return int(hash>>32) & (len(s.slots) - 1) }
+
+func (s *Shape) find(name string, hash uint64) int {
+	for slot := s.slot(hash); s.slots[slot] != 0; slot = (slot + 1) & (len(s.slots) - 1) {
+		n := int(s.slots[slot] - 1)
+		if m := &s.members[n]; m.hash == hash && m.name == name {
+			return n
+		}
+	}
+	return Other
+}
+
+// Declares reports whether name is one of the shape's members.
+func (s *Shape) Declares(name string) bool { return s.find(name, hashOf(name)) != Other }
+
+// hashName hashes the length and both ends of a name, after whose start eight
+// bytes must be readable.
+func hashName(name string) uint64 {
+	h := word(name, 0)
+	if n := len(name); n < 8 {
+		h &= 1<<(n*8&63) - 1
+	} else {
+		h += bits.RotateLeft64(word(name, n-8), 29) + uint64(n)
+	}
+	return (h ^ h>>31) * 0x9E3779B97F4A7C15
+}
+
+func hashOf(name string) uint64 {
+	if len(name) < 8 {
+		var padded [8]byte
+		return hashName(view(padded[:])[:copy(padded[:], name)])
+	}
+	return hashName(name)
+}
+
+// Quote returns s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+func Quote(s string) string {
+	quoted, _ := appendString(nil, strings.ToValidUTF8(s, "\ufffd"))
+	return view(quoted)
+}

@@ -1,0 +1,122 @@
+package wire
+
+import (
+	"slices"
+	"strings"
+)
+
+// tape indexes one well-formed JSON value, so that rules can visit its parts in
+// any order. Token 0 is the value. A container's children follow it; those of
+// an object are name, value, name, value.
+type tape struct {
+	text   string
+	tokens []token
+}
+
+type token struct {
+	start, end uint32
+	next       uint32 // the token after this one and all its children
+}
+
+func (t *tape) index(text string, i int) {
+	t.text, t.tokens = text, t.tokens[:0]
+	parent := -1 // an open container keeps its own parent in next
+	for {
+		start := i
+		switch c := text[i]; c {
+		case ' ', '\n', '\r', '\t', ',', ':':
+			i++
+			continue
+		case '{', '[':
+			t.tokens = append(t.tokens, token{start: uint32(i), next: uint32(parent + 1)})
+			parent = len(t.tokens) - 1
+			i++
+			continue
+		case '}', ']':
+			i++
+			closed := &t.tokens[parent]
+			parent = int(closed.next) - 1
+			closed.end, closed.next = uint32(i), uint32(len(t.tokens))
+		case '"':
+			i = quotedEnd(text, i)
+			t.tokens = append(t.tokens, token{uint32(start), uint32(i), uint32(len(t.tokens) + 1)})
+		default:
+			for i < len(text) && text[i] > ',' && text[i]|0x20 != '}' || i < len(text) && text[i] == '+' {
+				i++
+			}
+			t.tokens = append(t.tokens, token{uint32(start), uint32(i), uint32(len(t.tokens) + 1)})
+		}
+		if parent < 0 {
+			return
+		}
+	}
+}
+
+func (t *tape) at(n int) string { return t.text[t.tokens[n].start:t.tokens[n].end] }
+func (t *tape) next(n int) int  { return int(t.tokens[n].next) }
+
+// find returns the token that starts at offset, if the tape has one.
+func (t *tape) find(offset int) (n int, ok bool) {
+	if len(t.tokens) == 0 || offset >= int(t.tokens[0].end) {
+		return 0, false
+	}
+	return slices.BinarySearchFunc(t.tokens, offset, func(k token, offset int) int { return int(k.start) - offset })
+}
+
+// member returns the value of an object's member, or 0.
+func (t *tape) member(object int, name string) int {
+	for n := object + 1; n < t.next(object); n = t.next(n + 1) {
+		if unquote(t.at(n)) == name {
+			return n + 1
+		}
+	}
+	return 0
+}
+
+// appendCanonical appends the one spelling that all equal values share.
+func (t *tape) appendCanonical(dst []byte, n int) []byte {
+	switch text := t.at(n); kindByFirstByte[text[0]] {
+	case String:
+		dst, _ = appendString(dst, unquote(text))
+		return dst
+	case Number:
+		return parseDecimal(text).appendCanonical(dst)
+	case Array:
+		dst = append(dst, '[')
+		for item := n + 1; item < t.next(n); item = t.next(item) {
+			dst = append(t.appendCanonical(dst, item), ',')
+		}
+		return closeList(dst, ']')
+	case Object:
+		names := make([]int, 0, 16)
+		for name := n + 1; name < t.next(n); name = t.next(name + 1) {
+			names = append(names, name)
+		}
+		slices.SortFunc(names, func(a, b int) int { return strings.Compare(unquote(t.at(a)), unquote(t.at(b))) })
+		dst = append(dst, '{')
+		for _, name := range names {
+			dst = append(t.appendCanonical(dst, name), ':')
+			dst = append(t.appendCanonical(dst, name+1), ',')
+		}
+		return closeList(dst, '}')
+	default:
+		return append(dst, text...)
+	}
+}
+
+// closeList ends an array or object whose every entry is followed by a comma.
+func closeList(dst []byte, closer byte) []byte {
+	if last := len(dst) - 1; dst[last] == ',' {
+		dst[last] = closer
+		return dst
+	}
+	return append(dst, closer)
+}
+
+// AppendCanonical appends well-formed JSON, respelled so that equal values give equal text.
+func AppendCanonical(dst, value []byte) []byte {
+	r := open("", 0, nil, Limits{})
+	defer r.release()
+	r.load(view(value), 0)
+	return r.appendCanonical(dst, 0)
+}

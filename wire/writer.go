@@ -1,0 +1,265 @@
+package wire
+
+import (
+	"encoding/json"
+	"iter"
+	"slices"
+	"sync"
+)
+
+// Writer appends one compact JSON value to a buffer. It follows every value
+// with a comma, which the end of the enclosing value takes back. It goes on
+// after a fault, with null for what it cannot write, so that the whole text
+// can be explained; callers check once, in [Writer.Finish].
+type Writer struct {
+	buf    []byte
+	base   int // where the value starts in buf
+	most   int // the length of buf at the size limit
+	room   int // levels that may still be opened
+	limits Limits
+	fault  *Fault
+
+	strict  bool
+	learned Learned
+	pending []pendingRule
+	keys    []string // of the maps that are being written
+	spare   []byte   // the buffer for callers who bring none
+	own     bool     // buf is that one
+	checker
+}
+
+type pendingRule struct {
+	rule   Ref
+	offset int
+}
+
+var writers = sync.Pool{New: func() any { return new(Writer) }}
+
+// NewWriter starts a value after dst. With a nil dst it uses a buffer of its
+// own, which lasts until [Writer.Close]. A strict Writer follows the writer's
+// rules, and any other the reader's.
+func NewWriter(dst []byte, rules Rules, limits Limits, strict bool) *Writer {
+	w := writers.Get().(*Writer)
+	if w.own = dst == nil; w.own {
+		dst = w.spare
+	}
+	w.buf, w.base, w.most = dst, len(dst), len(dst)+limits.Bytes()
+	w.limits, w.room, w.rules, w.strict = limits, limits.Depth(), rules, strict
+	return w
+}
+
+// Finish returns the buffer with the value appended, and the first fault, whose
+// offset counts from the start of the value. Unless that fault is [TooLarge],
+// the value is well formed.
+func (w *Writer) Finish() ([]byte, *Fault) {
+	w.buf = w.buf[:len(w.buf)-1]
+	if len(w.buf) > w.most {
+		w.exceed(tooLong(w.limits))
+	}
+	for _, p := range w.pending {
+		if w.fault != nil {
+			break
+		}
+		n, ok := w.find(p.offset)
+		if !ok {
+			w.load(view(w.buf), p.offset)
+			n = 0
+		}
+		if !w.valid(p.rule, n) || w.timedOut {
+			w.fault = &Fault{Offset: p.offset - w.base, problem: errSchema}
+		}
+	}
+	return w.buf, w.fault
+}
+
+// Close releases the Writer, which must not be used again.
+func (w *Writer) Close() {
+	if w.own {
+		w.spare = keep(w.buf)
+	}
+	w.buf, w.fault, w.learned, w.pending = nil, nil, Learned{}, keep(w.pending)
+	w.checker.reset()
+	writers.Put(w)
+}
+
+// Len returns how many bytes of the value have been written.
+func (w *Writer) Len() int { return len(w.buf) - w.base }
+
+// fail blames the value that is written next. What only Go can get wrong
+// outranks a broken rule, which the text itself shows.
+func (w *Writer) fail(p problem) {
+	if w.fault == nil || w.fault.problem == errSchema {
+		w.fault = &Fault{Offset: w.Len(), problem: p}
+	}
+}
+
+// unwritable fails and writes null instead.
+func (w *Writer) unwritable(p problem) {
+	w.fail(p)
+	w.Null()
+}
+
+func (w *Writer) exceed(p problem) {
+	if w.fault == nil || w.fault.Class != TooLarge {
+		w.fault = &Fault{Class: TooLarge, problem: p}
+	}
+	w.most = -1
+}
+
+// InTheText reports whether [Rules.Explain] can find the fault in the text.
+func (f *Fault) InTheText() bool { return f.problem == errSchema }
+
+// Check refuses the value unless ok.
+func (w *Writer) Check(ok bool) {
+	if !ok {
+		w.fail(errSchema)
+	}
+}
+
+// Apply checks the value that is written next against a rule.
+func (w *Writer) Apply(rule Ref) { w.pending = append(w.pending, pendingRule{rule, len(w.buf)}) }
+
+// Unset stands in for a required value that is nil.
+func (w *Writer) Unset() { w.unwritable(errUnset) }
+
+// One reports whether exactly one alternative of a Go value is set. If not, it
+// stands in for the value.
+func (w *Writer) One(set ...bool) bool {
+	count := 0
+	for _, is := range set {
+		if is {
+			count++
+		}
+	}
+	if count != 1 {
+		w.unwritable(errVariants)
+	}
+	return count == 1
+}
+
+// Object opens an object, to be closed by [Writer.EndObject] if it returns true.
+func (w *Writer) Object() bool { return w.open('{') }
+
+// Array opens an array, to be closed by [Writer.EndArray] if it returns true.
+func (w *Writer) Array() bool { return w.open('[') }
+
+func (w *Writer) open(bracket byte) bool {
+	if w.room == 0 || len(w.buf) > w.most {
+		return w.overflow()
+	}
+	w.room--
+	w.buf = append(w.buf, bracket)
+	return true
+}
+
+func (w *Writer) overflow() bool {
+	if w.room == 0 {
+		w.exceed(tooDeep(w.limits))
+	}
+	w.exceed(tooLong(w.limits))
+	w.Null()
+	return false
+}
+
+// EndObject closes an object.
+func (w *Writer) EndObject() {
+	w.room++
+	w.buf = append(closeList(w.buf, '}'), ',')
+}
+
+// EndArray closes an array.
+func (w *Writer) EndArray() {
+	w.room++
+	w.buf = append(closeList(w.buf, ']'), ',')
+}
+
+// Name starts a member, given its name as JSON with the colon.
+func (w *Writer) Name(quoted string) { w.buf = append(w.buf, quoted...) }
+
+// Key starts a member with any name.
+func (w *Writer) Key(name string) {
+	w.String(name)
+	w.buf[len(w.buf)-1] = ':'
+}
+
+// Extra starts a member that stands beside those of a shape, if its name is
+// allowed. The caller writes the value in any case.
+func (w *Writer) Extra(name string, shape *Shape, allowed bool) {
+	w.Key(name)
+	if !allowed || shape.Declares(name) {
+		w.fail(errName)
+	}
+}
+
+// Sorted yields the entries of a map in the order of their keys.
+func Sorted[M ~map[string]T, T any](w *Writer, m M) iter.Seq2[string, T] {
+	return func(yield func(string, T) bool) {
+		base := len(w.keys)
+		for key := range m {
+			w.keys = append(w.keys, key)
+		}
+		slices.Sort(w.keys[base:])
+		for i := base; i < base+len(m) && yield(w.keys[i], m[w.keys[i]]); i++ {
+		}
+		clear(w.keys[base:])
+		w.keys = w.keys[:base]
+	}
+}
+
+// Unknown writes the members that were kept when the object was read.
+func (w *Writer) Unknown(u Unknown) {
+	if u.text != "" {
+		w.unknown(u)
+	}
+}
+
+func (w *Writer) unknown(u Unknown) {
+	text, plain := u.members()
+	if plain && w.room >= shallow {
+		w.buf = append(append(w.buf, text...), ',')
+		return
+	}
+	start := len(w.buf)
+	w.buf = append(append(append(w.buf, '{'), text...), '}')
+	w.room++
+	if w.verify(start) {
+		w.buf = append(append(w.buf[:start], w.buf[start+1:len(w.buf)-1]...), ',')
+	}
+	w.room--
+}
+
+// Raw writes JSON text, which it checks as a Reader would.
+func (w *Writer) Raw(text json.RawMessage) {
+	if len(text) == 0 {
+		w.Unset()
+		return
+	}
+	start := len(w.buf)
+	w.buf = append(w.buf, text...)
+	if w.verify(start) {
+		w.buf = append(w.buf, ',')
+	}
+}
+
+// verify checks and compacts the value from start on, or else puts null there.
+func (w *Writer) verify(start int) bool {
+	size := len(w.buf) - start
+	w.scratch = append(append(w.scratch[:0], w.buf[start:]...), make([]byte, padding)...)
+	r := open(view(w.scratch), size, nil, w.limits)
+	r.room, r.loose = w.room, false
+	r.pos = r.skip(r.space(0))
+	loose := r.loose || r.pos != size
+	fault := r.Close()
+	switch {
+	case fault != nil:
+		w.buf = w.buf[:start]
+		if fault.Class == TooLarge {
+			w.exceed(fault.problem)
+		}
+		w.unwritable(fault.problem)
+	case loose:
+		w.buf = appendCompact(w.buf[:start], view(w.scratch[:size]))
+	}
+	w.scratch = keep(w.scratch)
+	return fault == nil
+}

@@ -3,34 +3,37 @@ package refdoc
 import (
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/schemas"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// cloudEvent returns what CloudEvents itself says about the attributes of v.
+var cloudEvents = sync.OnceValue(func() *schema.Node {
+	doc, err := schema.Parse("cloudevents.schema.json", []byte(schemas.CloudEvents))
+	if err != nil {
+		panic(err) // it is built in
+	}
+	return doc.Root
+})
+
+// cloudEvent returns the outline of what CloudEvents says about the attributes
+// of v. The patterns that spell out its grammars would only bury the profile's.
 func cloudEvent(v *catalog.Version) *schema.Node {
-	attribute := func(name, description string, format wire.Format, only ...json.RawMessage) schema.Property {
-		return schema.Property{Name: name, Schema: &schema.Node{
-			Kinds: wire.String, Enum: only, Format: format, FormatName: format.String(),
-			Annotations: schema.Annotations{Description: description},
-		}}
+	event := &schema.Node{Kinds: wire.Object, Required: cloudEvents().Required}
+	for _, p := range cloudEvents().Properties {
+		outline := &schema.Node{Kinds: wire.String, Enum: p.Schema.Enum, FormatName: p.Schema.FormatName}
+		outline.Description = p.Schema.Description
+		if p.Name == "type" {
+			outline.Enum = []json.RawMessage{schema.Quote(v.Type)}
+		}
+		if p.Name != "data" && p.Name != "data_base64" {
+			event.Properties = append(event.Properties, schema.Property{Name: p.Name, Schema: outline})
+		}
 	}
-	return &schema.Node{
-		Kinds:    wire.Object,
-		Required: []string{"specversion", "id", "source", "type"},
-		Properties: []schema.Property{
-			attribute("specversion", "The version of CloudEvents.", wire.NoFormat, schema.Quote("1.0")),
-			attribute("id", "Tells the event from all others of its source.", wire.NoFormat),
-			attribute("source", "Where the event comes from.", wire.URIReference),
-			attribute("type", "The kind of event, which fixes the payload's schema.", wire.NoFormat, schema.Quote(v.Type)),
-			attribute("time", "When it happened.", wire.DateTime),
-			attribute("datacontenttype", "The media type of the payload.", wire.NoFormat),
-			attribute("subject", "What the event is about, within its source.", wire.NoFormat),
-			attribute("dataschema", "A schema that the payload follows.", wire.URI),
-		},
-	}
+	return event
 }
 
 // envelope returns the schemas that apply to the attributes of v, the most specific first.

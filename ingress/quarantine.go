@@ -1,0 +1,93 @@
+package ingress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/eventcontract/eventcontract"
+)
+
+// A Quarantine keeps the messages that a consumer refuses.
+type Quarantine interface {
+	// Put returns nil only once r is safely kept, because the message is then
+	// acknowledged. It may keep r's slices. It can be given a message twice.
+	Put(ctx context.Context, r Rejected) error
+}
+
+// QuarantineFunc makes a function a [Quarantine].
+type QuarantineFunc func(ctx context.Context, r Rejected) error
+
+// Put calls f.
+func (f QuarantineFunc) Put(ctx context.Context, r Rejected) error { return f(ctx, r) }
+
+// A Stage is the step at which a message was refused. Quarantines store its text.
+type Stage string
+
+// The stages, in the order in which they run.
+const (
+	StageLimit     Stage = "limit"     // too large or too deep
+	StageSyntax    Stage = "syntax"    // not JSON
+	StageEnvelope  Stage = "envelope"  // against the CloudEvents rules or, after routing, the profile
+	StageAuthorize Stage = "authorize" // refused by the Authorize hook
+	StageRouting   Stage = "routing"   // no handler has its type
+	StagePayload   Stage = "payload"   // against the payload's schema
+	StageTenant    Stage = "tenant"    // claims a tenant that was not verified
+	StageHandler   Stage = "handler"   // the handler's error was permanent
+)
+
+// A Refusal says why a message can never be handled as things stand.
+type Refusal struct {
+	Stage      Stage
+	Violations []eventcontract.Violation
+
+	cause error
+}
+
+func refuse(stage Stage, pointer, rule, detail string, cause error) *Refusal {
+	violation := eventcontract.Violation{Pointer: pointer, Rule: rule, Detail: detail}
+	return &Refusal{Stage: stage, Violations: []eventcontract.Violation{violation}, cause: cause}
+}
+
+// refusalOf turns the contract's verdict on a message into a refusal.
+func refusalOf(err error) error {
+	if e, ok := errors.AsType[*eventcontract.Error](err); ok {
+		return &Refusal{Stage: Stage(e.Stage.String()), Violations: e.Violations, cause: e}
+	}
+	return err
+}
+
+// Error names the stage and as many violations as fit in 1 KiB.
+func (r *Refusal) Error() string {
+	lead := new(eventcontract.Error).Error()
+	list := strings.TrimPrefix((&eventcontract.Error{Violations: r.Violations}).Error(), lead)
+	return "refused at stage " + string(r.Stage) + list
+}
+
+// Unwrap leads to the [eventcontract.Error], to [eventcontract.ErrUnknownType]
+// or to the handler's error. A refusal read back from storage has no cause.
+func (r *Refusal) Unwrap() error { return r.cause }
+
+// Rejected is a refused message, whole: its Delivery can be received again.
+// Formatting and logging leave out the body; JSON marshalling keeps it.
+type Rejected struct {
+	Identity
+	Refusal
+	Delivery
+	// Consumer is the name of the consumer that refused it.
+	Consumer string
+}
+
+// LogValue implements [slog.LogValuer].
+func (r Rejected) LogValue() slog.Value {
+	attrs := append(textAttrs("consumer", r.Consumer), r.Identity.attrs()...)
+	attrs = append(attrs, slog.String("reason", r.Error()))
+	return slog.GroupValue(append(attrs, r.Delivery.attrs()...)...)
+}
+
+// Format implements [fmt.Formatter], so that no verb prints the body.
+func (r Rejected) Format(f fmt.State, _ rune) {
+	_, _ = fmt.Fprint(f, r.LogValue())
+}

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"iter"
+	"reflect"
 	"slices"
 	"sync"
 )
@@ -136,6 +137,9 @@ func (w *Writer) One(set ...bool) bool {
 	}
 	return count == 1
 }
+
+// IsZero reports whether v is the zero value of its type.
+func IsZero[T any](v T) bool { return reflect.ValueOf(&v).Elem().IsZero() }
 
 // Object opens an object, to be closed by [Writer.EndObject] if it returns true.
 func (w *Writer) Object() bool { return w.open('{') }

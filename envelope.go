@@ -1,0 +1,213 @@
+package eventcontract
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+const (
+	specVersion = "1.0"
+	jsonType    = "application/json"
+)
+
+// yearOne marks a time that was read as 0001-01-01T00:00:00Z, the default of
+// .NET, which would otherwise pass for no time at all.
+var yearOne = time.FixedZone("UTC", 0)
+
+// HasTime reports whether the time attribute is present.
+func (e Envelope) HasTime() bool { return hasTime(e.Time) }
+
+func hasTime(t time.Time) bool { return !t.IsZero() || t.Location() == yearOne }
+
+func (e *Envelope) parseTime(text string) bool {
+	t, ok := wire.ParseDateTime(text)
+	if ok {
+		e.setTime(t)
+	}
+	return ok
+}
+
+func (e *Envelope) setTime(t time.Time) {
+	if e.Time = t; t.IsZero() {
+		e.Time = t.In(yearOne)
+	}
+}
+
+// String identifies the event by its type, id and source.
+func (e Envelope) String() string {
+	return fmt.Sprintf("event %s id=%s source=%s", printable(e.Type, 200), printable(e.ID, 200), printable(e.Source, 200))
+}
+
+// Format prints [Envelope.String] for every verb, so that none reaches a payload.
+func (e Envelope) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, e.String()) }
+
+// LogValue gives slog the type, id and source.
+func (e Envelope) LogValue() slog.Value {
+	return slog.GroupValue(
+		slog.String("type", printable(e.Type, 200)),
+		slog.String("id", printable(e.ID, 200)),
+		slog.String("source", printable(e.Source, 200)))
+}
+
+// MarshalJSON writes the attributes as an event with no payload.
+func (e Envelope) MarshalJSON() ([]byte, error) { return Message{Envelope: e}.MarshalJSON() }
+
+// UnmarshalJSON reads the attributes of an event.
+func (e *Envelope) UnmarshalJSON(message []byte) error {
+	m, err := Parse(message)
+	if err == nil {
+		*e = m.Envelope
+	}
+	return err
+}
+
+// mediaType returns a content type in lower case, without its parameters.
+func mediaType(contentType string) string {
+	if contentType == jsonType {
+		return jsonType
+	}
+	essence, _, _ := strings.Cut(contentType, ";")
+	return strings.ToLower(strings.TrimSpace(essence))
+}
+
+// holdsJSON reports whether a payload of this content type is a JSON value.
+func holdsJSON(contentType string) bool {
+	essence := mediaType(contentType)
+	return essence == "" || strings.HasSuffix(essence, "/json") || strings.HasSuffix(essence, "+json")
+}
+
+// scan is the state of reading one event's members.
+type scan struct {
+	cursor   wire.Cursor
+	timeText string
+	base64   *string
+	odd      bool   // there is something that the Envelope does not show, for the schema to judge
+	misspelt string // an extension that is a number, but not in plain digits
+}
+
+// toData reads attributes until it comes to the value of data, and then reports true.
+func (s *scan) toData(r *wire.Reader, e *Envelope) bool {
+	fields := e.fields()
+	for r.Next(&s.cursor) {
+		switch n := s.cursor.Member; {
+		case n == memberData:
+			return true
+		case n == wire.Other:
+			s.extension(r, e)
+		case r.Kind() != wire.String:
+			s.odd = r.Skip().String() != "null" || s.odd
+		case fields[n] != nil:
+			*fields[n] = r.String()
+			s.odd = s.odd || *fields[n] == ""
+		case n == memberTime:
+			s.timeText = r.String()
+			s.odd = !e.parseTime(s.timeText) || s.odd
+		default:
+			s.base64, s.odd = new(r.String()), true
+		}
+	}
+	if len(e.extensions) > 1 {
+		slices.SortFunc(e.extensions, func(a, b attribute) int { return strings.Compare(a.name, b.name) })
+	}
+	return false
+}
+
+func (s *scan) extension(r *wire.Reader, e *Envelope) {
+	a := attribute{name: r.Name()}
+	switch r.Kind() {
+	case wire.String:
+		a.value = String(r.String())
+	case wire.Boolean:
+		a.value = Bool(r.Bool())
+	case wire.Number:
+		n, ok := String(string(r.Number())).Int()
+		if a.value = Int(n); !ok {
+			s.odd, s.misspelt = true, a.name
+		}
+	default:
+		r.Skip()
+		s.odd = true
+		return
+	}
+	if e.extensions == nil {
+		e.extensions = make(attributes, 0, 4)
+	}
+	e.extensions = append(e.extensions, a)
+}
+
+// write adds the attributes to an open object. A timeText stands for e.Time.
+func (e *Envelope) write(w *wire.Writer, timeText string) {
+	for n, field := range e.fields() {
+		switch {
+		case field != nil && *field != "":
+			w.Name(memberKeys[n])
+			w.String(*field)
+		case n != memberTime || !hasTime(e.Time):
+		case timeText == "":
+			w.Name(memberKeys[n])
+			w.Time(e.Time)
+		default:
+			w.Name(memberKeys[n])
+			w.String(timeText)
+		}
+	}
+	for _, a := range e.extensions {
+		if w.Key(a.name); a.value.other == 0 {
+			w.String(a.value.text)
+		} else {
+			w.Raw([]byte(a.value.text))
+		}
+	}
+}
+
+// text returns the attributes alone as JSON, for a schema to judge.
+func (e *Envelope) text(timeText string, limits Limits) (string, error) {
+	for _, a := range e.extensions {
+		if envelopeShape.Declares(a.name) {
+			return "", refuse(StageEnvelope, reservedName(a.name))
+		}
+	}
+	w := wire.NewWriter(nil, nil, wire.Limits(limits), false)
+	defer w.Close()
+	w.Object()
+	e.write(w, timeText)
+	w.EndObject()
+	text, fault := w.Finish()
+	if fault != nil {
+		return "", faultError(fault, StageEnvelope, string(text), showAttributes)
+	}
+	return string(text), nil
+}
+
+// conforms applies the rules of CloudEvents to the attributes.
+func (e *Envelope) conforms(limits Limits) error {
+	if cloudEvents().admits(e) {
+		return nil
+	}
+	text, err := e.text("", limits)
+	if err != nil {
+		return err
+	}
+	return e.explain(envelopeRules, envelopeRule, text)
+}
+
+// explain judges the text of e, or of its whole event, by a schema for envelopes.
+func (e *Envelope) explain(rules wire.Rules, root wire.Ref, text string) error {
+	violations := rules.Explain(root, text, func(level int, name string) bool {
+		// With no specversion this may be a bare payload, whose names are data.
+		return showAttributes(level, name) && (e.SpecVersion != "" || envelopeShape.Declares(strings.ToLower(name)))
+	})
+	for i, v := range violations {
+		uri := map[string]string{"/source": e.Source, "/dataschema": e.DataSchema}[v.Pointer]
+		if char, ok := wire.StrayURICharacter(uri); ok && v.Rule == "format" {
+			violations[i].Detail += fmt.Sprintf(", which cannot hold the character %q", char)
+		}
+	}
+	return refuse(StageEnvelope, violations...)
+}

@@ -1,0 +1,98 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// hasKey reports whether a type holds the members of x-key.
+func hasKey(t *plan.Type) bool {
+	return t.Key != nil || t.Form == plan.Union && hasKey(t.Variants[0].Type)
+}
+
+// writeKey writes each value of x-key in the one spelling that equal values share.
+func (c *codec) writeKey(t *plan.Type, from expr) {
+	switch {
+	case t.Form == plan.Struct:
+		for _, f := range t.Key {
+			c.writeKey(f.Type, from.field(f.Name))
+		}
+	case t.Form == plan.Union:
+		for _, v := range t.Variants {
+			c.block(func() { c.writeKey(v.Type, "*"+from.field(v.Name)) }, "if %s != nil", from.field(v.Name))
+		}
+	case t.Form == plan.Time:
+		c.line("w.String(%s().Format(time.RFC3339Nano))", from.field("UTC"))
+	case slices.Contains(t.Formats, wire.UUID):
+		c.line("w.String(strings.ToLower(%s))", from.basic(t))
+	default:
+		c.line("w.%s(%s)", scalarMethods[t.Form], from.basic(t))
+	}
+}
+
+// claimants returns the types that hold a value marked x-tenant.
+func claimants(p *plan.Plan) map[*plan.Type]bool {
+	found := map[*plan.Type]bool{}
+	types := plan.Reachable(p.Root)
+	for grown := true; grown; {
+		grown = false
+		for _, t := range slices.Backward(types) {
+			if !found[t] && (t.Tenant || slices.ContainsFunc(t.Parts(), func(part *plan.Type) bool { return found[part] })) {
+				found[t], grown = true, true
+			}
+		}
+	}
+	return found
+}
+
+func (c *codec) tenantsMethod(t *plan.Type) {
+	c.block(func() {
+		c.claimsInline(t, "*v")
+		c.line("return claims")
+	}, "\nfunc (v *%s) tenants(claims []string) []string", t.Name)
+}
+
+func (c *codec) claims(t *plan.Type, holder plan.Holder, from expr) {
+	switch {
+	case !c.claimants[t]:
+	case holder == plan.ThreeState:
+		c.claims(t, plan.Pointer, from.field("Value"))
+	case holder == plan.Pointer:
+		c.block(func() { c.claims(t, plan.Direct, "*"+from) }, "if %s != nil", from)
+	case c.hasMethods(t):
+		c.line("claims = %s(claims)", from.field("tenants"))
+	default:
+		c.claimsInline(t, from)
+	}
+}
+
+func (c *codec) claimsInline(t *plan.Type, from expr) {
+	switch t.Form {
+	case plan.String:
+		c.line("claims = append(claims, %s)", from.basic(t))
+	case plan.Int:
+		c.line("claims = append(claims, strconv.FormatInt(%s, 10))", from.basic(t))
+	case plan.Uint:
+		c.line("claims = append(claims, strconv.FormatUint(%s, 10))", from)
+	case plan.Wrapper:
+		c.claims(t.Elem.Type, t.Elem.Holder(false), from.field(plan.WrapperField))
+	case plan.Slice, plan.Map:
+		c.claimsOfEach(t.Elem, from)
+	default:
+		for _, f := range t.Fields {
+			c.claims(f.Type, f.Holder(), from.field(f.Name))
+		}
+		for _, v := range t.Variants {
+			c.claims(v.Type, v.Holder(), from.field(v.Name))
+		}
+		c.claimsOfEach(t.Elem, from.field(plan.ExtraField))
+	}
+}
+
+func (c *codec) claimsOfEach(u plan.Use, from expr) {
+	if c.claimants[u.Type] {
+		c.block(func() { c.claims(u.Type, u.Holder(false), "item") }, "for _, item := range %s", from)
+	}
+}

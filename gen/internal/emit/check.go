@@ -1,0 +1,138 @@
+package emit
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
+)
+
+// expr is an addressable Go expression.
+type expr string
+
+// operand returns the expression in a form that an index or selector may follow.
+func (e expr) operand() expr {
+	if e[0] == '*' {
+		return "(" + e + ")"
+	}
+	return e
+}
+
+// receiver returns the expression for a field or method, which see through one pointer.
+func (e expr) receiver() expr {
+	if e[0] == '*' {
+		return e[1:].operand()
+	}
+	return e
+}
+
+func (e expr) address() expr {
+	if e[0] == '*' {
+		return e[1:]
+	}
+	return "&" + e
+}
+
+func (e expr) field(name string) expr { return e.receiver() + "." + expr(name) }
+
+// basic converts a value of a named scalar type to the built-in one.
+func (e expr) basic(t *plan.Type) expr {
+	if t.Name == "" {
+		return e
+	}
+	return expr(t.Underlying()) + "(" + e + ")"
+}
+
+// codec prints the methods that read and write one package's types.
+type codec struct {
+	file
+	plan      *plan.Plan
+	claimants map[*plan.Type]bool
+	depth     int // of the loops around the code being printed
+}
+
+// local returns a variable name that no enclosing loop has.
+func (c *codec) local(name string) expr {
+	if c.depth > 1 {
+		name += strconv.Itoa(c.depth)
+	}
+	return expr(name)
+}
+
+// hasMethods reports whether a type is read and written by methods of its own.
+func (c *codec) hasMethods(t *plan.Type) bool {
+	return t == c.plan.Root || t.Name != "" && t.Form >= plan.Slice
+}
+
+// scalarMethods are the methods of wire.Reader and wire.Writer for each scalar form.
+var scalarMethods = [...]string{
+	plan.Raw: "Raw", plan.Bool: "Bool", plan.Int: "Int", plan.Uint: "Uint", plan.Float: "Float",
+	plan.Number: "Number", plan.String: "String", plan.Time: "Time",
+}
+
+// apply leaves the next value to the interpreter too. The side is "r" or "w".
+func (c *codec) apply(side string, t *plan.Type) {
+	if t.Rest != 0 {
+		c.line("%s.Apply(%d)", side, t.Rest)
+	}
+}
+
+// check prints the compiled keywords, the same for a value just read or just written.
+func (c *codec) check(side string, t *plan.Type, v expr) {
+	conditions := strings.Join(c.conditions(t, v), " && ")
+	switch {
+	case t.Numeric != 0 && (t.Unsure || conditions == ""):
+		c.line("%s.Within(false, %d)", side, t.Numeric)
+	case t.Numeric != 0:
+		c.line("%s.Within(%s, %d)", side, conditions, t.Numeric)
+	case conditions != "":
+		c.line("%s.Check(%s)", side, conditions)
+	}
+}
+
+func (c *codec) conditions(t *plan.Type, v expr) (all []string) {
+	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
+	switch {
+	case t.Enum != nil && !t.Open:
+		add("%s()", v.field("Known"))
+	case t.Only != nil && *t.Only:
+		add("%s", v)
+	case t.Only != nil:
+		add("!%s", v)
+	}
+	for _, bound := range t.Bounds {
+		add("%s %s %s", v, bound.Op, bound.Value)
+	}
+	if t.Step != "" {
+		add("%s%%%s == 0", v, t.Step)
+	}
+	if size := t.Size; t.Form == plan.String && (size.Min > 1 || size.Below != 0) {
+		add("wire.HasLength(%s, %d, %d)", v.basic(t), size.Min, size.Below)
+	} else {
+		if size.Min > 0 {
+			add("len(%s) >= %d", v, size.Min)
+		}
+		if size.Below != 0 {
+			add("len(%s) <= %d", v, size.Below-1)
+		}
+	}
+	for _, format := range t.Formats {
+		add("%#v.Valid(%s)", format, v.basic(t))
+	}
+	for _, pattern := range t.Patterns {
+		add("%s.Match(%s)", c.plan.Table.Variable(pattern), v.basic(t))
+	}
+	if t.Distinct {
+		add("wire.Distinct(%s)", v)
+	}
+	return all
+}
+
+// allowsName returns the condition on a map's key.
+func allowsName(t *plan.Type, name expr) string {
+	if t.Keys == 0 {
+		return "true"
+	}
+	return fmt.Sprintf("rules.AcceptsString(%d, %s)", t.Keys, name)
+}

@@ -1,0 +1,232 @@
+package emit
+
+import (
+	"strconv"
+
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/table"
+)
+
+func (c *codec) decodeMethod(t *plan.Type) {
+	c.block(func() {
+		switch t.Form {
+		case plan.Struct:
+			c.readStruct(t)
+		case plan.Union:
+			c.readUnion(t)
+		case plan.Wrapper:
+			c.readUse(t.Elem, t.Elem.Holder(false), "v."+plan.WrapperField)
+		default:
+			c.readInline(t, "*v")
+		}
+	}, "\nfunc (v *%s) decode(r *wire.Reader)", t.Name)
+}
+
+func (c *codec) shape(t *plan.Type) {
+	strangers := "wire.Keep"
+	if t.Elem.Type != nil {
+		strangers = "wire.Ask"
+	} else if t.Closed {
+		strangers = "wire.Refuse"
+	}
+	c.shapeOf("shape"+t.Name, strangers, t.Fields)
+}
+
+func (f *file) shapeOf(variable, strangers string, fields []*plan.Field) {
+	list, width := strangers, 60
+	for _, field := range fields {
+		marked := table.Quote("?" + field.Member)
+		if field.Required {
+			marked = table.Quote("!" + field.Member)
+		}
+		if width += len(marked) + 2; width > 110 {
+			marked, width = "\n"+marked, len(marked)
+		}
+		list += ", " + marked
+	}
+	f.line("\nvar %s = wire.NewShape(%s)", variable, list)
+}
+
+func (c *codec) readStruct(t *plan.Type) {
+	if t.Other != nil {
+		c.block(func() {
+			c.read(t.Other, "v."+plan.OtherField)
+			c.line("return")
+		}, "if r.Kind() != wire.Object")
+	}
+	c.apply("r", t)
+	c.line("var o wire.Cursor")
+	c.block(func() {
+		if t.Fields == nil && t.Elem.Type == nil {
+			c.line("r.Skip()")
+			return
+		}
+		c.block(func() { c.readMembers(t) }, "switch o.Member")
+	}, "for r.Object(&o, shape%s); r.Next(&o);", t.Name)
+	if t.KeepsUnknown() {
+		c.line("v.unknown = r.Unknown(&o)")
+	}
+}
+
+func (c *codec) readMembers(t *plan.Type) {
+	for i, f := range t.Fields {
+		c.line("case %d:", i)
+		if f.Name == "" {
+			c.line("r.Refuse()")
+		} else {
+			c.readUse(f.Use, f.Holder(), expr("v."+f.Name))
+		}
+	}
+	if t.Elem.Type == nil {
+		return
+	}
+	c.line("case wire.Other:")
+	if t.Keys != 0 {
+		action := "r.Keep(&o)"
+		if t.Closed {
+			action = "r.Refuse()"
+		}
+		c.line("if !%s {\n%s\ncontinue\n}", allowsName(t, "r.Name()"), action)
+	}
+	c.line("if v.%s == nil {\nv.%[1]s = map[string]%s{}\n}", plan.ExtraField, t.Elem.Go())
+	c.depth++
+	c.readEntry(t.Elem, "v."+plan.ExtraField)
+	c.depth--
+}
+
+func (c *codec) readUnion(t *plan.Type) {
+	selector := "r.Kind()"
+	if t.Tag != nil {
+		selector = "r.Tag(" + table.Quote(*t.Tag) + ")"
+	} else if t.Choice != 0 {
+		selector = "r.Choose(" + strconv.Itoa(int(t.Choice)) + ")"
+	}
+	c.block(func() {
+		exhaustive := false
+		for i, v := range t.Variants {
+			switch {
+			case t.Tag != nil:
+				c.line("case %s:", quoteAll(v.Tags, ", "))
+			case t.Choice != 0:
+				c.line("case %d:", i)
+			case v.Kinds != 0:
+				c.line("case %s:", table.KindLiteral(v.Kinds, ", "))
+			default:
+				c.line("default:")
+				exhaustive = true
+			}
+			c.readUse(plan.Use{Type: v.Type}, v.Holder(), expr("v."+v.Name))
+		}
+		if !exhaustive {
+			c.line("default:\nr.Refuse()")
+		}
+	}, "switch %s", selector)
+}
+
+// readUse reads a value into its holder, which is zero.
+func (c *codec) readUse(u plan.Use, holder plan.Holder, into expr) {
+	value := func() {
+		switch holder {
+		case plan.Direct:
+			c.read(u.Type, into)
+		case plan.Pointer:
+			c.readPointer(u.Type, into)
+		case plan.ThreeState:
+			c.readPointer(u.Type, into.field("Value"))
+		}
+	}
+	switch {
+	case holder == plan.ThreeState:
+		c.block(value, "if %s = r.Null(); !%[1]s", into.field("Null"))
+	case u.Nullable:
+		c.block(value, "if !r.Null()")
+	default:
+		value()
+	}
+}
+
+// slabs are the forms whose pointers the Reader allocates in bulk.
+var slabs = map[plan.Form]bool{plan.Bool: true, plan.Int: true, plan.Float: true, plan.String: true, plan.Time: true}
+
+func (c *codec) readPointer(t *plan.Type, into expr) {
+	if !slabs[t.Form] || c.hasMethods(t) {
+		c.line("%s = new(%s)", into, t.Go())
+		c.read(t, "*"+into)
+		return
+	}
+	c.apply("r", t)
+	value := "r.New" + scalarMethods[t.Form] + "(r." + scalarMethods[t.Form] + "())"
+	if t.Name != "" {
+		value = "(*" + t.Name + ")(" + value + ")"
+	}
+	c.line("%s = %s", into, value)
+	c.checkRead(t, "*"+into)
+}
+
+func (c *codec) read(t *plan.Type, into expr) {
+	if c.hasMethods(t) {
+		c.line("%s(r)", into.field("decode"))
+	} else {
+		c.readInline(t, into)
+	}
+}
+
+func (c *codec) readInline(t *plan.Type, into expr) {
+	c.apply("r", t)
+	c.depth++
+	switch t.Form {
+	case plan.Null:
+		c.line("r.Check(r.Null())")
+	case plan.Slice:
+		c.readSlice(t, into)
+	case plan.Map:
+		c.readMap(t, into)
+	default:
+		value := "r." + scalarMethods[t.Form] + "()"
+		if t.Name != "" {
+			value = t.Name + "(" + value + ")"
+		}
+		c.line("%s = %s", into, value)
+	}
+	c.depth--
+	c.checkRead(t, into)
+}
+
+func (c *codec) checkRead(t *plan.Type, v expr) {
+	c.check("r", t, v)
+	if t.Open {
+		c.line("if !%s() {\nr.Learn(%s)\n}", v.field("Known"), v)
+	}
+}
+
+func (c *codec) readSlice(t *plan.Type, into expr) {
+	c.line("%s = %s{}", into, t.Go())
+	c.block(func() {
+		item := c.local("item")
+		if t.Elem.Type.Form == plan.Null {
+			item = "_"
+			c.line("wire.Grow(%s)", into.address())
+		} else {
+			c.line("%s := wire.Grow(%s)", item, into.address())
+		}
+		c.readUse(t.Elem, t.Elem.Holder(false), "*"+item)
+	}, "for more := r.Array(); more; more = r.More()")
+}
+
+func (c *codec) readMap(t *plan.Type, into expr) {
+	c.line("%s = %s{}", into, t.Go())
+	c.line("var %s wire.Cursor", c.local("m"))
+	c.block(func() {
+		if t.Keys != 0 {
+			c.line("r.Check(%s)", allowsName(t, "r.Name()"))
+		}
+		c.readEntry(t.Elem, into)
+	}, "for r.Object(&%s, wire.Map); r.Next(&%[1]s);", c.local("m"))
+}
+
+func (c *codec) readEntry(u plan.Use, into expr) {
+	name, value := c.local("name"), c.local("value")
+	c.line("%s := r.Name()\nvar %s %s", name, value, u.Go())
+	c.readUse(u, u.Holder(false), value)
+	c.line("%s[%s] = %s", into.operand(), name, value)
+}

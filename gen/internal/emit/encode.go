@@ -1,0 +1,169 @@
+package emit
+
+import (
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/table"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+func (c *codec) encodeMethod(t *plan.Type) {
+	c.block(func() {
+		switch t.Form {
+		case plan.Struct:
+			c.writeStruct(t)
+		case plan.Union:
+			c.writeUnion(t)
+		case plan.Wrapper:
+			c.writeUse(t.Elem, t.Elem.Holder(false), "v."+plan.WrapperField)
+		default:
+			c.writeInline(t, "*v")
+		}
+	}, "\nfunc (v *%s) encode(w *wire.Writer)", t.Name)
+}
+
+func memberKey(name string) string { return table.Quote(wire.Quote(name) + ":") }
+
+func (c *codec) writeStruct(t *plan.Type) {
+	if t.Other != nil {
+		c.block(func() {
+			c.line("rest := *v\nrest.%s = nil", plan.OtherField)
+			c.block(func() { c.write(t.Other, "v."+plan.OtherField) }, "if w.One(true, !wire.IsZero(rest))")
+			c.line("return")
+		}, "if v.%s != nil", plan.OtherField)
+	}
+	c.apply("w", t)
+	c.line("if !w.Object() {\nreturn\n}")
+	for _, f := range t.Fields {
+		if f.Name != "" {
+			c.writeField(f, expr("v."+f.Name))
+		}
+	}
+	if t.Elem.Type != nil {
+		c.depth++
+		c.writeEntries(t.Elem, "v."+plan.ExtraField, func(name expr) {
+			c.line("w.Extra(%s, shape%s, %s)", name, t.Name, allowsName(t, name))
+		})
+		c.depth--
+	}
+	if t.KeepsUnknown() {
+		c.line("w.Unknown(v.unknown)")
+	}
+	c.line("w.EndObject()")
+}
+
+func (c *codec) writeField(f *plan.Field, from expr) {
+	name := func() { c.line("w.Name(%s)", memberKey(f.Member)) }
+	switch holder := f.Holder(); {
+	case f.Required:
+		name()
+		c.writeUse(f.Use, holder, from)
+	case holder == plan.ThreeState:
+		c.block(func() {
+			name()
+			c.line("if %s.Value == nil {\nw.Null()", from)
+			c.block(func() { c.write(f.Type, "*"+from.field("Value")) }, "} else if w.One(true, %s.Null)", from)
+		}, "if !%s.IsZero()", from)
+	default:
+		c.block(func() {
+			name()
+			c.write(f.Type, held(holder, from))
+		}, "if %s != nil", from)
+	}
+}
+
+// held returns the value within a holder that is known to be set.
+func held(holder plan.Holder, from expr) expr {
+	if holder == plan.Pointer {
+		return "*" + from
+	}
+	return from
+}
+
+func (c *codec) writeUnion(t *plan.Type) {
+	if t.Choice != 0 {
+		c.line("w.Apply(%d)", t.Choice)
+	}
+	set := make([]string, len(t.Variants))
+	for i, v := range t.Variants {
+		set[i] = "v." + v.Name + " != nil"
+	}
+	c.block(func() {
+		c.line("case !w.One(%s):", strings.Join(set, ", "))
+		for i, v := range t.Variants {
+			c.line("case %s:", set[i])
+			c.write(v.Type, held(v.Holder(), expr("v."+v.Name)))
+		}
+	}, "switch")
+}
+
+// writeUse writes a value that cannot be absent.
+func (c *codec) writeUse(u plan.Use, holder plan.Holder, from expr) {
+	switch {
+	case u.Nullable:
+		c.line("if %s == nil {\nw.Null()", from)
+	case holder == plan.Pointer:
+		c.line("if %s == nil {\nw.Unset()", from)
+	default:
+		c.write(u.Type, from)
+		return
+	}
+	c.block(func() { c.write(u.Type, held(holder, from)) }, "} else")
+}
+
+func (c *codec) write(t *plan.Type, from expr) {
+	if c.hasMethods(t) {
+		c.line("%s(w)", from.field("encode"))
+	} else {
+		c.writeInline(t, from)
+	}
+}
+
+func (c *codec) writeInline(t *plan.Type, from expr) {
+	c.apply("w", t)
+	if t.Open {
+		c.line("if !%s() {\nw.Undeclared(%s)\n}", from.field("Known"), from)
+	}
+	c.depth++
+	switch t.Form {
+	case plan.Null:
+		c.line("w.Null()")
+	case plan.Slice:
+		c.block(func() { c.writeItems(t, from) }, "if w.Array()")
+	case plan.Map:
+		c.block(func() {
+			c.writeEntries(t.Elem, from, func(name expr) {
+				if c.line("w.Key(%s)", name); t.Keys != 0 {
+					c.line("w.Check(%s)", allowsName(t, name))
+				}
+			})
+			c.line("w.EndObject()")
+		}, "if w.Object()")
+	default:
+		c.line("w.%s(%s)", scalarMethods[t.Form], from.basic(t))
+	}
+	c.depth--
+	c.check("w", t, from)
+}
+
+func (c *codec) writeItems(t *plan.Type, from expr) {
+	i := c.local("i")
+	if t.Elem.Type.Form == plan.Null {
+		c.line("for range %s {\nw.Null()\n}", from)
+	} else {
+		c.block(func() { c.writeUse(t.Elem, t.Elem.Holder(false), from.operand()+"["+i+"]") }, "for %s := range %s", i, from)
+	}
+	c.line("w.EndArray()")
+}
+
+func (c *codec) writeEntries(u plan.Use, from expr, key func(name expr)) {
+	name, value := c.local("name"), c.local("value")
+	if u.Type.Form == plan.Null {
+		value = "_"
+	}
+	c.block(func() {
+		key(name)
+		c.writeUse(u, u.Holder(false), value)
+	}, "for %s, %s := range wire.Sorted(w, %s)", name, value, from)
+}

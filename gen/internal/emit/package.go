@@ -1,0 +1,216 @@
+package emit
+
+import (
+	"fmt"
+
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/table"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// Package returns the files of one version's package, by name. Its test finds
+// the examples through schemaDir, the slash path to the version's schemas.
+func Package(p *plan.Plan, schemaDir string) (map[string][]byte, error) {
+	declarations, err := types(p)
+	if err != nil {
+		return nil, err
+	}
+	sources := map[string][]byte{}
+	for name, f := range map[string]*file{
+		"event.gen.go": event(p), "types.gen.go": declarations, "codec.gen.go": codecs(p),
+		"schema.gen.go": embedded(p), "examples.gen_test.go": examplesTest(schemaDir),
+	} {
+		if sources[name], err = f.source(p.Package); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return sources, nil
+}
+
+func event(p *plan.Plan) *file {
+	f := &file{doc: "Package " + p.Package + " is the contract of " + p.Type + " events.\n\n" + p.Root.Doc.Text}
+	f.line("// Type is the type attribute of these events.\nconst Type = %s\n", table.Quote(p.Type))
+	for _, a := range p.Profile.Attributes {
+		if a.Constant != "" {
+			f.comment(describe(a.Constant, a.Doc, "is an extension attribute that the envelope profile declares."))
+			f.line("const %s = %s\n", a.Constant, table.Quote(a.Name))
+		}
+	}
+	f.line(`// Event is a CloudEvent whose payload is [Data].
+type Event = eventcontract.Event[Data]
+
+// New returns an event with a fresh id and the present time.
+func New(source string, data Data) Event { return eventcontract.New(source, data) }
+
+// Decode reads and validates one event. A refusal is an *eventcontract.Error.
+func Decode(message []byte) (Event, error) { return eventcontract.Decode[Data](message) }
+
+// DecodeData reads and validates a payload that has no envelope.
+func DecodeData(payload []byte) (Data, error) { return eventcontract.DecodeData[Data](payload) }
+
+// Validate reports whether a reader would accept the payload.
+func (v Data) Validate() error {
+	_, err := v.MarshalJSON()
+	return err
+}
+
+// MarshalJSON validates the payload and returns it as JSON.
+func (v Data) MarshalJSON() ([]byte, error) {
+	return eventcontract.Marshal(&codec.Spec, codec.Payload, v.encode)
+}
+
+// UnmarshalJSON is [DecodeData].
+func (v *Data) UnmarshalJSON(payload []byte) error {
+	data, err := DecodeData(payload)
+	if err == nil {
+		*v = data
+	}
+	return err
+}
+
+// EventCodec ties Data to its contract, for package eventcontract.
+func (Data) EventCodec() *eventcontract.Codec[Data] { return &codec }`)
+	return f
+}
+
+func codecs(p *plan.Plan) *file {
+	c := &codec{plan: p, claimants: claimants(p)}
+	c.line("// If this does not compile, run go generate: the module has changed version.\nconst _ = wire.SupportsGeneratedCodeV1\n")
+	c.block(c.contract, "var codec = eventcontract.Codec[Data]")
+	for _, t := range p.Types {
+		if !c.hasMethods(t) {
+			continue
+		}
+		if t.Form == plan.Struct {
+			c.shape(t)
+		}
+		c.decodeMethod(t)
+		c.encodeMethod(t)
+		if c.claimants[t] {
+			c.tenantsMethod(t)
+		}
+		if t != p.Root && t.Form >= plan.Struct {
+			c.line(`
+// MarshalJSON validates v and returns it as JSON.
+func (v %s) MarshalJSON() ([]byte, error) {
+	return eventcontract.Marshal(&codec.Spec, %d, v.encode)
+}
+
+// UnmarshalJSON reads and validates v.
+func (v *%[1]s) UnmarshalJSON(text []byte) error {
+	return eventcontract.Unmarshal(&codec.Spec, %[2]d, text, v, (*%[1]s).decode)
+}`, t.Name, t.Rule)
+		}
+	}
+	return &c.file
+}
+
+// contract prints the fields of the package's eventcontract.Codec.
+func (c *codec) contract() {
+	p := c.plan
+	c.line("Spec: eventcontract.Spec{\nType: Type,\nName: %s,", table.Quote(p.Name))
+	if p.Profile.ContentType != "" {
+		c.line("ContentType: %s,", table.Quote(p.Profile.ContentType))
+	}
+	c.line("Rules: rules,\nPayload: %d,\nProfile: %d,", p.PayloadRule, p.Profile.Rule)
+	attributes := func(field string, names []string) {
+		if names != nil {
+			c.line("%s: []string{%s},", field, quoteAll(names, ", "))
+		}
+	}
+	declared, readOnly, tenant := p.AttributeNames()
+	attributes("Declared", declared)
+	attributes("ReadOnly", readOnly)
+	attributes("Tenant", tenant)
+	c.line("},")
+
+	learn, recall := "", ""
+	if learns(p) {
+		learn, recall = "v.learned = r.Learned()\n", "w.Recall(v.learned)\n"
+	}
+	c.line("Read: func(r *wire.Reader) (v Data) {\nv.decode(r)\n%sreturn v\n},", learn)
+	c.line("Write: func(w *wire.Writer, v Data) {\n%sv.encode(w)\n},", recall)
+	if hasKey(p.Root) {
+		c.line("Key: func(w *wire.Writer, v Data) {")
+		c.writeKey(p.Root, "v")
+		c.line("},")
+	}
+	if c.claimants[p.Root] {
+		c.line("Tenants: func(v Data) []string { return v.tenants(nil) },")
+	}
+}
+
+func embedded(p *plan.Plan) *file {
+	f := new(file)
+	f.line("// Schema is the JSON Schema of the payload, with all that it refers to.")
+	f.line("const Schema = %s\n", table.Quote(string(p.Payload.SelfContained())))
+	f.line("// rules explain refusals, and check the keywords that the codec does not.")
+	f.rules("rules", p.Table)
+	return f
+}
+
+func (f *file) rules(variable string, t *table.Table) {
+	f.block(func() {
+		for ref := range t.Rules {
+			f.line("%d: %s,", ref, t.Literal(wire.Ref(ref)))
+		}
+	}, "var %s = wire.Rules", variable)
+	for _, p := range t.Patterns {
+		f.line("")
+		if p.RE2 == "" {
+			f.line("var %s = fallback.NewPattern(%s)", t.Variable(p.Matcher), table.Quote(p.Source))
+		} else {
+			f.comment(t.Variable(p.Matcher) + " is " + table.Quote(p.Source) + " in the syntax of Go.")
+			f.line("var %s = wire.NewPattern(%s)", t.Variable(p.Matcher), table.Quote(p.RE2))
+		}
+	}
+}
+
+func examplesTest(schemaDir string) *file {
+	f := new(file)
+	f.line(`// TestExamples replays the examples of this version and of all its released revisions.
+func TestExamples(t *testing.T) {
+	valid := examples(t, "examples/*.json", "released/*/examples/*.json")
+	invalid := examples(t, "examples/invalid/*.json")
+	if len(valid)+len(invalid) == 0 {
+		t.Skip("this version has no examples")
+	}
+	for name, message := range valid {
+		first, err := rewrite(message)
+		if err != nil {
+			t.Errorf("%%s: %%v", name, err)
+		} else if second, err := rewrite(first); err != nil || !bytes.Equal(first, second) {
+			t.Errorf("%%s: changed by a round trip (error: %%v)", name, err)
+		}
+	}
+	for name, message := range invalid {
+		if _, err := Decode(message); err == nil {
+			t.Errorf("%%s: accepted, but must be refused", name)
+		}
+	}
+}
+
+func rewrite(message []byte) ([]byte, error) {
+	e, err := Decode(message)
+	if err != nil {
+		return nil, err
+	}
+	return e.MarshalJSON()
+}
+
+func examples(t *testing.T, patterns ...string) map[string][]byte {
+	t.Helper()
+	messages := map[string][]byte{}
+	for _, pattern := range patterns {
+		names, err := filepath.Glob(filepath.Join(%s, pattern))
+		for i := 0; i < len(names) && err == nil; i++ {
+			messages[names[i]], err = os.ReadFile(names[i])
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return messages
+}`, table.Quote(schemaDir))
+	return f
+}

@@ -1,0 +1,120 @@
+package emit
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/table"
+)
+
+// types prints the declarations that callers work with.
+func types(p *plan.Plan) (*file, error) {
+	f := new(file)
+	for _, t := range p.Types {
+		summary, notes := "is a part of [Data].", []string(nil)
+		if t == p.Root {
+			summary = "is the payload of an [Event]."
+		}
+		if t.Form == plan.Union {
+			notes = append(notes, "Exactly one field is set.")
+		}
+		if t.Open {
+			notes = append(notes, "More values may be added: a reader takes any, and Known tells the ones below.")
+		}
+		doc := describe(t.Name, t.Doc, summary, notes...)
+		if t.Form < plan.Struct {
+			f.comment(doc)
+			f.line("type %s %s\n", t.Name, t.Underlying())
+		} else if err := f.declareStruct(t.Name, doc, structFields(p, t)); err != nil {
+			return nil, err
+		}
+		if t.Enum != nil {
+			f.constants(t)
+		}
+		if t.KeepsUnknown() {
+			f.comment("UnknownMembers returns the members that were read but that the schema does not declare.")
+			f.line("func (v %s) UnknownMembers() wire.Unknown { return v.unknown }\n", t.Name)
+		}
+	}
+	return f, nil
+}
+
+func structFields(p *plan.Plan, t *plan.Type) (fields []structField) {
+	for _, field := range t.Fields {
+		if field.Name != "" {
+			doc := describe(field.Name, field.Doc, "is the member "+strconv.Quote(field.Member)+".")
+			fields = append(fields, structField{field.Name, field.Go(), doc, jsonTag(field.Member, field.Required)})
+		}
+	}
+	for _, v := range t.Variants {
+		fields = append(fields, structField{name: v.Name, goType: v.Go(), doc: describe(v.Name, v.Doc, "is set "+when(t, v)+".")})
+	}
+	switch {
+	case t.Form == plan.Wrapper:
+		fields = append(fields, structField{name: plan.WrapperField, goType: t.Elem.Go(), doc: plan.WrapperField + " is the whole payload."})
+	case t.Elem.Type != nil:
+		doc := plan.ExtraField + " holds the members that the schema describes but does not name."
+		fields = append(fields, structField{plan.ExtraField, "map[string]" + t.Elem.Go(), doc, "-"})
+	}
+	if t.Other != nil {
+		doc := plan.OtherField + ` is set, and nothing else, if the value is no object. The schema allows that by having no "type".`
+		fields = append(fields, structField{plan.OtherField, t.Other.Go(), doc, "-"})
+	}
+	if t.KeepsUnknown() {
+		fields = append(fields, structField{name: "unknown", goType: "wire.Unknown", doc: "unknown is written back as it was read."})
+	}
+	if t == p.Root && learns(p) {
+		fields = append(fields, structField{name: "learned", goType: "wire.Learned", doc: "learned is the new enum values that were read."})
+	}
+	return fields
+}
+
+// learns reports whether Data remembers the values of open enums that it was read with.
+func learns(p *plan.Plan) bool {
+	return p.Root.Form >= plan.Struct && slices.ContainsFunc(p.Types, func(t *plan.Type) bool { return t.Open })
+}
+
+func when(t *plan.Type, v *plan.Variant) string {
+	switch {
+	case t.Tag != nil:
+		return "if " + strconv.Quote(*t.Tag) + " is " + quoteAll(v.Tags, " or ")
+	case t.Choice != 0:
+		return "if the value matches this alternative"
+	case v.Kinds == 0:
+		return "if the value has any other type"
+	}
+	return "if the value is a JSON " + v.Kinds.String()
+}
+
+func quoteAll(texts []string, separator string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = table.Quote(text)
+	}
+	return strings.Join(quoted, separator)
+}
+
+func (f *file) constants(t *plan.Type) {
+	names := make([]string, len(t.Enum))
+	f.line("// The values of %s.\nconst (", t.Name)
+	for i, c := range t.Enum {
+		if c.Doc != (plan.Doc{}) {
+			f.comment(describe(c.Name, c.Doc, "is a value of "+t.Name+"."))
+		}
+		if t.Form == plan.String {
+			c.Value = table.Quote(c.Value)
+		}
+		f.line("%s %s = %s", c.Name, t.Name, c.Value)
+		if names[i] = c.Name; i > 0 && i%4 == 0 {
+			names[i] = "\n" + c.Name
+		}
+	}
+	f.line(")\n\n// Known reports whether the schema lists v.")
+	if len(names) == 1 {
+		f.line("func (v %s) Known() bool { return v == %s }\n", t.Name, names[0])
+		return
+	}
+	f.line("func (v %s) Known() bool {\nswitch v {\ncase %s:\nreturn true\n}\nreturn false\n}\n", t.Name, strings.Join(names, ", "))
+}

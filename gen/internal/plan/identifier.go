@@ -1,0 +1,171 @@
+package plan
+
+import (
+	"fmt"
+	"go/token"
+	"hash/crc32"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+var initialisms = strings.Fields(`ACL API ASCII CPU CSS DNS EOF GUID HTML HTTP HTTPS ID IP JSON QPS RAM RPC SKU SLA SMTP
+	SQL SSH TCP TLS TTL UDP UI UID URI URL UTC UTF8 UUID VM XML XMPP XSRF XSS`)
+
+var symbols = map[rune]string{
+	'+': "Plus", '-': "Minus", '$': "Dollar", '@': "At", '#': "Hash", '.': "Dot", '/': "Slash", ':': "Colon", ' ': "Space",
+	'*': "Star", '=': "Equal", '<': "Less", '>': "Greater", '!': "Not", '~': "Tilde", '%': "Percent", '&': "And", '_': "_",
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// Identifier returns the usual exported Go name for any text.
+func Identifier(text string) string { return exported(words(text)) }
+
+// words joins the words of text in Go's style. The result may start with a digit.
+func words(text string) string {
+	var out strings.Builder
+	runes := []rune(text)
+	if len(runes) > 1 && (strings.ContainsRune("+$@#", runes[0]) || runes[0] == '-' && unicode.IsDigit(runes[1])) {
+		out.WriteString(symbols[runes[0]])
+	}
+	for start, end := 0, 0; start < len(runes); start = end {
+		if end = start + 1; !isWordRune(runes[start]) {
+			continue
+		}
+		for end < len(runes) && isWordRune(runes[end]) && !startsWord(runes, end) {
+			end++
+		}
+		out.WriteString(capitalized(string(runes[start:end])))
+	}
+	if out.Len() == 0 {
+		return spelled(text)
+	}
+	return out.String()
+}
+
+// startsWord finds the humps of camelCase and of HTTPServer, but none in URLs.
+func startsWord(runes []rune, i int) bool {
+	if !unicode.IsUpper(runes[i]) {
+		return false
+	}
+	if !unicode.IsUpper(runes[i-1]) {
+		return true
+	}
+	plural := i+1 < len(runes) && runes[i+1] == 's' && (i+2 == len(runes) || !unicode.IsLower(runes[i+2]))
+	return i+1 < len(runes) && unicode.IsLower(runes[i+1]) && !plural
+}
+
+func capitalized(word string) string {
+	upper := strings.ToUpper(word)
+	if slices.Contains(initialisms, upper) {
+		return upper
+	}
+	if stem, plural := strings.CutSuffix(upper, "S"); plural && slices.Contains(initialisms, stem) {
+		return stem + "s"
+	}
+	return upperFirst(strings.ToLower(word))
+}
+
+func upperFirst(s string) string {
+	for _, r := range s {
+		return string(unicode.ToUpper(r)) + s[len(string(r)):]
+	}
+	return ""
+}
+
+// spelled keeps apart the texts that words would not: it changes only the case
+// of the first letter, and gives each symbol a name.
+func spelled(text string) string {
+	if text == "" {
+		return "Empty"
+	}
+	var out strings.Builder
+	for i, r := range text {
+		switch {
+		case isWordRune(r):
+			out.WriteRune(r)
+		case r == '-' && i > 0 && i < len(text)-1:
+			out.WriteString("Dash")
+		case symbols[r] != "":
+			out.WriteString(symbols[r])
+		default:
+			fmt.Fprintf(&out, "U%04X", r)
+		}
+	}
+	return upperFirst(out.String())
+}
+
+func exported(name string) string {
+	if token.IsExported(name) {
+		return name
+	}
+	return "X" + name
+}
+
+// label is a text that needs a Go name.
+type label struct {
+	text  string
+	fixed string // from x-go-name
+	pos   schema.Pos
+}
+
+// distinct names each label. Labels whose usual names clash all give that name
+// up, so no name depends on the order of the schema, and the author is told.
+func (b *builder) distinct(labels []label, finish func(string) string, advice string) []string {
+	out := make([]string, len(labels))
+	for i, l := range labels {
+		if out[i] = l.fixed; l.fixed == "" {
+			out[i] = finish(words(l.text))
+		}
+	}
+	usual := slices.Clone(out)
+	for _, rename := range []func(i int) string{
+		func(i int) string { return finish(spelled(labels[i].text)) },
+		func(i int) string { return fmt.Sprintf("%s_%08X", out[i], crc32.ChecksumIEEE([]byte(labels[i].text))) },
+		func(i int) string { return fmt.Sprintf("%s_%d", finish(words(labels[i].text)), i+1) },
+	} {
+		count := tally(out)
+		for i, l := range labels {
+			if count[out[i]] > 1 && l.fixed == "" {
+				out[i] = rename(i)
+			}
+		}
+	}
+	count := tally(out)
+	for i, l := range labels {
+		if count[out[i]] > 1 {
+			b.fail(l.pos, "two members have the Go name %s; change an x-go-name", out[i])
+		} else if out[i] != usual[i] {
+			b.warn(l.pos, "%q is %s in Go, because %s would clash with another name%s", l.text, out[i], usual[i], advice)
+		}
+	}
+	return out
+}
+
+func tally(names []string) map[string]int {
+	count := make(map[string]int, len(names))
+	for _, name := range names {
+		count[name]++
+	}
+	return count
+}
+
+// structNames are the methods and fields that generated structs have of their own.
+var structNames = []string{"Validate", "MarshalJSON", "UnmarshalJSON", "UnknownMembers", "EventCodec", ExtraField, OtherField}
+
+func (b *builder) fieldNames(labels []label) []string {
+	for _, l := range labels {
+		if slices.Contains(structNames, l.fixed) {
+			b.fail(l.pos, "generated structs use the name %s themselves; choose another x-go-name", l.fixed)
+		}
+	}
+	return b.distinct(labels, func(name string) string {
+		if slices.Contains(structNames, name) {
+			return name + "_"
+		}
+		return exported(name)
+	}, "; x-go-name sets a name for good")
+}

@@ -1,0 +1,175 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// limit is one end of a range.
+type limit struct {
+	value *big.Rat // nil for none
+	text  string
+	open  bool
+}
+
+// numeric is the numeric keywords of several schemas together.
+type numeric struct {
+	low, high, step limit
+}
+
+// parseLimit fails on an exponent too large to compute with.
+func parseLimit(text string, open bool) (limit, bool) {
+	if _, err := strconv.ParseFloat(text, 64); err != nil || len(text) > 400 {
+		return limit{}, false
+	}
+	value, ok := new(big.Rat).SetString(text)
+	return limit{value, text, open}, ok && value.Denom().BitLen() < 2000
+}
+
+// add merges one schema's keywords, and reports whether all of them went in.
+func (n *numeric) add(r wire.Rule) bool {
+	all := true
+	tighten := func(end *limit, text string, open bool, inward int) {
+		if text == "" {
+			return
+		}
+		l, ok := parseLimit(text, open)
+		switch {
+		case !ok || inward == 0 && end.value != nil:
+			all = false
+		case end.value == nil || l.value.Cmp(end.value) == inward || l.value.Cmp(end.value) == 0 && open:
+			*end = l
+		}
+	}
+	tighten(&n.low, r.Minimum, false, 1)
+	tighten(&n.low, r.ExclusiveMinimum, true, 1)
+	tighten(&n.high, r.Maximum, false, -1)
+	tighten(&n.high, r.ExclusiveMaximum, true, -1)
+	tighten(&n.step, r.MultipleOf, false, 0)
+	return all
+}
+
+func (n *numeric) rule(kinds wire.Kind) wire.Rule {
+	r := wire.Rule{Kinds: kinds, Minimum: n.low.text, Maximum: n.high.text, MultipleOf: n.step.text}
+	if n.low.open {
+		r.Minimum, r.ExclusiveMinimum = "", n.low.text
+	}
+	if n.high.open {
+		r.Maximum, r.ExclusiveMaximum = "", n.high.text
+	}
+	return r
+}
+
+// integer returns the nearest integer within the limit, or nil for no limit.
+func (l limit) integer(inward int64) *big.Int {
+	if l.value == nil {
+		return nil
+	}
+	floor := new(big.Int).Div(l.value.Num(), l.value.Denom())
+	if l.value.IsInt() && l.open || !l.value.IsInt() && inward > 0 {
+		floor.Add(floor, big.NewInt(inward))
+	}
+	return floor
+}
+
+func (b *builder) fillNumber(t *Type, s set, rest []wire.Rule) []wire.Rule {
+	// A float64 may round to a value on the wrong side of a condition.
+	conditional := slices.ContainsFunc(rest, func(r wire.Rule) bool { return !isShortEnum(r) })
+	var n numeric
+	var goType string
+	for _, node := range s.own() {
+		r := b.ruleOf(node)
+		rest = appendRule(rest, !n.add(r), wire.Rule{
+			Minimum: r.Minimum, ExclusiveMinimum: r.ExclusiveMinimum,
+			Maximum: r.Maximum, ExclusiveMaximum: r.ExclusiveMaximum, MultipleOf: r.MultipleOf,
+		})
+		if goType = cmp.Or(goType, node.GoType); node.GoType == "uint64" && s.kinds != wire.Integer {
+			b.fail(node.At("x-go-type"), `x-go-type uint64 needs "type": "integer"`)
+		}
+	}
+	hasEnum := slices.ContainsFunc(s.nodes, func(n *schema.Node) bool { return n.Enum != nil })
+	if s.kinds == wire.Integer && goType == "" {
+		t.Enum, t.Open = b.constants(s)
+	}
+	switch {
+	case goType == "json.Number", s.kinds != wire.Integer && conditional, hasEnum && conditional && t.Enum == nil && goType == "":
+		t.Form, t.Unsure = Number, true
+	case s.kinds != wire.Integer:
+		t.Form = Float
+		n.floatChecks(t)
+	default:
+		b.claim(t, s)
+		if t.Form = Int; t.Enum != nil && !t.Open {
+			return nil
+		}
+		n.integerChecks(t, goType == "uint64")
+		return rest
+	}
+	if n != (numeric{}) || s.kinds == wire.Integer {
+		t.Numeric = b.Table.Add(n.rule(s.kinds))
+	}
+	return rest
+}
+
+// isShortEnum reports whether a rule only lists values, none of them a number that float64 changes.
+func isShortEnum(r wire.Rule) bool {
+	return r.Enum != nil && !slices.ContainsFunc(r.Enum, func(text string) bool {
+		return wire.KindOf(text)&wire.Number != 0 && (len(text) > 15 || !survivesFloat(text))
+	})
+}
+
+// survivesFloat reports whether the shortest spelling of the nearest float64 has the same value.
+func survivesFloat(text string) bool {
+	f, err := strconv.ParseFloat(text, 64)
+	return err == nil && string(wire.AppendCanonical(nil, []byte(text))) ==
+		string(wire.AppendCanonical(nil, strconv.AppendFloat(nil, f, 'e', -1, 64)))
+}
+
+func (n *numeric) floatChecks(t *Type) {
+	t.Unsure = n.step.value != nil
+	for _, end := range []struct {
+		limit
+		op string
+	}{{n.low, ">"}, {n.high, "<"}} {
+		if end.value == nil {
+			continue
+		}
+		if !end.open && survivesFloat(end.text) {
+			end.op += "="
+		}
+		f, _ := end.value.Float64()
+		t.Bounds = append(t.Bounds, Bound{end.op, strconv.FormatFloat(f, 'g', -1, 64)})
+	}
+}
+
+func (n *numeric) integerChecks(t *Type, unsigned bool) {
+	low, high := n.low.integer(1), n.high.integer(-1)
+	least, most := big.NewInt(math.MinInt64), big.NewInt(math.MaxInt64)
+	if unsigned || t.Enum == nil && low != nil && low.Sign() >= 0 && (low.Cmp(most) > 0 || high != nil && high.Cmp(most) > 0) {
+		t.Form, least, most = Uint, new(big.Int), new(big.Int).SetUint64(math.MaxUint64)
+	}
+	if low != nil && low.Cmp(most) > 0 || high != nil && high.Cmp(least) < 0 {
+		t.Bounds = []Bound{{">", most.String()}} // no value of the Go type is valid
+		return
+	}
+	if low != nil && low.Cmp(least) > 0 {
+		t.Bounds = append(t.Bounds, Bound{">=", low.String()})
+	}
+	if high != nil && high.Cmp(most) < 0 {
+		t.Bounds = append(t.Bounds, Bound{"<=", high.String()})
+	}
+	// An integer is a multiple of p/q, in lowest terms, just if it is one of p.
+	switch step := n.step.value; {
+	case step == nil || step.Num().BitLen() == 1:
+	case step.Num().Cmp(most) > 0:
+		t.Bounds = append(t.Bounds, Bound{"==", "0"})
+	default:
+		t.Step = step.Num().String()
+	}
+}

@@ -1,0 +1,129 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// Profile is the envelope schemas of a type, taken together.
+type Profile struct {
+	Rule        wire.Ref // 0 if there is none
+	Attributes  []Attribute
+	ContentType string // if the profile fixes one
+}
+
+// Attribute is one that a profile declares.
+type Attribute struct {
+	Name             string
+	Constant         string // the Go constant that holds the name of an extension
+	Doc              Doc
+	Pos              schema.Pos
+	ReadOnly, Tenant bool
+}
+
+var (
+	coreAttributes = []string{"specversion", "id", "source", "type", "time", "datacontenttype", "subject", "dataschema"}
+	payloadMembers = []string{"data", "data_base64"}
+)
+
+// profile plans the envelope's rules. A profile is applied to the attributes
+// alone, so what it says about data is returned, to join the payload's schema.
+func (b *builder) profile() (data []*schema.Node) {
+	var nodes []*schema.Node
+	for _, doc := range b.Profiles {
+		nodes = append(nodes, doc.Root.Conjuncts()...)
+	}
+	if nodes == nil {
+		return nil
+	}
+	var refs []wire.Ref
+	for _, n := range nodes {
+		if p := n.Property("data"); p != nil && b.facts(p).free != wire.Any {
+			data = append(data, p)
+		}
+		refs = append(refs, b.Table.Of(attributesOnly(n)))
+	}
+	b.Profile.Rule = b.Table.Add(wire.Rule{AllOf: refs})
+
+	var branches []*schema.Node
+	for _, n := range nodes {
+		branches = slices.Concat(branches, n.AnyOf, n.OneOf)
+	}
+	conditional := conditions(nodes, branches)
+	b.refusePayloadConditions(nodes, conditional)
+	all := slices.Concat(nodes, conditional)
+	var declared names
+	declared.add(declaredBy(all)...)
+	for _, n := range all {
+		for _, d := range n.DependentRequired {
+			declared.add(d.Required...)
+		}
+	}
+	for _, name := range declared.list {
+		if !slices.Contains(payloadMembers, name) {
+			b.attribute(name, all)
+		}
+	}
+	return data
+}
+
+func attributesOnly(n *schema.Node) *schema.Node {
+	own := *n
+	own.Ref, own.AllOf = nil, nil
+	own.Properties = slices.DeleteFunc(slices.Clone(n.Properties), func(p schema.Property) bool { return slices.Contains(payloadMembers, p.Name) })
+	own.Required = slices.DeleteFunc(slices.Clone(n.Required), func(name string) bool { return name == "data" })
+	return &own
+}
+
+func (b *builder) refusePayloadConditions(nodes, conditional []*schema.Node) {
+	conditional = slices.Clone(conditional)
+	for _, n := range slices.Concat(nodes, conditional) {
+		conditional = append(conditional, schema.Branches(n.If, n.Not)...)
+	}
+	for _, n := range conditional {
+		if slices.Contains(declaredBy([]*schema.Node{n}), "data") {
+			b.fail(n.Pos, "a condition in an envelope profile cannot depend on data; state the payload's rules in payload.schema.json")
+		}
+	}
+}
+
+func (b *builder) attribute(name string, nodes []*schema.Node) {
+	a := Attribute{Name: name, Pos: nodes[0].Pos}
+	var described []*schema.Node
+	for _, n := range slices.Backward(nodes) { // the type's own profile has the last word
+		if p := n.Property(name); p != nil {
+			described = append(described, p.Conjuncts()...)
+		}
+	}
+	goName := ""
+	for _, n := range slices.Backward(described) {
+		a.Pos, a.ReadOnly, a.Tenant, goName = n.Pos, a.ReadOnly || n.ReadOnly, a.Tenant || n.Tenant, cmp.Or(n.GoName, goName)
+		if name == "datacontenttype" && len(n.Enum) == 1 {
+			_ = json.Unmarshal(n.Enum[0], &b.Profile.ContentType) // any other value leaves the default
+		}
+	}
+	a.Doc = docOf(described)
+	if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+		b.fail(a.Pos, "no event can have the attribute %q: CloudEvents allows only a-z and 0-9 in a name", name)
+	}
+	if !slices.Contains(coreAttributes, name) {
+		a.Constant = "Attr" + cmp.Or(goName, attributeWords(name))
+	}
+	if a.Constant != "" && slices.ContainsFunc(b.Profile.Attributes, func(other Attribute) bool { return other.Constant == a.Constant }) {
+		b.fail(a.Pos, "two attributes have the Go name %s; change an x-go-name", a.Constant)
+	}
+	b.Profile.Attributes = append(b.Profile.Attributes, a)
+}
+
+// attributeWords finds the one word break that names in lower case often have.
+func attributeWords(name string) string {
+	if stem, ok := strings.CutSuffix(name, "id"); ok && len(stem) > 3 {
+		return words(stem) + "ID"
+	}
+	return words(name)
+}

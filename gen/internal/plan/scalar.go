@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/table"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// fillBool tries both values, so nothing is left to the interpreter.
+func (b *builder) fillBool(t *Type, s set) []wire.Rule {
+	t.Form = Bool
+	if yes := b.accepts(s, "true"); yes != b.accepts(s, "false") {
+		t.Only = &yes
+	}
+	return nil
+}
+
+// shortestDateTime is the length of 2006-01-02T15:04:05Z.
+const shortestDateTime = 20
+
+func (b *builder) fillString(t *Type, s set, rest []wire.Rule) []wire.Rule {
+	t.Form = String
+	b.claim(t, s)
+	if t.Enum, t.Open = b.constants(s); t.Enum != nil && !t.Open {
+		return nil
+	}
+	for _, n := range s.own() {
+		r := b.ruleOf(n)
+		t.Size = narrow(t.Size, r.Length)
+		if r.Format != wire.NoFormat && !slices.Contains(t.Formats, r.Format) {
+			t.Formats = append(t.Formats, r.Format)
+		}
+		switch {
+		case r.Pattern == nil || slices.Contains(t.Patterns, r.Pattern):
+		case r.Pattern.Slow():
+			rest = append(rest, wire.Rule{Pattern: r.Pattern})
+		default:
+			t.Patterns = append(t.Patterns, r.Pattern)
+		}
+	}
+	// time.Time forgets how it was spelled, so it serves only where no other keyword looks at the text.
+	if slices.Equal(t.Formats, []wire.Format{wire.DateTime}) && t.Size.Min <= shortestDateTime && t.Size.Below == 0 &&
+		t.Patterns == nil && rest == nil && t.Enum == nil && !t.Tenant {
+		t.Form, t.Formats, t.Size = Time, nil, wire.Size{}
+	}
+	return rest
+}
+
+// claim notes that the value asserts a tenant, if a schema says so.
+func (b *builder) claim(t *Type, s set) {
+	for _, n := range s.nodes {
+		if n.Tenant {
+			t.Tenant, b.facts(n).claimed = true, true
+		}
+	}
+}
+
+// constants returns the valid strings or integers, if a schema lists them. The
+// list is open if it binds writers only.
+func (b *builder) constants(s set) (constants []Constant, open bool) {
+	listed, open := b.listed(s.nodes, s.kinds)
+	for _, c := range withoutRepeats(listed) {
+		if !b.accepts(s, c.Value) {
+			continue
+		}
+		if s.kinds == wire.String {
+			_ = json.Unmarshal([]byte(c.Value), &c.Value) // it is a JSON string
+		} else if _, err := strconv.ParseInt(c.Value, 10, 64); err != nil {
+			return nil, false
+		}
+		constants = append(constants, c)
+	}
+	return constants, open && constants != nil
+}
+
+// listed returns, as canonical JSON, values among which are all the valid ones
+// of a kind: those of an enum, or of a union of enums. It returns nil if there
+// is no such list.
+func (b *builder) listed(nodes []*schema.Node, kinds wire.Kind) (values []Constant, open bool) {
+	for _, n := range nodes {
+		if n.Enum != nil && (values == nil || open && !n.OpenEnum) {
+			values, open = nil, n.OpenEnum
+			for _, text := range table.Canonical(n.Enum) {
+				values = append(values, Constant{Value: text})
+			}
+		}
+	}
+	if values != nil && !open {
+		return values, false
+	}
+	for _, n := range nodes {
+		for _, u := range unionsOf(n) {
+			if all := b.listedByBranch(listing{u, kinds}); all != nil {
+				return all, false
+			}
+		}
+	}
+	return values, open
+}
+
+type listing struct {
+	union
+	kinds wire.Kind
+}
+
+func (b *builder) listedByBranch(l listing) []Constant {
+	all, known := b.listings[l]
+	if known {
+		return all
+	}
+	b.listings[l] = nil
+	for _, branch := range b.candidates(set{kinds: l.kinds}, l.union) {
+		values, open := b.listed(branch.Conjuncts(), l.kinds)
+		if values == nil || open {
+			return nil
+		}
+		if all = append(all, values...); len(values) == 1 {
+			all[len(all)-1].Doc = docOf(branch.Conjuncts())
+		}
+	}
+	b.listings[l] = withoutRepeats(all)
+	return b.listings[l]
+}
+
+func withoutRepeats(values []Constant) []Constant {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(values), func(c Constant) bool {
+		repeat := seen[c.Value]
+		seen[c.Value] = true
+		return repeat
+	})
+}

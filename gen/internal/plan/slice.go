@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+func (b *builder) fillSlice(t *Type, s set, rest []wire.Rule) []wire.Rule {
+	t.Form = Slice
+	var items []*schema.Node
+	unique := false
+	for _, n := range s.own() {
+		r := b.ruleOf(n)
+		t.Size, unique = narrow(t.Size, r.ItemCount), unique || r.UniqueItems
+		rest = appendRule(rest, r.PrefixItems != nil, wire.Rule{PrefixItems: r.PrefixItems, Items: r.Items})
+		rest = appendRule(rest, r.Contains != 0, wire.Rule{Contains: r.Contains, ContainsCount: r.ContainsCount})
+		rest = appendRule(rest, r.UnevaluatedItems != 0, r)
+		switch {
+		case len(n.PrefixItems) == 0 && n.Items != nil:
+			items = append(items, n.Items)
+		case n.Items != nil:
+			items = append(items, b.either(append(slices.Clip(n.PrefixItems), n.Items)))
+		case len(n.PrefixItems) > 0 && n.MaxItems != nil && *n.MaxItems <= len(n.PrefixItems):
+			items = append(items, b.either(n.PrefixItems))
+		}
+	}
+	t.Elem = b.use(items, site{parent: t, suffix: "Item"})
+	if !unique {
+		return rest
+	}
+	if t.Elem.Type.Form == Time { // two spellings of one instant are different items
+		t.Elem.Type = &Type{Form: String, Formats: []wire.Format{wire.DateTime}}
+	}
+	t.Distinct = !t.Elem.Nullable && slices.Contains([]Form{Bool, Int, Uint, String}, t.Elem.Type.Form)
+	return appendRule(rest, !t.Distinct, wire.Rule{UniqueItems: true})
+}
+
+// either returns a schema that takes all that any of nodes does, to give one
+// Go type to values whose exact schema depends on their position or name.
+func (b *builder) either(nodes []*schema.Node) *schema.Node {
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *schema.Node) bool { return b.facts(n).kinds == 0 })
+	if len(nodes) == 1 {
+		return nodes[0]
+	}
+	var kinds wire.Kind
+	for _, n := range nodes {
+		kinds |= b.facts(n).kinds
+	}
+	if kinds&(wire.Array|wire.Object) == 0 || kinds == wire.Any {
+		return &schema.Node{Kinds: kinds}
+	}
+	// The same branches must give the same node, or a recursive schema would never end.
+	identity := ""
+	for _, n := range nodes {
+		identity += " " + strconv.Itoa(b.facts(n).id)
+	}
+	if b.eithers[identity] == nil {
+		b.eithers[identity] = &schema.Node{Kinds: wire.Any, AnyOf: nodes, Pos: nodes[0].Pos}
+	}
+	return b.eithers[identity]
+}

@@ -1,0 +1,206 @@
+package eventcontract
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// Spec is the contract of one event type, apart from its Go types. The
+// generator fills it in; programs only read it.
+type Spec struct {
+	Type        string // the type attribute
+	Name        string // the event's name, which all its versions share
+	ContentType string // what New sets, if not application/json
+
+	Rules   wire.Rules
+	Payload wire.Ref
+	Profile wire.Ref // 0 if the type has none
+
+	Declared []string // the attributes that the profile names
+	ReadOnly []string // those of them that no writer may write
+	Tenant   []string // those of them that assert a tenant
+
+	once    sync.Once
+	gate    *gate
+	profile []ruleIn
+	policy  [len(memberNames)]permission // of the core attributes
+}
+
+// permission is whether a writer may write an attribute.
+type permission uint8
+
+const (
+	allowed    permission = iota
+	passedOnly            // only as it was read
+	forbidden
+)
+
+func (s *Spec) prepare() {
+	s.once.Do(func() {
+		if s.Profile != 0 {
+			s.profile = ruleIn{s.Rules, s.Profile}.flatten()
+		}
+		s.gate = newGate(s.Type, s.profile)
+		for n, name := range memberNames {
+			// Of the attributes that New sets, only one marked read-only is withheld.
+			if p := s.permission(name); p == forbidden || n == memberSubject || n == memberDataSchema {
+				s.policy[n] = p
+			}
+		}
+	})
+}
+
+func (s *Spec) permission(name string) permission {
+	if slices.Contains(s.ReadOnly, name) {
+		return forbidden
+	}
+	if s.Profile == 0 || slices.Contains(s.Declared, name) {
+		return allowed
+	}
+	for _, r := range s.profile {
+		for _, p := range r.rule().PatternProperties {
+			if matched, _ := p.Pattern.Try(name); matched {
+				return allowed
+			}
+		}
+	}
+	return passedOnly
+}
+
+// admits is the quick way through checkEnvelope.
+func (s *Spec) admits(e *Envelope) bool {
+	s.prepare()
+	return e.Type == s.Type && s.gate.admits(e)
+}
+
+// checkEnvelope applies CloudEvents, the type and the profile, as a reader does.
+func (s *Spec) checkEnvelope(e *Envelope, timeText string, limits Limits) error {
+	if s.admits(e) {
+		return nil
+	}
+	if err := e.conforms(limits); err != nil {
+		return err
+	}
+	if e.Type != s.Type {
+		return &Error{Stage: StageEnvelope, unknownType: true, Violations: []Violation{{
+			Pointer: "/type", Rule: "const", Detail: "unknown type " + printable(e.Type, 200) + ", expected " + s.Type,
+		}}}
+	}
+	text, err := e.text(timeText, limits)
+	if err != nil {
+		return err
+	}
+	return e.explain(s.Rules, s.Profile, text)
+}
+
+// restricted calls yield for each attribute of e that a writer is not free to write.
+func (s *Spec) restricted(e *Envelope, yield func(attribute, permission)) {
+	if s.Profile == 0 {
+		return
+	}
+	for n, field := range e.fields() {
+		switch p := s.policy[n]; {
+		case p == allowed:
+		case field != nil && *field != "":
+			yield(attribute{memberNames[n], String(*field)}, p)
+		case n == memberTime && hasTime(e.Time):
+			yield(attribute{name: memberNames[n]}, p)
+		}
+	}
+	for _, a := range e.extensions {
+		if p := s.permission(a.name); p != allowed {
+			yield(a, p)
+		}
+	}
+}
+
+// notePassed records the undeclared attributes that e was read with.
+func (s *Spec) notePassed(e *Envelope) {
+	e.passed = nil
+	s.restricted(e, func(a attribute, p permission) {
+		if p == passedOnly && e.passed == nil {
+			e.passed = e.extensions
+		}
+		if _, known := e.passed.search(a.name); p == passedOnly && !known {
+			e.passed = e.passed.with(a.name, a.value)
+		}
+	})
+}
+
+// checkWriter refuses the attributes that a reader takes but a writer must not add.
+func (s *Spec) checkWriter(e *Envelope) error {
+	var violations []Violation
+	s.restricted(e, func(a attribute, p permission) {
+		v := Violation{Rule: "readOnly", Detail: "is never written on this type"}
+		if p == passedOnly {
+			if read, ok := e.passed.get(a.name); ok && read == a.value {
+				return
+			}
+			v = Violation{Rule: "undeclared", Detail: "is not declared in this type's envelope profile"}
+		}
+		if len(violations) < 16 {
+			v.Pointer = "/" + printable(a.name, 64)
+			violations = append(violations, v)
+		}
+	})
+	return refuse(StageEnvelope, violations...)
+}
+
+// Check gives the verdict of [As] by interpreting the rules, with no Go types.
+func (s *Spec) Check(m Message) error {
+	if err := s.checkMessage(&m); err != nil {
+		return err
+	}
+	return underData(s.explainData(s.Payload, m.data.String(), nil))
+}
+
+// CheckData is [Spec.Check] for a bare payload.
+func (s *Spec) CheckData(payload []byte) error {
+	span, err := wellFormed(payload, wire.Limits{}, s.showDeclared)
+	if err != nil {
+		return err
+	}
+	return s.explainData(s.Payload, span.String(), nil)
+}
+
+func (s *Spec) checkMessage(m *Message) error {
+	if !s.admits(&m.Envelope) {
+		if err := s.checkEnvelope(&m.Envelope, m.spelling(), m.limits); err != nil {
+			return err
+		}
+	}
+	if m.data.String() == "" {
+		return refuse(StagePayload, Violation{Pointer: "/data", Rule: "required", Detail: "is missing"})
+	}
+	return nil
+}
+
+func (s *Spec) showDeclared(_ int, name string) bool { return s.Rules.Declares(name) }
+
+// explainData judges well-formed text by a rule. A codec's fault in that text
+// is the answer where the rule has none, as for a number too large for Go.
+func (s *Spec) explainData(rule wire.Ref, text string, fault *wire.Fault) error {
+	if err := refuse(StagePayload, s.Rules.Explain(rule, text, s.showDeclared)...); err != nil || fault == nil {
+		return err
+	}
+	return faultError(fault, StagePayload, text, s.showDeclared)
+}
+
+// Retype restores the integers and booleans among extensions that came as
+// text, such as from HTTP headers, where the profile allows no such string.
+func (s *Spec) Retype(e *Envelope) {
+	s.prepare()
+	for name, v := range e.Extensions() {
+		a := s.gate.named[name]
+		if a == nil || a.passes(v) {
+			continue
+		}
+		if n, ok := v.Int(); ok && a.passes(Int(n)) {
+			e.SetExtension(name, Int(n))
+		} else if b, ok := v.Bool(); ok && a.passes(Bool(b)) {
+			e.SetExtension(name, Bool(b))
+		}
+	}
+}

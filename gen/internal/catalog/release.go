@@ -73,6 +73,20 @@ func (v *Version) Freeze() (files map[string][]byte, sum string, err error) {
 	return files, m.Digest, err
 }
 
+// NextRelease returns the folder and the files of the version's next release,
+// and no files if nothing has changed since the last.
+func (v *Version) NextRelease() (dir string, files map[string][]byte, err error) {
+	releases, err := v.Releases()
+	if err != nil {
+		return "", nil, err
+	}
+	files, sum, err := v.Freeze()
+	if err != nil || len(releases) > 0 && releases[len(releases)-1].Digest == sum {
+		return "", nil, err
+	}
+	return v.ReleaseDir(len(releases) + 1), files, nil
+}
+
 // ReleaseDir returns the folder of a release.
 func (v *Version) ReleaseDir(number int) string {
 	return path.Join(v.Dir, ReleasedDir, strconv.Itoa(number))

@@ -2,7 +2,9 @@ package catalog
 
 import (
 	_ "embed"
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/gen/internal/suggest"
@@ -43,6 +45,23 @@ func (c *Catalog) readSettings() error {
 	c.PrefixPos = value.Pos
 	if !rule.Pattern.Matcher.Match(c.Prefix) {
 		return schema.Errorf(value.Pos, "typePrefix must be a string of names joined by dots, such as %s", rule.Examples[0])
+	}
+	return c.readIgnoredLints(f.Root.Get("ignoreLints"), rules.Root.Property("ignoreLints").Items)
+}
+
+func (c *Catalog) readIgnoredLints(value *schema.Value, rule *schema.Node) error {
+	if value == nil {
+		return nil
+	}
+	if value.Raw[0] != '[' {
+		return schema.Errorf(value.Pos, "ignoreLints must be an array of rule ids")
+	}
+	for _, item := range value.Items {
+		if !slices.ContainsFunc(rule.Enum, func(id json.RawMessage) bool { return string(id) == item.Raw }) {
+			return schema.Errorf(item.Pos, "only these lints can be ignored: %s", rule.Enum)
+		}
+		id, _ := item.Text()
+		c.IgnoredLints = append(c.IgnoredLints, id)
 	}
 	return nil
 }

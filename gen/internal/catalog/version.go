@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -33,6 +34,10 @@ type Revision struct {
 	Name     string // prefix.domain.event, which all versions of the event share
 	Payload  *schema.Document
 	Profiles []*schema.Document // the catalog's, then the version's own; all apply
+
+	planned sync.Once
+	plan    *plan.Plan
+	planErr error
 }
 
 // LoadVersion reads the folder of one version.
@@ -79,6 +84,14 @@ func FixedType(profile *schema.Document) *schema.Node {
 		}
 	}
 	return nil
+}
+
+// Plan returns the revision's Go types and rules, which are decided on first use.
+func (r *Revision) Plan() (*plan.Plan, error) {
+	r.planned.Do(func() {
+		r.plan, r.planErr = plan.Build(plan.Input{Package: r.Package(), Type: r.Type, Name: r.Name, Payload: r.Payload, Profiles: r.Profiles})
+	})
+	return r.plan, r.planErr
 }
 
 // Documents returns the payload's schema and the profiles.

@@ -66,6 +66,7 @@ Exit status: 0 if all is well, 100 for findings, 1 if the command could not run.
 	root.SetVersionTemplate("eventcontract {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
+		newGenerateCommand(),
 		newVersionCommand(),
 	)
 	return root

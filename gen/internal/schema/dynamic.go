@@ -129,11 +129,8 @@ func (d dynamicRefs) affected() map[*Node]bool {
 		}
 	}
 	affected := map[*Node]bool{}
-	for queue := slices.Collect(maps.Keys(d.anchorOf)); len(queue) > 0; queue = queue[1:] {
-		if n := queue[0]; !affected[n] {
-			affected[n] = true
-			queue = append(queue, parents[n]...)
-		}
+	for _, n := range closure(slices.Collect(maps.Keys(d.anchorOf)), func(n *Node) []*Node { return parents[n] }) {
+		affected[n] = true
 	}
 	return affected
 }

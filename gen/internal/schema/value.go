@@ -152,6 +152,19 @@ type Edit struct {
 	New []byte
 }
 
+// Removal returns the edit that takes a member, which must exist, out of an object.
+func (v *Value) Removal(name string) Edit {
+	end := func(part *Value) int { return part.Offset + len(part.Raw) - v.Offset }
+	i := slices.IndexFunc(v.Members, func(m Member) bool { return m.Name == name })
+	from, to := 1, end(v.Members[i].Value)
+	if i > 0 {
+		from = end(v.Members[i-1].Value)
+	} else if len(v.Members) > 1 {
+		to += strings.IndexByte(v.Raw[to:], ',') + 1
+	}
+	return Edit{Old: &Value{Offset: v.Offset + from, Raw: v.Raw[from:to]}}
+}
+
 // Edited returns the file's text with edits that do not overlap, and the rest as written.
 func (f *File) Edited(edits ...Edit) []byte {
 	slices.SortFunc(edits, func(a, b Edit) int { return a.Old.Offset - b.Old.Offset })

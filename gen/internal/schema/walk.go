@@ -93,12 +93,28 @@ func checkCycles(root *Node) error {
 
 // Conjuncts returns n and the schemas that apply whenever it does, through $ref and allOf.
 func (n *Node) Conjuncts() []*Node {
-	all, seen := []*Node{n}, map[*Node]bool{n: true, nil: true}
-	for i := 0; i < len(all); i++ {
-		for _, next := range append([]*Node{all[i].Ref}, all[i].AllOf...) {
-			if !seen[next] {
-				seen[next], all = true, append(all, next)
-			}
+	return closure([]*Node{n}, func(n *Node) []*Node { return append([]*Node{n.Ref}, n.AllOf...) })
+}
+
+// Branches returns nodes and all the schemas that may describe the same value as one of them.
+func Branches(nodes ...*Node) []*Node {
+	return closure(nodes, func(n *Node) []*Node {
+		next := slices.Concat([]*Node{n.Ref}, n.AllOf, n.AnyOf, n.OneOf, []*Node{n.Then, n.Else})
+		for _, p := range n.DependentSchemas {
+			next = append(next, p.Schema)
+		}
+		return next
+	})
+}
+
+// closure returns the nodes that next leads to from start, each once and with no nil.
+func closure(start []*Node, next func(*Node) []*Node) []*Node {
+	var all []*Node
+	seen := map[*Node]bool{nil: true}
+	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
+		if n := queue[0]; !seen[n] {
+			seen[n], all = true, append(all, n)
+			queue = append(queue, next(n)...)
 		}
 	}
 	return all

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/generate"
+)
+
+func newGenerateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "generate",
+		Short: "Write the Go packages and the reference docs",
+		Long: `Generate writes events/ beside schemas/: a Go package and a Markdown reference
+for each event version, an index and an AsyncAPI document.
+
+It touches only files that it generated, and if it fails the old ones stay.`,
+		Example: `  go tool eventcontract generate
+  go generate ./...`,
+		Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := catalog.Open(".")
+			if err != nil {
+				return err
+			}
+			if err := regenerate(cmd, c); err != nil {
+				return err
+			}
+			return printFindings(cmd, generate.Warnings(c))
+		},
+	}
+}
+
+// regenerate brings the generated files up to date, and says what it did.
+func regenerate(cmd *cobra.Command, c *catalog.Catalog) error {
+	files, err := generate.Render(c)
+	if err != nil {
+		return err
+	}
+	changes, err := generate.Compare(files, c.Path(catalog.EventsDir))
+	if err != nil {
+		return err
+	}
+	if err := generate.Apply(changes); err != nil {
+		return err
+	}
+	removed := 0
+	for _, change := range changes {
+		verb := "wrote"
+		if change.Action == generate.Remove {
+			verb, removed = "removed", removed+1
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), verb, finding.Printable(change.Path))
+	}
+	written := len(changes) - removed
+	fmt.Fprintf(cmd.OutOrStdout(), "%s: %s written, %d removed, %d up to date\n",
+		plural(len(c.Versions), "event version"), plural(written, "file"), removed, len(files)-written)
+	return nil
+}

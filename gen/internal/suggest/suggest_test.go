@@ -1,0 +1,14 @@
+package suggest
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestClosest(t *testing.T) {
+	words := []string{"maximum", "minimum", "required", "type"}
+	for word, want := range map[string]string{"minumum": "minimum", "tpye": "type", "TYPE": "type", "requred": "required", "reqiured_": "required", "name": "", "": ""} {
+		assert.Equal(t, want, Closest(word, words), word)
+	}
+}

@@ -1,0 +1,3 @@
+package eventcontract
+
+//go:generate go tool eventcontract generate

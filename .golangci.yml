@@ -23,6 +23,9 @@ linters:
     errcheck:
       # A failed write to a terminal has nowhere to be reported.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    gocritic:
+      # Hot paths append to a local copy of a buffer and then store it.
+      disabled-checks: [appendAssign]
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -39,8 +42,8 @@ linters:
         - name: receiver-naming
         - name: superfluous-else
     staticcheck:
-      # QF1001 would rewrite conditions that mirror a grammar.
-      checks: [all, -QF1001]
+      # The QF checks are refactorings for an editor to offer, and no faults.
+      checks: [all, -QF*]
   exclusions:
     rules:
       - linters: [errcheck]

@@ -67,6 +67,7 @@ Exit status: 0 if all is well, 100 for findings, 1 if the command could not run.
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		newGenerateCommand(),
+		newValidateCommand(),
 		newVersionCommand(),
 	)
 	return root

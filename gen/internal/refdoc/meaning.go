@@ -17,10 +17,10 @@ func typeOf(parts []*schema.Node) string {
 	for _, n := range parts {
 		format = cmp.Or(format, n.FormatName)
 	}
-	switch {
-	case kinds == 0:
+	switch kinds {
+	case 0:
 		return "none allowed"
-	case kinds == wire.Any:
+	case wire.Any:
 		return "any"
 	}
 	names := (kinds &^ wire.Null).Names()

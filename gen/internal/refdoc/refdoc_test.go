@@ -77,11 +77,11 @@ func TestSinceIsTheFirstReleaseWithTheField(t *testing.T) {
 }
 
 func TestDiamondOfReferencesStaysSmall(t *testing.T) {
-	defs := `"d40": {"type": "string"}`
+	var defs strings.Builder
 	for i := range 40 {
-		defs += fmt.Sprintf(`, "d%d": {"properties": {"l": {"$ref": "#/$defs/d%d"}, "r": {"$ref": "#/$defs/d%[2]d"}}}`, i, i+1)
+		fmt.Fprintf(&defs, `"d%d": {"properties": {"l": {"$ref": "#/$defs/d%d"}, "r": {"$ref": "#/$defs/d%[2]d"}}}, `, i, i+1)
 	}
-	page, api := documents(t, `{"$ref": "#/$defs/d0", "$defs": {`+defs+`}}`)
+	page, api := documents(t, `{"$ref": "#/$defs/d0", "$defs": {`+defs.String()+`"d40": {}}}`)
 	assert.Less(t, len(page)+len(api), 40_000)
 }
 

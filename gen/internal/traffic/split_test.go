@@ -1,0 +1,92 @@
+package traffic
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func records(t *testing.T, r io.Reader, batches bool) (all []record) {
+	t.Helper()
+	require.NoError(t, split(r, batches, func(r record) { all = append(all, r) }, func() error { return nil }))
+	return all
+}
+
+var layouts = map[string]struct {
+	text string
+	want []string
+}{
+	"lines":               {"{\"a\":1}\r\n{}\n\n  {\"b\":\"}\\\"\"}", []string{`1:1 {"a":1}`, `2:1 {}`, `4:3 {"b":"}\""}`}},
+	"carriage returns":    {"{\r}\r[]\r{}\n{}", []string{"1:1 {\r}", `1:8 {}`, `2:1 {}`}},
+	"indented":            {"{\n  \"a\": [\n    {}\n  ]\n}\n{\n}\n", []string{"1:1 {\n  \"a\": [\n    {}\n  ]\n}", "6:1 {\n}"}},
+	"not indented":        {"{\"a\":[\n{},\n{}],\"b\":\n{}\n}", []string{"1:1 {\"a\":[\n{},\n{}],\"b\":\n{}\n}"}},
+	"batches":             {"[{\"a\":[1,2]}, 7]\n[]\n[\n{}\n,\n{}\n]", []string{`1:2 {"a":[1,2]}`, `1:15 7`, `4:1 {}`, `6:1 {}`}},
+	"cut in a string":     {"{\"a\":\"b\n{}\n", []string{`1:1 {"a":"b`, `2:1 {}`}},
+	"cut before a value":  {"{\"a\":\n{\"b\":[\n{}\n{}", []string{`1:1 {"a":`, `2:1 {"b":[`, `3:1 {}`, `4:1 {}`}},
+	"cut before a batch":  {"{\"a\":1,\n[{}]", []string{`1:1 {"a":1,`, `2:2 {}`}},
+	"log lines":           {"INFO {\n{} ok\n{}}\n{}", []string{`1:1 INFO {`, `2:1 {} ok`, `3:1 {}}`, `4:1 {}`}},
+	"cut batch":           {"[{},{\"a\"\n{}", []string{`1:2 {}`, `1:5 {"a"`, `1:1 the batch that starts here is not closed`, `2:1 {}`}},
+	"cut item":            {"[\n  {\"a\":1,\n  {}\n]", []string{`2:3 {"a":1,`, `3:3 {}`}},
+	"missing comma":       {"[\n  {}\n  {}\n]", []string{`2:3 {}`, `3:3 the batch has no comma before this event`, `3:3 {}`}},
+	"extra commas":        {"[,{},]", []string{`1:2 the batch has a comma too many`, `1:3 {}`, `1:6 the batch has a comma too many`}},
+	"text after a batch":  {"[] {}", []string{`1:4 text follows the batch`}},
+	"batch with no close": {"[{},", []string{`1:2 {}`, `1:1 the batch that starts here is not closed`}},
+	"nothing":             {" \n", []string{`1:1 `}},
+}
+
+func describe(all []record) (lines []string) {
+	for _, r := range all {
+		lines = append(lines, fmt.Sprintf("%d:%d %s", r.line, r.column, cmp.Or(r.fault, string(r.text))))
+	}
+	return lines
+}
+
+func TestSplit(t *testing.T) {
+	for name, layout := range layouts {
+		assert.Equal(t, layout.want, describe(records(t, strings.NewReader(layout.text), true)), name)
+	}
+	assert.Equal(t, []string{"1:1 [1,2]", `2:1 "a"`}, describe(records(t, strings.NewReader("[1,2]\n\"a\""), false)))
+}
+
+func TestLineThatIsCutAnywhereCostsNoOther(t *testing.T) {
+	const line = `{"a":[{"b":"c\"{"},[1,2]],"d":{"e":null}}`
+	for i := 1; i < len(line); i++ {
+		want := []string{"1:1 " + line, "2:1 " + line[:i], "3:1 " + line, "4:1 " + line}
+		assert.Equal(t, want, describe(records(t, strings.NewReader(strings.Join([]string{line, line[:i], line, line}, "\n")), true)))
+	}
+}
+
+// FuzzSplit holds that well-formed JSON is cut as encoding/json cuts it, and
+// that the way in which the bytes arrive makes no difference.
+func FuzzSplit(f *testing.F) {
+	for _, layout := range layouts {
+		f.Add([]byte(layout.text))
+	}
+	f.Add([]byte("[[\n[1],\n{\"a\":\n[]}],\n\"],\"\n,\n{}]"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		got := records(t, bytes.NewReader(text), true)
+		trickled := records(t, iotest.OneByteReader(bytes.NewReader(text)), true)
+		require.Equal(t, describe(got), describe(trickled))
+		if !json.Valid(text) {
+			return
+		}
+		want := []json.RawMessage{bytes.TrimSpace(text)}
+		if want[0][0] == '[' {
+			want = nil
+			require.NoError(t, json.Unmarshal(text, &want))
+		}
+		require.Len(t, got, len(want))
+		for i, r := range got {
+			require.Equal(t, string(want[i]), string(r.text))
+			require.Empty(t, r.fault)
+		}
+	})
+}

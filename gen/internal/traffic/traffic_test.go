@@ -1,0 +1,135 @@
+package traffic
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+const sampleType = "com.example.a.b.v1"
+
+func sampleJudge(t *testing.T) Judge {
+	t.Helper()
+	payload, err := schema.Parse("payload.schema.json", []byte(`{"type": "object", "properties": {"n": {"type": "integer"}}}`))
+	require.NoError(t, err)
+	p, err := plan.Build(plan.Input{Package: "bv1", Type: sampleType, Name: "com.example.a.b", Payload: payload})
+	require.NoError(t, err)
+	return Judge{Specs: map[string]*eventcontract.Spec{sampleType: p.Spec()}}
+}
+
+func event(eventType, data string) string {
+	return fmt.Sprintf(`{"specversion":"1.0","id":"1","source":"/s","type":%q,"data":%s}`, eventType, data)
+}
+
+var (
+	good = event(sampleType, `{"n":1}`)
+	bad  = event(sampleType, `{"n":"é"}`)
+)
+
+func check(t *testing.T, text string) (findings []string, tallies []Tally) {
+	t.Helper()
+	sources, err := Find([]string{Stdin}, strings.NewReader(text))
+	require.NoError(t, err)
+	tallies, err = sampleJudge(t).Check(t.Context(), sources, func(more []Finding) error {
+		for _, f := range more {
+			findings = append(findings, fmt.Sprintf("%d:%d %s %s %s", f.Line, f.Column, f.Stage, f.Pointer, f.Rule))
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	return findings, tallies
+}
+
+func TestFindingsKeepTheOrderOfTheInput(t *testing.T) {
+	const pairs = 5000
+	var want []string
+	for i := range pairs {
+		want = append(want, fmt.Sprintf("%d:1 payload /data/n type", 2*i+2))
+	}
+	findings, tallies := check(t, strings.Repeat(good+"\n"+bad+"\n", pairs))
+	assert.Equal(t, want, findings)
+	assert.Equal(t, []Tally{{sampleType, pairs, pairs}}, tallies)
+}
+
+func TestSyntaxErrorHasItsPlaceInTheFile(t *testing.T) {
+	findings, _ := check(t, "\n[{ x},\n {\n   x}]")
+	assert.Equal(t, []string{"2:4 syntax  json", "4:4 syntax  json"}, findings)
+}
+
+func TestLimitIsOnEachMessage(t *testing.T) {
+	padded := func(size int) string {
+		return event(sampleType, `{"s":"`+strings.Repeat("x", size-len(event(sampleType, `{"s":""}`)))+`"}`)
+	}
+	findings, tallies := check(t, "["+padded(keep-1)+","+good+"]\r\n"+padded(keep)+"\n"+padded(keep-1)+"\r\n"+good)
+	assert.Equal(t, []string{"2:1 limit  size"}, findings)
+	assert.Equal(t, []Tally{{"", 0, 1}, {sampleType, 4, 0}}, tallies)
+}
+
+func TestTalliesOfUnknownTypesAreBounded(t *testing.T) {
+	var text strings.Builder
+	for i := range 3 * maxUnknownTypes {
+		fmt.Fprintln(&text, event(fmt.Sprint("t", i), "1"))
+	}
+	findings, tallies := check(t, text.String()+good)
+	assert.Len(t, findings, 3*maxUnknownTypes)
+	assert.Equal(t, "1:1 envelope /type unknown-type", findings[0])
+	assert.Less(t, len(tallies), maxUnknownTypes+5)
+	assert.Contains(t, tallies, Tally{sampleType, 1, 0})
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	text := good + "\r\n\r\n" + bad + "\r\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	require.NoError(t, err)
+	for _, saved := range []string{text, "\ufeff" + text, utf16} {
+		findings, _ := check(t, saved)
+		assert.Equal(t, []string{"3:1 payload /data/n type"}, findings)
+	}
+	findings, _ := check(t, "\ufeff"+event(sampleType, "\"\xe9\""))
+	assert.Contains(t, findings[0], "syntax /data utf8")
+}
+
+func TestFailureEndsTheRun(t *testing.T) {
+	failure := errors.New("broken pipe")
+	lines := strings.Repeat(bad+"\n", 50_000)
+	for stdin, reported := range map[io.Reader]error{
+		strings.NewReader(lines): failure,
+		io.MultiReader(strings.NewReader(bad+"\n"), iotest.ErrReader(failure)): nil,
+	} {
+		sources, err := Find([]string{Stdin}, stdin)
+		require.NoError(t, err)
+		_, err = sampleJudge(t).Check(t.Context(), sources, func([]Finding) error { return reported })
+		assert.ErrorIs(t, err, failure)
+	}
+}
+
+func TestFind(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"a.json", "deep/b.JSONL", "deep/notes.txt", ".git/c.json", "other/d.txt"} {
+		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o777))
+		require.NoError(t, os.WriteFile(name, []byte("{}"), 0o666))
+	}
+	sources, err := Find([]string{".", "other/d.txt"}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a.json", filepath.Join("deep", "b.JSONL"), "other/d.txt"}, sources.Paths)
+	assert.Equal(t, 2, sources.Skipped)
+	assert.EqualValues(t, 6, sources.Size)
+
+	_, err = Find([]string{"other"}, nil)
+	assert.ErrorContains(t, err, "other holds no file")
+	_, err = Find([]string{"a.json", "missing.json"}, nil)
+	assert.ErrorIs(t, err, os.ErrNotExist)
+}

@@ -1,0 +1,45 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/eventcontract/eventcontract/integration/bench/race"
+)
+
+// timeCatalogs times the command on large catalogs. They repeat the real
+// schemas, or else the order schema, each with one example and one release.
+func (w *workspace) timeCatalogs(contracts []contract) error {
+	if len(contracts) == 0 {
+		contracts = []contract{orderContract()}
+	}
+	var rows []string
+	for _, size := range []int{100, 1000} {
+		dir := fmt.Sprintf("catalog%d", size)
+		versions := make([]contract, size)
+		for i := range versions {
+			versions[i] = contracts[i*len(contracts)/size]
+			versions[i].folder = fmt.Sprintf("bulk/event%d/v1", i)
+		}
+		if err := w.makeCatalog(dir, "example", versions); err != nil {
+			return err
+		}
+		for i, c := range versions {
+			example := bytes.Replace(c.workloads[0].Message, []byte(c.eventType), fmt.Appendf(nil, "com.example.bulk.event%d.v1", i), 1)
+			if err := w.write(dir+"/schemas/"+c.folder+"/examples/captured.json", example); err != nil {
+				return err
+			}
+		}
+		for _, command := range []string{"generate", "release", "check"} {
+			used, err := w.run(dir, nil, w.tool, command)
+			if err != nil {
+				return err
+			}
+			rows = append(rows, fmt.Sprintf("%s\t%d\t%.2f\t%.2f", command, size, used.wall.Seconds(), used.cpu.Seconds()))
+		}
+	}
+	race.Table("The command on large catalogs", "command\tschemas\tseconds\tCPU seconds", rows...)
+	return nil
+}

@@ -1,0 +1,182 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/eventcontract/eventcontract/integration/bench/race"
+)
+
+// The folders of a contract's packages in the workspace.
+func (c contract) ours() string  { return c.catalog + "/events/" + c.folder }
+func (c contract) ogen() string  { return "peers/" + c.name + "/ogen" }
+func (c contract) plain() string { return "peers/" + c.name + "/plain" }
+
+// ogenConfig leaves ogen's types, codecs and validators, with no client or server.
+const ogenConfig = `{"parser": {"infer_types": true}, "generator": {"features": {"disable_all": true}}}`
+
+// generate writes everyone's code. It returns the contracts that the peers can handle.
+func (w *workspace) generate(contracts []contract) (kept []contract, err error) {
+	if len(contracts) == 0 {
+		return nil, errors.New("no event matches -only")
+	}
+	for catalog := range catalogSources {
+		own := slices.DeleteFunc(slices.Clone(contracts), func(c contract) bool { return c.catalog != catalog })
+		if len(own) == 0 {
+			continue
+		}
+		if err := w.makeCatalog(catalog, catalog, own); err != nil {
+			return nil, err
+		}
+		if _, err := w.run(catalog, nil, w.tool, "generate"); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range contracts {
+		err := w.generatePeers(c)
+		switch {
+		case err == nil:
+			kept = append(kept, c)
+		case c.workloads[0].Shape != race.Real:
+			return nil, err
+		default:
+			fmt.Printf("Left out real/%s: the peers cannot build it\n", c.workloads[0].Name)
+		}
+	}
+	return kept, nil
+}
+
+func (w *workspace) generatePeers(c contract) error {
+	a, err := newAPI(w.path(c.catalog+"/schemas"), c)
+	if err != nil {
+		return err
+	}
+	document, err := a.document()
+	if err := errors.Join(err, w.write("ogen.json", []byte(ogenConfig)), w.write("openapi.json", document), w.write(c.plain()+"/plain.go", a.structs())); err != nil {
+		return err
+	}
+	if _, err := w.run(".", nil, "go", "tool", "ogen", "-config", "ogen.json", "-clean", "-package", "ogen", "-target", c.ogen(), "openapi.json"); err != nil {
+		return err
+	}
+	_, err = w.run(".", nil, "go", "build", "./"+c.ogen(), "./"+c.plain())
+	return err
+}
+
+const (
+	racerImports = `
+	%[1]s "scratch/%[2]s"
+	%[1]sOgen "scratch/%[3]s"
+	%[1]sPlain "scratch/%[4]s"`
+	racerField = `
+	%[1]q: race.Field[%[1]sPlain.Event](
+		race.Codec(%[1]s.Decode, func(e *%[1]s.Event) ([]byte, error) { return e.Encode() }),
+		race.Ogen(func(d *jx.Decoder) (e %[1]sOgen.Event, err error) {
+			if err = e.Decode(d); err == nil {
+				err = e.Validate()
+			}
+			return e, err
+		}, func(e *%[1]sOgen.Event, w *jx.Encoder) error {
+			e.Encode(w)
+			return e.Validate()
+		})),`
+	racerMain = `package main
+
+import (
+	"log"
+	"os"
+
+	"github.com/go-faster/jx"
+
+	"` + module + `/integration/bench/race"
+%s
+)
+
+var fields = map[string][]race.Contestant{%s
+}
+
+func main() {
+	if err := race.Run(os.Args[1], fields); err != nil {
+		log.Fatal(err)
+	}
+}
+`
+)
+
+// raceCodecs builds and runs the program that prints the Decode and Encode tables.
+func (w *workspace) raceCodecs(contracts []contract, plan race.Plan) error {
+	var imports, fields []byte
+	for _, c := range contracts {
+		imports = fmt.Appendf(imports, racerImports, c.name, c.ours(), c.ogen(), c.plain())
+		fields = fmt.Appendf(fields, racerField, c.name)
+		plan.Workloads = append(plan.Workloads, c.workloads...)
+	}
+	text, err := json.Marshal(plan)
+	if err := errors.Join(err, w.write("plan.json", text), w.write("main.go", fmt.Appendf(nil, racerMain, imports, fields))); err != nil {
+		return err
+	}
+	if _, err := w.run(".", nil, "go", "build", "-o", "racer", "."); err != nil {
+		return err
+	}
+	_, err = w.run(".", os.Stdout, w.path("racer"), "plan.json")
+	return err
+}
+
+// compareCode prints the size and the compile time of our packages and of ogen's.
+func (w *workspace) compareCode(contracts []contract) error {
+	var rows []string
+	var total [2]codeCost
+	row := func(name string, costs [2]codeCost) {
+		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%.2f\t%.2f", name, costs[0].lines, costs[1].lines, costs[0].cpu.Seconds(), costs[1].cpu.Seconds()))
+	}
+	for _, c := range contracts {
+		var costs [2]codeCost
+		for i, dir := range []string{c.ours(), c.ogen()} {
+			cost, err := w.codeCost(dir)
+			if err != nil {
+				return err
+			}
+			costs[i], total[i] = cost, codeCost{total[i].lines + cost.lines, total[i].cpu + cost.cpu}
+		}
+		row(c.workloads[0].Name, costs)
+	}
+	row("total", total)
+	race.Table("Generated code without tests, and the CPU seconds of go build", "schema\tour lines\togen's lines\tour seconds\togen's seconds", rows...)
+	return nil
+}
+
+type codeCost struct {
+	lines int
+	cpu   time.Duration
+}
+
+func (w *workspace) codeCost(dir string) (cost codeCost, err error) {
+	entries, err := os.ReadDir(w.path(dir))
+	if err != nil {
+		return cost, err
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+			text, err := os.ReadFile(w.path(filepath.Join(dir, name)))
+			if err != nil {
+				return cost, err
+			}
+			cost.lines += bytes.Count(text, []byte("\n"))
+		}
+	}
+	if _, err := w.run(dir, nil, "go", "build"); err != nil { // caches what it imports
+		return cost, err
+	}
+	// -D changes nothing here, but a new value misses the build cache.
+	used, err := w.run(dir, nil, "go", "build", fmt.Sprintf("-gcflags=-D=%d", time.Now().UnixNano()))
+	cost.cpu = used.cpu
+	return cost, err
+}

@@ -1,0 +1,111 @@
+//go:build unix
+
+// Command bench measures the generated code and the command beside their
+// peers, and prints Markdown tables. Run it in integration/:
+//
+//	go run ./bench                                      # every table
+//	go run ./bench -tables decode -only small/          # a few rows
+//	go run ./bench -tables encode -only large/order -cpuprofile cpu.prof -time 5s
+//	go run ./bench -cases DIR                           # add real schemas and events
+//
+// All code under test is generated afresh in a temporary module. Our code and
+// ogen's validate what they read and write; the other libraries fill plain
+// structs of the same shape and check nothing. Only ours keeps unknown members
+// and refuses duplicate ones.
+//
+// Each *.json file in DIR is a list of cases, whose valid instances become payloads:
+//
+//	[{"description": "...", "schema": {...}, "tests": [{"data": {...}, "valid": true}]}]
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/eventcontract/eventcontract/integration/bench/race"
+)
+
+const allTables = "decode,encode,code,catalog,validate"
+
+var (
+	tables     = flag.String("tables", allTables, "the tables to print")
+	only       = flag.String("only", "", "use only the events whose shape/name matches this `regexp`")
+	duration   = flag.Duration("time", 200*time.Millisecond, "how long each library works on each event")
+	cpuProfile = flag.String("cpuprofile", "", "profile our Decode and Encode into this `file`, in place of their tables")
+	cases      = flag.String("cases", "", "a `folder` of case files with real schemas and events")
+	perFile    = flag.Int("per-file", 6, "how many schemas of each case file go into the decode, encode and code tables")
+	megabytes  = flag.Int("megabytes", 1000, "the size of the file for the validate table")
+	keep       = flag.String("keep", "", "build in this `folder` and keep it, which makes the next run quicker")
+)
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	want := map[string]bool{}
+	for table := range strings.SplitSeq(*tables, ",") {
+		if want[table] = true; !slices.Contains(strings.Split(allTables, ","), table) {
+			return fmt.Errorf("there is no table %q; choose from %s", table, allTables)
+		}
+	}
+	filter, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	plan := race.Plan{Decode: want["decode"], Encode: want["encode"], Time: *duration}
+	if *cpuProfile != "" {
+		if plan.CPUProfile, err = filepath.Abs(*cpuProfile); err != nil {
+			return err
+		}
+	}
+	caseFiles, err := readCases(*cases)
+	if err != nil {
+		return err
+	}
+	dir := *keep
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "eventcontract-bench"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	}
+	w, err := newWorkspace(dir)
+	if err != nil {
+		return err
+	}
+
+	var contracts []contract
+	if plan.Decode || plan.Encode || want["code"] {
+		if contracts, err = w.generate(matching(slices.Concat(ownContracts(), spread(caseFiles, *perFile)), filter)); err != nil {
+			return err
+		}
+	}
+	for _, step := range []struct {
+		wanted bool
+		run    func() error
+	}{
+		{plan.Decode || plan.Encode, func() error { return w.raceCodecs(contracts, plan) }},
+		{want["code"], func() error { return w.compareCode(contracts) }},
+		{want["catalog"], func() error { return w.timeCatalogs(slices.Concat(caseFiles...)) }},
+		{want["validate"], func() error { return w.timeValidate(*megabytes) }},
+	} {
+		if step.wanted {
+			if err := step.run(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -31,14 +31,14 @@ const (
 // Catalog is a loaded catalog. Its paths use forward slashes, and start where
 // the path given to Open did. It is safe for concurrent use.
 type Catalog struct {
-	Dir          string // the folder that holds schemas/
-	Prefix       string
-	PrefixPos    schema.Pos
-	IgnoredLints []string         // rule ids
-	Profile      *schema.Document // nil if the catalog has none
-	Versions     []*Version       // by domain, event and major version
+	Dir       string // the folder that holds schemas/
+	Prefix    string
+	PrefixPos schema.Pos
+	Profile   *schema.Document // nil if the catalog has none
+	Versions  []*Version       // by domain, event and major version
 
-	loader schema.Loader
+	ignoredLints []string
+	loader       schema.Loader
 }
 
 // Open loads the catalog that dir is in: the nearest folder, from dir

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/gen/internal/suggest"
 )
@@ -49,6 +50,11 @@ func (c *Catalog) readSettings() error {
 	return c.readIgnoredLints(f.Root.Get("ignoreLints"), rules.Root.Property("ignoreLints").Items)
 }
 
+// Heeded returns findings without the lints that the catalog ignores.
+func (c *Catalog) Heeded(findings []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return slices.Contains(c.ignoredLints, f.Rule) })
+}
+
 func (c *Catalog) readIgnoredLints(value *schema.Value, rule *schema.Node) error {
 	if value == nil {
 		return nil
@@ -61,7 +67,7 @@ func (c *Catalog) readIgnoredLints(value *schema.Value, rule *schema.Node) error
 			return schema.Errorf(item.Pos, "only these lints can be ignored: %s", rule.Enum)
 		}
 		id, _ := item.Text()
-		c.IgnoredLints = append(c.IgnoredLints, id)
+		c.ignoredLints = append(c.ignoredLints, id)
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ It touches only files that it generated, and if it fails the old ones stay.`,
 			if err := regenerate(cmd, c); err != nil {
 				return err
 			}
-			return printFindings(cmd, generate.Warnings(c))
+			return printFindings(cmd, c.Heeded(generate.Warnings(c)))
 		},
 	}
 }

@@ -66,8 +66,14 @@ Exit status: 0 if all is well, 100 for findings, 1 if the command could not run.
 	root.SetVersionTemplate("eventcontract {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
+		newInitCommand(),
+		newNewCommand(),
 		newGenerateCommand(),
+		newCheckCommand(),
+		newReleaseCommand(),
+		newDiffCommand(),
 		newValidateCommand(),
+		newExampleCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -6,8 +6,8 @@ import (
 )
 
 // annotate reads a keyword if it is an annotation. It does so in every draft,
-// and beside a $ref too. A standard one of the wrong type is passed over, since
-// it decides nothing; ours decide what is generated, so they must be right.
+// and beside a $ref too. One of the wrong type is passed over if it only
+// documents; those that decide what is generated must be right.
 func (a *Annotations) annotate(m Member) error {
 	v := m.Value
 	text, _ := v.Text()

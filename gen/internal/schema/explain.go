@@ -48,19 +48,12 @@ func (c *compiler) explain(err error) error {
 	if e, ok := errors.AsType[*jsonschema.ParseURLError](err); ok {
 		return c.dangling("", e.URL)
 	}
-	if e, ok := errors.AsType[*jsonschema.DuplicateIDError](err); ok {
-		return c.repeated(fmt.Sprintf("the $id %q", e.ID), e.URL, e.Ptr1, e.Ptr2)
-	}
 	if e, ok := errors.AsType[*jsonschema.DuplicateAnchorError](err); ok {
-		return c.repeated(fmt.Sprintf("the anchor %q", e.Anchor), e.URL, e.Ptr1, e.Ptr2)
+		places := []Pos{c.place(e.URL, e.Ptr1), c.place(e.URL, e.Ptr2)}
+		slices.SortFunc(places, Pos.Compare)
+		return Errorf(places[1], "the anchor %q is also on line %d; change one", e.Anchor, places[0].Line)
 	}
 	return Errorf(c.set.sources[0].Root.Pos, "%v", err)
-}
-
-func (c *compiler) repeated(what, address, pointer1, pointer2 string) error {
-	places := []Pos{c.place(address, pointer1), c.place(address, pointer2)}
-	slices.SortFunc(places, Pos.Compare)
-	return Errorf(places[1], "%s is also on line %d; change one", what, places[0].Line)
 }
 
 // dangling blames the first reference into a file that has the fragment of location.
@@ -114,7 +107,7 @@ func (c *compiler) malformed(location string, err *jsonschema.ValidationError) e
 		return c.place(location, pointer.String())
 	}
 	leaf := slices.MinFunc(leaves, func(a, b *jsonschema.ValidationError) int {
-		return cmp.Or(len(b.InstanceLocation)-len(a.InstanceLocation), at(a).Compare(at(b)))
+		return cmp.Or(len(b.InstanceLocation)-len(a.InstanceLocation), at(a).Compare(at(b)), vagueness(a)-vagueness(b))
 	})
 	cause := leaf.ErrorKind.LocalizedString(message.NewPrinter(language.English))
 	if len(leaf.InstanceLocation) == 0 {
@@ -128,6 +121,14 @@ func (c *compiler) malformed(location string, err *jsonschema.ValidationError) e
 		return Errorf(at(leaf), "bad item in %q: %s", leaf.InstanceLocation[len(leaf.InstanceLocation)-2], cause)
 	}
 	return Errorf(at(leaf), "bad value for %q: %s", name, cause)
+}
+
+// vagueness ranks the wrong JSON type last, since it may come from a form that the author never meant.
+func vagueness(e *jsonschema.ValidationError) int {
+	if _, ok := e.ErrorKind.(*kind.Type); ok {
+		return 1
+	}
+	return 0
 }
 
 // olderForms gives the way out for a keyword whose value has the JSON type of an older draft.

@@ -41,6 +41,13 @@ func draftNamed(url string) (draft, bool) {
 	return map[string]draft{"4": draft4, "5": draft4, "6": draft6, "7": draft7, "8": draft2019, "2019": draft2019, "2020": draft2020, "": draft2020}[match[1]], true
 }
 
+func (d draft) idKeyword() string {
+	if d == draft4 {
+		return "id"
+	}
+	return "$id"
+}
+
 func (d draft) String() string {
 	switch d {
 	case draft2019:

@@ -49,6 +49,8 @@ func TestEachDraftIsReadByItsOwnRules(t *testing.T) {
 		"harmless slips":             {`{` + in4 + `"required":[],"enum":[1,1],"description":null,"examples":{}}`, `{"enum":[1]}`},
 		"labels in $id":              {`{"properties":{"a":{"$id":"#/properties/a","required":["b","b"]}}}`, `{"properties":{"a":{"required":["b"]}}}`},
 		"inside an unknown keyword":  {`{"$ref":"#/components/schemas/A b","components":{"schemas":{"A b":{"type":"null"}}}}`, `{"$ref":"#/$defs/A%20b","$defs":{"A b":{"type":"null"}}}`},
+		"a repeated $id":             {`{"items":{"$id":"x","not":{"$ref":"#/$defs/a"},"$defs":{"a":true}},"not":{"$id":"x","$ref":"#/$defs/b","$defs":{"b":false}}}`, `{"items":{"not":{"$ref":"#/$defs/a"}},"not":{"$ref":"#/$defs/b"},"$defs":{"a":{},"b":false}}`},
+		"an $id in draft 7's $defs":  {`{` + in7 + `"not":{"$ref":"urn:a"},"$defs":{"a":{"$id":"urn:a"}}}`, `{"not":{"$ref":"#/$defs/a"},"$defs":{"a":{}}}`},
 		"an unused broken reference": {`{"$defs":{"a":{"$ref":"https://example.com/a"}}}`, `{}`},
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, c[1], meaning(parse(t, c[0]))) })
@@ -114,7 +116,7 @@ func TestFaultsHaveAPlaceAndACause(t *testing.T) {
 		"{\"title\":\"caf\xe9\"}":               "1:14: the text is not UTF-8",
 		"{\"é\":1,\"a\":1,\"\\u0061\":2}":       `1:14: duplicate key "a"`,
 		`[]`:                                    "1:1: not a schema",
-		`{"properties":{"a":{"type":"text"}}}`:  `1:28: bad value for "type"`,
+		`{"properties":{"a":{"type":"text"}}}`:  `1:28: bad value for "type": value must be one of 'array', 'boolean'`,
 		`{"required":[1]}`:                      `1:14: bad item in "required"`,
 		`{"items":[{}]}`:                        `use "prefixItems"`,
 		`{"multipleOf":0}`:                      `1:15: bad value for "multipleOf"`,
@@ -128,12 +130,12 @@ func TestFaultsHaveAPlaceAndACause(t *testing.T) {
 		`{"x-tenant":"true"}`:                   "1:13: x-tenant must be true or false",
 		`{"$ref":"#"}`:                          "1:2: the references here go round in a circle",
 		`{"anyOf":[true,{"not":{"$ref":"#"}}]}`: "1:24: the references here go round in a circle",
-		`{"$ref":"#/$defs/mony","$defs":{"money":{}}}`:                   `1:9: "#/$defs/mony" leads nowhere; did you mean "money"?`,
-		`{"$ref":"#anchor"}`:                                             `1:9: "#anchor" leads nowhere`,
-		`{"$ref":"#/$defs/100%"}`:                                        `1:9: `,
-		`{"$schema":"http://json-schema.org/draft-03/schema#"}`:          "1:12: \"http://json-schema.org/draft-03/schema#\" is not a supported draft",
-		"{\"$defs\":{\"a\":{\"$id\":\"x\"},\n\"b\":{\"$id\":\"x\"}}}":    "2:5: the $id",
-		strings.Repeat(`{"not":`, 600) + "{}" + strings.Repeat("}", 600): "nested deeper than the limit",
+		`{"$ref":"#/$defs/mony","$defs":{"money":{}}}`:                    `1:9: "#/$defs/mony" leads nowhere; did you mean "money"?`,
+		`{"$ref":"#anchor"}`:                                              `1:9: "#anchor" leads nowhere`,
+		`{"$ref":"#/$defs/100%"}`:                                         `1:9: `,
+		`{"$schema":"http://json-schema.org/draft-03/schema#"}`:           "1:12: \"http://json-schema.org/draft-03/schema#\" is not a supported draft",
+		`{"$ref":"x","$defs":{"a":{"$id":"x"},"b":{"$id":"x","not":{}}}}`: "1:42: another schema in this file has the $id",
+		strings.Repeat(`{"not":`, 600) + "{}" + strings.Repeat("}", 600):  "nested deeper than the limit",
 	} {
 		_, err := Parse("s.json", []byte(text))
 		if assert.ErrorContains(t, err, want) {

@@ -66,9 +66,6 @@ func (set *fileSet) point(ref *reference, find func(ref *reference, written, uri
 		return true
 	}
 	res := ref.from.source.resources[uri.String()]
-	if res != nil && res.base.String() == uri.String() {
-		return true
-	}
 	if res == nil {
 		if res, err = find(ref, written, uri); err != nil {
 			return set.fail(ref, err)
@@ -76,6 +73,13 @@ func (set *fileSet) point(ref *reference, find func(ref *reference, written, uri
 	}
 	if res == nil {
 		return false
+	}
+	if res.rival != nil {
+		return set.fail(ref, Errorf(res.rival.Pos, "another schema in this file has the $id %q too, and %s refers to it; change one", uri, ref.value.Pos))
+	}
+	// Before 2019-09 the compiler does not look for an $id in $defs, where many authors put one.
+	if res.source == ref.from.source && res.base.String() == uri.String() && (res.pointer == "" || ref.from.draft >= draft2019) {
+		return true
 	}
 	if pointer, ok := res.anchors[fragment]; ok && res.pointer != "" {
 		fragment = escapeFragment(pointer)

@@ -35,6 +35,8 @@ type resource struct {
 	draft   draft
 	anchors map[string]string // pointers by name
 	dynamic []string          // the names that are dynamic anchors
+	repeats bool              // its $id was taken
+	rival   *Value            // a different schema with the same $id
 }
 
 // reference is a keyword whose value is the URI of a schema.
@@ -115,9 +117,8 @@ func (s *source) prepare(v *Value, pointer string, res *resource) any {
 		k, known := keywords[m.Name]
 		below := func() string { return pointer + "/" + escapeToken.Replace(m.Name) }
 		switch {
-		case known && k.role == annotation && !m.Value.IsObject():
+		case known && k.role == annotation && !mayHoldSchemas(m):
 			// Annotations are read from the file.
-		case known && k.role == annotation && m.Name != "default" && m.Name != "contentSchema":
 		case m.Name == "const" && res.draft < draft2019 && v.Get("$ref") != nil:
 			// The validator would apply it.
 		case (k.role == schemaMap || m.Name == "$defs" || m.Name == "definitions") && m.Value.IsObject():
@@ -132,7 +133,18 @@ func (s *source) prepare(v *Value, pointer string, res *resource) any {
 			s.prepareKeyword(object, m, res)
 		}
 	}
+	if res.repeats && res.pointer == pointer {
+		object[res.draft.idKeyword()] = res.base.String()
+	}
 	return object
+}
+
+// mayHoldSchemas reports whether a reference could sensibly lead into an annotation.
+func mayHoldSchemas(m Member) bool {
+	if m.Name == "examples" {
+		return m.Value.isArray()
+	}
+	return m.Value.IsObject()
 }
 
 // prepareKeyword adds a keyword that holds no schema to object.
@@ -173,10 +185,7 @@ func (s *source) identify(v *Value, pointer string, parent *resource) *resource 
 			d = named
 		}
 	}
-	id, _ := v.Get("$id").Text()
-	if d == draft4 {
-		id, _ = v.Get("id").Text()
-	}
+	id, _ := v.Get(d.idKeyword()).Text()
 	id, anchor, _ := strings.Cut(id, "#")
 	res := parent
 	if pointer == "" {
@@ -190,7 +199,7 @@ func (s *source) identify(v *Value, pointer string, parent *resource) *resource 
 			res.base, s.resources[base.String()] = base, res
 		case !ignored:
 			res = &resource{source: s, pointer: pointer, base: base, draft: d, anchors: map[string]string{}}
-			s.resources[base.String()] = res
+			s.register(res, v)
 		}
 	}
 	if name, ok := v.Get("$anchor").Text(); ok {
@@ -203,6 +212,19 @@ func (s *source) identify(v *Value, pointer string, parent *resource) *resource 
 		res.anchors[name], res.dynamic = pointer, append(res.dynamic, name)
 	}
 	return res
+}
+
+// register records an embedded resource. Bundlers repeat an $id and generators
+// reuse them as labels, so a repeat gets a URI of its own, and is a fault only
+// if it differs and something refers to it.
+func (s *source) register(res *resource, v *Value) {
+	if first := s.resources[res.base.String()]; first != nil {
+		if original, _ := s.Root.Find(first.pointer); first.rival == nil && original.canonical() != v.canonical() {
+			first.rival = v
+		}
+		res.base.RawQuery, res.repeats = "repeat="+strconv.Itoa(v.Offset), true
+	}
+	s.resources[res.base.String()] = res
 }
 
 // plain converts a value to the form that the compiler reads.

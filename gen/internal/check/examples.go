@@ -1,0 +1,102 @@
+package check
+
+import (
+	"errors"
+	"os"
+	"path"
+	"unicode/utf8"
+
+	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// verdict is what the generated reader says about one example.
+type verdict struct {
+	pos     schema.Pos // of the first violation
+	refusal string     // "" if the example is accepted
+}
+
+// replay reads examples byte for byte, as the generated contract test does.
+func replay(v *catalog.Version, list func() ([]string, error)) ([]verdict, error) {
+	p, err := v.Plan()
+	if err != nil {
+		return nil, err
+	}
+	files, err := list()
+	if err != nil || len(files) == 0 {
+		return nil, err
+	}
+	spec := p.Spec()
+	verdicts := make([]verdict, len(files))
+	for i, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		message, err := eventcontract.Parse(text)
+		if err == nil {
+			err = spec.Check(message)
+		}
+		verdicts[i] = verdict{pos: finding.Start(file)}
+		if err != nil {
+			verdicts[i] = explain(file, text, err)
+		}
+	}
+	return verdicts, nil
+}
+
+// explain finds the place of a refusal in its file.
+func explain(file string, text []byte, refusal error) verdict {
+	if !utf8.Valid(text) {
+		return verdict{finding.Start(file), "an event must be UTF-8, and this file is saved in another encoding"}
+	}
+	f, err := schema.ReadFile(file)
+	if syntax, ok := errors.AsType[*schema.Error](err); ok {
+		return verdict{syntax.Pos, syntax.Message}
+	}
+	pos := finding.Start(file)
+	if e, ok := errors.AsType[*eventcontract.Error](refusal); ok && err == nil && len(e.Violations) > 0 {
+		value, _ := f.Root.Find(e.Violations[0].Pointer)
+		pos = value.Pos
+	}
+	return verdict{pos, refusal.Error()}
+}
+
+// examples checks that the valid examples pass and that the invalid ones do not.
+func examples(v *catalog.Version) ([]finding.Finding, error) {
+	valid, err := replay(v, v.Examples)
+	if err != nil {
+		return nil, err
+	}
+	invalid, err := replay(v, v.InvalidExamples)
+	var findings []finding.Finding
+	if len(valid) == 0 {
+		findings = append(findings, finding.Warn(v.Payload.Root.Pos, ruleExampleMissing, "%s has no example; save a whole event in %s", v.ID, path.Join(v.Dir, catalog.ExamplesDir)))
+	}
+	for _, e := range valid {
+		if e.refusal != "" {
+			findings = append(findings, finding.New(e.pos, ruleExampleRefused, "%s; correct the example or the schema", e.refusal))
+		}
+	}
+	for _, e := range invalid {
+		if e.refusal == "" {
+			findings = append(findings, finding.New(e.pos, ruleExampleAccepted, "this example must be refused, but it passes; tighten the schema, or move the example out of invalid/"))
+		}
+	}
+	return findings, err
+}
+
+// oldExamples checks that the examples of an earlier revision still pass, unknown members and all.
+func oldExamples(old *catalog.Revision, v *catalog.Version) ([]finding.Finding, error) {
+	verdicts, err := replay(v, old.Examples)
+	var findings []finding.Finding
+	for _, e := range verdicts {
+		if e.refusal != "" {
+			findings = append(findings, finding.New(v.Payload.Root.Pos, ruleOldExample, "its example %s is now refused (%s); accept such events again, or make the edit in a new version",
+				path.Base(e.pos.File), e.refusal))
+		}
+	}
+	return findings, err
+}

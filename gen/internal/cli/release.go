@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/check"
+	"github.com/eventcontract/eventcontract/gen/internal/generate"
+)
+
+func newReleaseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "release [TYPE...]",
+		Short: "Freeze the versions that changed",
+		Long: `Release copies each version that changed since its last release into
+released/<n>/, with its profiles, the files it refers to and its examples. From
+then on, check holds the version to that revision. Then it generates the code.
+
+It releases nothing while check has a finding other than stale code. Name types
+or folders to release only those.`,
+		Example: `  go tool eventcontract release
+  go tool eventcontract release order/placed/v1`,
+		ValidArgsFunction: completeTypes,
+		RunE:              runRelease,
+	}
+}
+
+func runRelease(cmd *cobra.Command, names []string) error {
+	c, err := catalog.Open(".")
+	if err != nil {
+		return err
+	}
+	chosen := map[*catalog.Version]bool{}
+	for _, name := range names {
+		v, err := c.Find(name)
+		if err != nil {
+			return err
+		}
+		chosen[v] = true
+	}
+	findings, err := check.Schemas(c, nil)
+	if err != nil {
+		return err
+	}
+	if err := printFindings(cmd, findings); err != nil {
+		fmt.Fprintln(cmd.OutOrStdout(), "nothing was released")
+		return err
+	}
+	if _, err := check.Generated(c); err != nil { // freeze nothing that cannot be generated
+		return err
+	}
+	var changes []generate.Change
+	var report []string
+	for _, v := range c.Versions {
+		if len(chosen) > 0 && !chosen[v] {
+			continue
+		}
+		dir, files, err := v.NextRelease()
+		if err != nil {
+			return err
+		}
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			changes = append(changes, generate.Change{Path: path.Join(dir, name), Action: generate.Create, Text: files[name]})
+		}
+		if files != nil {
+			report = append(report, fmt.Sprintf("released %s as %s", v.ID, dir))
+		}
+	}
+	if err := generate.Apply(changes); err != nil {
+		return err
+	}
+	if report == nil {
+		report = []string{"nothing has changed since the last release"}
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), strings.Join(report, "\n"))
+	if c, err = catalog.Open("."); err != nil {
+		return err
+	}
+	return regenerate(cmd, c)
+}

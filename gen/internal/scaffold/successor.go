@@ -1,0 +1,96 @@
+package scaffold
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// successor copies the JSON files of a version, but not its releases, and
+// changes in them only what would tie the copy to the original.
+func successor(c *catalog.Catalog, id catalog.ID, previous *catalog.Version) (map[string][]byte, error) {
+	_, newType := c.Names(id)
+	ids := newIdentifiers(previous, id.Major)
+	files := map[string][]byte{}
+	err := fs.WalkDir(os.DirFS(previous.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if name == catalog.ReleasedDir {
+			return fs.SkipDir
+		}
+		if err != nil || entry.IsDir() || path.Ext(name) != ".json" {
+			return err
+		}
+		text, err := schema.ReadText(path.Join(previous.Dir, name))
+		files[name] = text
+		f, malformed := schema.ParseFile(name, text) // an invalid example may be
+		switch {
+		case malformed != nil:
+		case strings.HasPrefix(name, catalog.ExamplesDir+"/"):
+			files[name] = f.Edited(replaceStrings(f.Root.Get("type"), map[string]string{previous.Type: newType})...)
+		default:
+			files[name], err = nextSchema(f, ids, previous.Type, newType)
+		}
+		return err
+	})
+	return files, err
+}
+
+// newIdentifiers maps each $id in a version's folder that names the version to one that names the next.
+func newIdentifiers(previous *catalog.Version, major int) map[string]string {
+	version := regexp.MustCompile(fmt.Sprintf(`\bv%d\b`, previous.Major))
+	ids := map[string]string{}
+	for _, d := range previous.Documents() {
+		for _, f := range d.Files {
+			id, _ := f.Root.Get("$id").Text()
+			id = strings.TrimSuffix(id, "#")
+			if found := version.FindAllStringIndex(id, -1); found != nil && strings.HasPrefix(f.Path, previous.Dir+"/") {
+				last := found[len(found)-1]
+				ids[id] = fmt.Sprintf("%sv%d%s", id[:last[0]], major, id[last[1]:])
+			}
+		}
+	}
+	return ids
+}
+
+func nextSchema(f *schema.File, ids map[string]string, oldType, newType string) ([]byte, error) {
+	var removals []schema.Edit
+	replacements := maps.Clone(ids)
+	switch properties := f.Root.Get("properties"); {
+	case f.Path == schema.PayloadFile && f.Root.Get("deprecated") != nil:
+		removals = append(removals, f.Root.Removal("deprecated"))
+	case f.Path == catalog.ProfileFile && properties.Get("type").Get("const") != nil:
+		removals = append(removals, properties.Removal("type"))
+	case f.Path == catalog.ProfileFile:
+		replacements[oldType] = newType
+	}
+	f, err := schema.ParseFile(f.Path, f.Edited(removals...))
+	if err != nil {
+		return nil, err
+	}
+	return f.Edited(replaceStrings(f.Root, replacements)...), nil
+}
+
+// replaceStrings returns edits for the strings in v that are keys of replacements, but for a #fragment.
+func replaceStrings(v *schema.Value, replacements map[string]string) []schema.Edit {
+	if v == nil {
+		return nil
+	}
+	var edits []schema.Edit
+	text, _ := v.Text()
+	if old, _, _ := strings.Cut(text, "#"); replacements[old] != "" {
+		edits = append(edits, schema.Edit{Old: v, New: schema.Quote(replacements[old] + text[len(old):])})
+	}
+	for _, item := range v.Items {
+		edits = append(edits, replaceStrings(item, replacements)...)
+	}
+	for _, m := range v.Members {
+		edits = append(edits, replaceStrings(m.Value, replacements)...)
+	}
+	return edits
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"runtime"
 	"strings"
 )
@@ -26,16 +25,15 @@ func (e permanentError) Unwrap() error { return e.error }
 // text may therefore quote it. Only unwrapping reaches that text.
 type hiddenError struct {
 	text  string
-	cause error
+	cause func() error // a function, which fmt cannot look into
 }
 
-func (e *hiddenError) Error() string              { return e.text }
-func (e *hiddenError) Unwrap() error              { return e.cause }
-func (e *hiddenError) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, e.text) }
+func (e *hiddenError) Error() string { return e.text }
+func (e *hiddenError) Unwrap() error { return e.cause() }
 
 // hide describes err by what cannot hold payload text: its kind.
 func hide(who string, err error) error {
-	return &hiddenError{text: fmt.Sprintf("ingress: %s failed with %s (text withheld)", who, kindOf(err)), cause: err}
+	return &hiddenError{text: fmt.Sprintf("ingress: %s failed with %s (text withheld)", who, kindOf(err)), cause: func() error { return err }}
 }
 
 func kindOf(err error) string {

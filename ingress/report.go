@@ -133,4 +133,3 @@ func safeText(s string) string {
 	}
 	return strings.Clone(printable)
 }
-

@@ -1,0 +1,170 @@
+package broker
+
+import (
+	"cmp"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/Azure/go-amqp"
+)
+
+const deadLetterSuffix = "/$DeadLetterQueue"
+
+// Options are a queue's settings. The zero value has the defaults of Service Bus.
+type Options struct {
+	Lock             time.Duration // one minute if zero
+	MaxDeliveries    uint32        // ten if zero
+	DetectDuplicates bool          // drop a message whose MessageID was seen
+	RequireSessions  bool          // refuse plain receivers
+	Forbidden        bool          // refuse every token
+}
+
+// Counts say what has happened on a queue.
+type Counts struct {
+	Waiting, Locked int // now
+	MostLocked      int // at any one time
+
+	Completed, Abandoned, DeadLettered, Expired, Renewed int
+	// Stale is the number of settlements that came for a lock that was gone.
+	Stale int
+}
+
+type queue struct {
+	Options
+	counts  Counts
+	waiting []*entry // by sequence number
+	seenIDs map[string]bool
+	dead    *queue // nil in a dead-letter queue
+}
+
+type entry struct {
+	message  *amqp.Message
+	queue    *queue
+	sequence int64
+	failures uint32 // deliveries that were abandoned or expired
+	token    amqp.UUID
+	until    time.Time
+	expiry   *time.Timer
+}
+
+// Create adds a queue and its dead-letter queue.
+func (b *Broker) Create(name string, o Options) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	o.Lock, o.MaxDeliveries = cmp.Or(o.Lock, time.Minute), cmp.Or(o.MaxDeliveries, 10)
+	dead := &queue{Options: Options{Lock: o.Lock}}
+	b.queues[name] = &queue{Options: o, seenIDs: map[string]bool{}, dead: dead}
+	b.queues[name+deadLetterSuffix] = dead
+}
+
+// Counts returns the counts of a queue that was created.
+func (b *Broker) Counts(name string) Counts {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	q := b.queues[name]
+	counts := q.counts
+	counts.Waiting = len(q.waiting)
+	return counts
+}
+
+func (b *Broker) enqueue(q *queue, m *amqp.Message) {
+	m.Properties = cmp.Or(m.Properties, &amqp.MessageProperties{})
+	if id, ok := m.Properties.MessageID.(string); ok && q.DetectDuplicates {
+		if q.seenIDs[id] {
+			return
+		}
+		q.seenIDs[id] = true
+	}
+	b.sequence++
+	q.put(&entry{message: m, sequence: b.sequence})
+}
+
+func (q *queue) put(e *entry) {
+	at, _ := slices.BinarySearchFunc(q.waiting, e.sequence, func(other *entry, sequence int64) int { return cmp.Compare(other.sequence, sequence) })
+	e.queue, q.waiting = q, slices.Insert(q.waiting, at, e)
+}
+
+// take locks the oldest waiting message.
+func (b *Broker) take(q *queue) *entry {
+	e := q.waiting[0]
+	q.waiting = q.waiting[1:]
+	q.counts.Locked++
+	q.counts.MostLocked = max(q.counts.MostLocked, q.counts.Locked)
+	_, _ = rand.Read(e.token[:])
+	token := e.token
+	b.locks[token], e.until = e, time.Now().Add(q.Lock)
+	e.expiry = time.AfterFunc(q.Lock, func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.locks[token] == e && !time.Now().Before(e.until) {
+			q.counts.Expired++
+			b.unlock(e)
+			e.fail()
+			b.dispatch()
+		}
+	})
+	return e
+}
+
+func (e *entry) renew() {
+	e.queue.counts.Renewed++
+	e.until = time.Now().Add(e.queue.Lock)
+	e.expiry.Reset(e.queue.Lock)
+}
+
+func (b *Broker) unlock(e *entry) {
+	delete(b.locks, e.token)
+	e.expiry.Stop()
+	e.queue.counts.Locked--
+}
+
+// settle applies a delivery state, and reports whether the lock was still held.
+func (b *Broker) settle(q *queue, token amqp.UUID, state uint64, reason, description string) bool {
+	e := b.locks[token]
+	if e == nil {
+		q.counts.Stale++
+		return false
+	}
+	b.unlock(e)
+	switch {
+	case state == stateAccepted:
+		q.counts.Completed++
+	case state == stateModified:
+		q.counts.Abandoned++
+		e.fail()
+	case state == stateRejected && q.dead != nil:
+		e.deadLetter(reason, description)
+	default:
+		q.put(e)
+	}
+	return true
+}
+
+// fail counts a delivery against an unlocked message.
+func (e *entry) fail() {
+	if e.failures++; e.queue.dead != nil && e.failures >= e.queue.MaxDeliveries {
+		e.deadLetter("MaxDeliveryCountExceeded", "Message could not be consumed after the maximum number of delivery attempts.")
+		return
+	}
+	e.queue.put(e)
+}
+
+func (e *entry) deadLetter(reason, description string) {
+	properties := map[string]any{}
+	maps.Copy(properties, e.message.ApplicationProperties)
+	properties["DeadLetterReason"], properties["DeadLetterErrorDescription"] = reason, description
+	e.message.ApplicationProperties = properties
+	e.queue.counts.DeadLettered++
+	e.queue.dead.put(e)
+}
+
+// delivered is the message as a receiver gets it.
+func (e *entry) delivered() *amqp.Message {
+	m := *e.message
+	m.Header = &amqp.MessageHeader{DeliveryCount: e.failures}
+	m.DeliveryAnnotations = amqp.Annotations{"x-opt-lock-token": e.token}
+	m.Annotations = amqp.Annotations{"x-opt-locked-until": e.until, "x-opt-sequence-number": e.sequence}
+	return &m
+}

@@ -22,9 +22,6 @@ var assertions = map[string]struct{ re2, backtracking string }{
 
 // Backtracking spells the pattern for github.com/dlclark/regexp2 with no
 // options. Classes are written out, so both engines mean the same characters.
-//
-// One difference remains: that engine lets a repeat end with a round that
-// matches nothing, so a back-reference into such a round may find it empty.
 func (e *Expr) Backtracking() string {
 	text, _ := e.backtracking(e.root, false)
 	return text
@@ -74,4 +71,26 @@ func (e *Expr) backtracking(n *node, backward bool) (text, forget string) {
 		return text, forget
 	}
 	return n.join(texts), forget
+}
+
+// emptyRound reports whether n can match the empty text, whether it has a
+// group that is referred to, and whether both hold for an optional round of a
+// repeat in it. ECMA-262 skips such a round; the engine takes it, and so
+// would give the back-reference another text.
+func (e *Expr) emptyRound(n *node) (empty, referenced, found bool) {
+	all, some := true, false
+	for _, sub := range n.subs {
+		subEmpty, subReferenced, subFound := e.emptyRound(sub)
+		all, some, referenced, found = all && subEmpty, some || subEmpty, referenced || subReferenced, found || subFound
+	}
+	switch n.op {
+	case opChar:
+		return false, false, false
+	case opAlternate:
+		return some, referenced, found
+	case opRepeat:
+		return all || n.min == 0, referenced, found || all && referenced && n.max != n.min && n.max != 1
+	default:
+		return all || n.op == opLook, referenced || e.referenced[n.group], found
+	}
 }

@@ -82,6 +82,9 @@ func Parse(source string) (*Expr, error) {
 			p.referenced[group] = true
 		}
 	}
+	if _, _, found := p.emptyRound(p.root); found {
+		return nil, errors.New("a back-reference into a repeat whose rounds can be empty is not supported; make each round take a character")
+	}
 	return &p.Expr, nil
 }
 

@@ -79,6 +79,7 @@ func TestMalformedPatterns(t *testing.T) {
 		`\u{110000}`:             `the escape \u is unknown or incomplete`,
 		`(?>a)`:                  "no such kind of group",
 		`(a)\2`:                  `group "2", which does not exist`,
+		`(a*)+\1`:                "rounds can be empty",
 		`\p{Emoji}`:              `"Emoji" is unknown or not supported`,
 		strings.Repeat("(", 300): "nest more than 200 deep",
 	} {

@@ -59,7 +59,10 @@ type seam struct {
 	offset int
 }
 
-const maxSeams = 16
+const (
+	maxSeams = 16
+	maxOpen  = 1 << 20 // far deeper than any message that passes
+)
 
 // keep is enough of a message for the runtime to see that it is too long.
 var keep = wire.Limits{}.Bytes() + 1
@@ -232,7 +235,7 @@ func (m *message) token(c byte) {
 	switch {
 	case c == '"':
 		m.inString = true
-	case opens(c) && len(m.open) < keep:
+	case opens(c) && len(m.open) < maxOpen:
 		m.open = append(m.open, c)
 	case (c == '}' || c == ']') && len(m.open) > 0:
 		m.open = m.open[:len(m.open)-1]

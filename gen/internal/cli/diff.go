@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/eventcontract/eventcontract/gen/internal/compat"
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+func newDiffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Compare two payload schemas on the wire",
+		Long: `Diff compares the values that two schema files allow, in both directions:
+
+  forward  an old reader accepts all that a new writer writes
+  replay   a new reader accepts all that an old writer wrote
+
+Each verdict is compatible, breaking or undecided. Compatible is said only when
+it is proved, and undecided fails like a break. A break in shape comes with a
+witness: a payload that one side writes and the other refuses.
+
+Writers write only declared members, so a new optional member is compatible. A
+changed x-unit, default, x-key, x-tenant or x-time breaks both directions, and
+removing a member is refused. Go names are not compared here, but by check.`,
+		Example: `  go tool eventcontract diff released/1/payload.schema.json payload.schema.json
+  go tool eventcontract diff --literal --format json old.json new.json`,
+		Args: arguments(2, 2),
+	}
+	literal := cmd.Flags().Bool("literal", false, "let writers write any valid value, and ignore formats, meaning and removal")
+	format := formatFlag(cmd, "text", "json")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		report, err := diffFiles(args[0], args[1], *literal)
+		if err != nil {
+			return err
+		}
+		if *format == "json" {
+			return printDiffJSON(cmd.OutOrStdout(), report)
+		}
+		printAnswer(cmd.OutOrStdout(), "forward", report.Forward)
+		printAnswer(cmd.OutOrStdout(), "replay", report.Replay)
+		return printFindings(cmd, report.Findings)
+	}
+	return cmd
+}
+
+func diffFiles(oldPath, newPath string, literal bool) (compat.Report, error) {
+	before, err := schema.Load(oldPath)
+	if err != nil {
+		return compat.Report{}, err
+	}
+	after, err := schema.Load(newPath)
+	if err != nil {
+		return compat.Report{}, err
+	}
+	if literal {
+		return compat.Literal(before, after)
+	}
+	return compat.Payloads(before, after)
+}
+
+func printAnswer(w io.Writer, direction string, a compat.Answer) {
+	fmt.Fprintf(w, "%s: %s\n", direction, a.Verdict)
+	if a.Witness != nil {
+		fmt.Fprintf(w, "  witness: %s\n", finding.Printable(string(a.Witness)))
+	}
+}
+
+func printDiffJSON(w io.Writer, report compat.Report) error {
+	var listed bytes.Buffer
+	if err := finding.WriteJSON(&listed, report.Findings); err != nil {
+		return err
+	}
+	out := struct {
+		Forward  compat.Answer   `json:"forward"`
+		Replay   compat.Answer   `json:"replay"`
+		Findings json.RawMessage `json:"findings"`
+	}{Forward: report.Forward, Replay: report.Replay}
+	if err := json.Unmarshal(listed.Bytes(), &out); err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(out); err != nil || len(report.Findings) == 0 {
+		return err
+	}
+	return errFindings
+}

@@ -1,0 +1,178 @@
+package compat
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// maxPairs limits how many pairs of places are compared.
+const maxPairs = 200_000
+
+// pair is one position in the values of both revisions.
+type pair struct {
+	before, after instance.Place
+	pointer       string // with * for any index or name
+	partial       bool   // the places hold only what is said under some condition
+}
+
+type pairKey struct {
+	before, after string
+	partial       bool
+}
+
+// aligner visits every position that both revisions describe, once for each
+// pair of places, so that references and recursion make no difference.
+type aligner struct {
+	*comparison
+	queue []pair
+	seen  map[pairKey]bool
+}
+
+func (c *comparison) compareMeanings() {
+	a := aligner{comparison: c, seen: map[pairKey]bool{}}
+	for a.add(pair{}, "", instance.Roots(c.before...), instance.Roots(c.after...)); len(a.queue) > 0; a.queue = a.queue[1:] {
+		if len(a.seen) > maxPairs {
+			for _, answer := range []*Answer{&c.report.Forward, &c.report.Replay} {
+				if answer.Verdict == Compatible {
+					answer.Verdict = Undecided
+				}
+			}
+			c.report.Findings = append(c.report.Findings, finding.New(c.start(), ruleUndecided,
+				"the revisions are too far apart to compare what they mean; make the edit in smaller steps, or %s", nextMajor))
+			return
+		}
+		a.visit(a.queue[0])
+	}
+}
+
+// add queues the pair that is one step from another, unless the old revision says nothing there.
+func (a *aligner) add(from pair, step string, before, after instance.Place) {
+	key := pairKey{a.writer.Key(before), a.writer.Key(after), from.partial}
+	if key.before != "" && !a.seen[key] {
+		a.seen[key], a.queue = true, append(a.queue, pair{before, after, from.pointer + step, from.partial})
+	}
+}
+
+func (a *aligner) visit(p pair) {
+	olds, news := a.writer.Variants(p.before), a.writer.Variants(p.after)
+	var kept, inherited []instance.Variant
+	for i, old := range olds {
+		heirs := news
+		if len(olds) > 1 || len(news) > 1 {
+			heirs = a.heirs(old, news, i)
+		}
+		if len(heirs) == 0 || a.kinds(old.Place) == 0 {
+			continue
+		}
+		kept, inherited = append(kept, old), append(inherited, heirs...)
+		if !p.partial {
+			a.findRemovals(p, old, heirs)
+		}
+		for _, heir := range heirs {
+			a.descend(p, old, heir)
+		}
+	}
+	for _, m := range meanings {
+		a.compareMeaning(p, m, kept, inherited)
+	}
+}
+
+func (a *aligner) descend(p pair, old, heir instance.Variant) {
+	kinds := a.kinds(old.Place) & a.kinds(heir.Place)
+	if kinds&wire.Number != 0 {
+		a.compareMeaning(p, unit, []instance.Variant{old}, []instance.Variant{heir})
+		a.compareRanges(p, old, heir)
+	}
+	if kinds&wire.Object != 0 {
+		a.addMembers(p, old, heir)
+	}
+	if kinds&wire.Array != 0 {
+		prefix := max(old.Prefix(), heir.Prefix())
+		for i := range prefix {
+			a.add(p, "/"+strconv.Itoa(i), old.Item(i), heir.Item(i))
+		}
+		a.add(p, "/*", old.Item(prefix), heir.Item(prefix))
+	}
+	a.addConditions(p, old, heir)
+}
+
+func (a *aligner) kinds(p instance.Place) wire.Kind { return a.writer.Kinds(a.writer.Term(p.Sure...)) }
+
+// heirs returns the new variants that take the values of the old one at an
+// index: the likeliest that takes them all, or else each that takes some.
+func (a *aligner) heirs(old instance.Variant, news []instance.Variant, index int) []instance.Variant {
+	w := a.writer
+	names := old.Names()
+	order, likeness := make([]int, len(news)), make([][]int, len(news))
+	for i, v := range news {
+		theirs := v.Names()
+		shared := slices.DeleteFunc(slices.Clone(theirs), func(name string) bool { return !slices.Contains(names, name) })
+		order[i], likeness[i] = i, []int{len(shared), -len(theirs), -max(i-index, index-i)}
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return slices.Compare(likeness[j], likeness[i]) })
+	var some []instance.Variant
+	for _, i := range order {
+		written := w.And(w.Term(old.Sure...), w.Declared(old.Place, news[i].Place))
+		valid := w.Term(news[i].Sure...)
+		if _, outcome := w.Find(written, valid); outcome == instance.Empty {
+			continue
+		}
+		if _, outcome := w.Find(written, valid.Not()); outcome == instance.Empty {
+			return news[i : i+1]
+		}
+		some = append(some, news[i])
+	}
+	return some
+}
+
+func (a *aligner) addMembers(p pair, old, heir instance.Variant) {
+	olds, news := a.writer.Entries(old), a.writer.Entries(heir)
+	for _, name := range slices.Concat(old.Names(), heir.Names()) {
+		// A member that is gone has been reported, and one that is new has no past but in a map.
+		if after := heir.Member(name); len(after.Nodes()) > 0 && (len(olds) > 0 || declaration(old, name) != nil) {
+			a.add(p, "/"+instance.PointerStep(name), old.Member(name), after)
+		}
+	}
+	for _, before := range olds {
+		var after instance.Place
+		for _, e := range news {
+			if e.Names == before.Names || e.Pattern == nil && before.Pattern == nil {
+				after.Sure = append(after.Sure, e.Schema)
+			}
+		}
+		if after.Sure != nil {
+			a.add(p, "/*", instance.At(before.Schema), after)
+			continue
+		}
+		for _, e := range news {
+			if _, outcome := a.writer.Find(a.writer.Kind(wire.String), e.Names, before.Names); outcome != instance.Empty {
+				a.add(p, "/*", instance.At(before.Schema), instance.At(e.Schema))
+			}
+		}
+	}
+}
+
+// addConditions pairs what both revisions say under the same condition.
+func (a *aligner) addConditions(p pair, old, heir instance.Variant) {
+	p.partial = true
+	for _, before := range old.Nodes() {
+		if before.If == nil {
+			continue
+		}
+		for _, after := range heir.Nodes() {
+			if after.If == nil || a.writer.Term(before.If) != a.writer.Term(after.If) {
+				continue
+			}
+			if before.Then != nil && after.Then != nil {
+				a.add(p, "", instance.At(before.Then), instance.At(after.Then))
+			}
+			if before.Else != nil && after.Else != nil {
+				a.add(p, "", instance.At(before.Else), instance.At(after.Else))
+			}
+		}
+	}
+}

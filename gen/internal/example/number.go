@@ -1,0 +1,57 @@
+package example
+
+import (
+	"cmp"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// number proposes a number within the bounds, of the same order as the sample.
+// Floating point is exact enough for a proposal.
+func (m *Maker) number(s *site, sample *instance.Value, unique bool) *instance.Value {
+	if unique {
+		return instance.Number(big.NewRat(m.serial, 1))
+	}
+	least, most, step := math.Inf(-1), math.Inf(1), big.NewRat(1, 1)
+	if m.writer.Kinds(s.term)&wire.Fraction != 0 {
+		step = big.NewRat(1, 10)
+	}
+	for _, n := range s.variant.Sure {
+		if bound, err := cmp.Or(n.Minimum, n.ExclusiveMinimum).Float64(); err == nil {
+			least = max(least, bound)
+		}
+		if bound, err := cmp.Or(n.Maximum, n.ExclusiveMaximum).Float64(); err == nil {
+			most = min(most, bound)
+		}
+		if size, err := n.MultipleOf.Float64(); err == nil && size > 0 {
+			step.SetString(string(n.MultipleOf))
+		}
+	}
+	size, _ := step.Float64()
+	span := max(100, 20*size)
+	if sample != nil {
+		typical, _ := strconv.ParseFloat(sample.Text, 64)
+		span = max(2*math.Abs(typical), 10*size)
+	} else if strings.HasSuffix(strings.ToLower(s.name), "id") {
+		span = 10_000
+	}
+	// Wide bounds are those of a machine's type, and real values lie near zero.
+	if most-least > 100*span {
+		least = max(least, min(0, most-span))
+		most = min(most, least+span)
+	}
+	share := 0.42
+	if m.varied {
+		share = m.rand.Float64()
+	}
+	count := math.Round((least + share*(most-least)) / size)
+	if !(math.Abs(count) < 1<<62) {
+		count = 0
+	}
+	return instance.Number(step.Mul(step, big.NewRat(int64(count), 1)))
+}

@@ -1,0 +1,212 @@
+package instance
+
+import "slices"
+
+// arrayGoal is what the atoms ask of an array.
+type arrayGoal struct {
+	*search
+	least, most      int
+	prefix           int            // from this index on, the same is asked of each item
+	at               map[int][]Term // what the item at an index satisfies, if it is there
+	counters         []counter
+	unique, repeated bool
+}
+
+// counter bounds how many items satisfy a term, from an index on.
+type counter struct {
+	from        int
+	term        Term
+	least, most int
+}
+
+func (b *search) gatherArray() *arrayGoal {
+	g := &arrayGoal{search: b, at: map[int][]Term{}}
+	g.least, g.most = b.sizes()
+	for _, t := range b.atoms {
+		switch f := b.formula(t); f.op {
+		case opUnique:
+			g.unique, g.repeated = !t.negated(), t.negated()
+		case opItem:
+			g.prefix = max(g.prefix, f.n+1)
+			if g.at[f.n] = append(g.at[f.n], f.args[0]^t&1); t.negated() {
+				g.least = max(g.least, f.n+1)
+			}
+		case opCount:
+			g.prefix = max(g.prefix, f.from)
+			if c := g.counter(f.from, b.follow(f.args[0])); t.negated() {
+				c.most = min(c.most, f.n-1)
+			} else {
+				c.least = max(c.least, f.n)
+			}
+		}
+	}
+	return g
+}
+
+func (g *arrayGoal) counter(from int, t Term) *counter {
+	i := slices.IndexFunc(g.counters, func(c counter) bool { return c.from == from && c.term == t })
+	if i < 0 {
+		i, g.counters = len(g.counters), append(g.counters, counter{from: from, term: t, most: unbounded})
+	}
+	return &g.counters[i]
+}
+
+// item returns what the item at an index satisfies, whatever the others are.
+func (g *arrayGoal) item(i int) Term {
+	terms := slices.Clip(g.at[i])
+	for _, c := range g.counters {
+		if c.most == 0 && i >= c.from {
+			terms = append(terms, c.term.Not())
+		}
+	}
+	return g.And(terms...)
+}
+
+// layout is the start of an array, as a goal for each item, last item first.
+type layout struct {
+	before *layout
+	length int
+	goal   Term
+	counts []int   // by counter
+	twin   *layout // the item that a later one will repeat
+	paired bool    // and now one has
+}
+
+// find searches the layouts breadth first. Those with the same counts have the
+// same future, so the search ends.
+func (g *arrayGoal) find() result {
+	if g.wish != nil {
+		g.least = max(g.least, min(len(g.wish.Items), g.most))
+	}
+	if g.least > g.most || slices.ContainsFunc(g.counters, g.unreachable) {
+		return empty
+	}
+	failure := empty
+	seen := map[string]bool{}
+	floor := max(0, g.steps-budget/2)
+	for queue := []*layout{{counts: make([]int, len(g.counters))}}; len(queue) > 0; queue = queue[1:] {
+		if g.steps < floor {
+			return undecided
+		}
+		if l := queue[0]; g.complete(l) {
+			r := g.build(l)
+			if r.outcome == Found || !slices.ContainsFunc(g.counters, func(c counter) bool { return c.most > 0 }) {
+				return r // with nothing to count, any longer array starts with these goals
+			}
+			failure = undecided // for want of different items, which a layout that was passed over may have
+		}
+		for _, next := range g.extend(queue[0]) {
+			g.steps -= 15
+			if r := g.solve(next.goal); r.outcome != Found {
+				failure = failure.or(r)
+			} else if key := g.future(next); !seen[key] {
+				seen[key], queue = true, append(queue, next)
+			}
+		}
+	}
+	if g.steps < 0 {
+		return undecided
+	}
+	return failure
+}
+
+// unreachable reports whether there are plainly too few values for a counter.
+func (g *arrayGoal) unreachable(c counter) bool {
+	if c.least == 0 || c.least > min(c.most, g.most) {
+		return c.least > 0
+	}
+	places := []Term{g.item(g.prefix)}
+	for i := c.from; i < g.prefix; i++ {
+		places = append(places, g.item(i))
+	}
+	goal := g.And(g.Or(places...), c.term)
+	if g.unique && c.least > 1 {
+		return g.distinct(slices.Repeat([]Term{goal}, min(c.least, 64))).outcome == Empty
+	}
+	return g.isEmpty(goal)
+}
+
+func (g *arrayGoal) complete(l *layout) bool {
+	for i, c := range g.counters {
+		if l.counts[i] < c.least {
+			return false
+		}
+	}
+	return l.length >= g.least && l.paired == g.repeated
+}
+
+// future returns a key that is the same for layouts that can go on in the same ways.
+func (g *arrayGoal) future(l *layout) string {
+	twin := -1
+	if l.paired {
+		twin = -2
+	} else if l.twin != nil {
+		twin = int(l.twin.goal)
+	}
+	return pack(append([]int{min(l.length, max(g.least, g.prefix)), twin}, l.counts...))
+}
+
+// extend returns the layouts that have one more item.
+func (g *arrayGoal) extend(l *layout) []*layout {
+	if l.length >= g.most {
+		return nil
+	}
+	options := []*layout{{before: l, length: l.length + 1, goal: g.item(l.length), counts: l.counts, twin: l.twin, paired: l.paired}}
+	for i, c := range g.counters {
+		if l.length < c.from || c.most == 0 || c.most == unbounded && l.counts[i] >= c.least {
+			continue
+		}
+		var split []*layout
+		for _, option := range options {
+			counted := *option
+			counted.goal, counted.counts = g.And(option.goal, c.term), slices.Clone(option.counts)
+			if counted.counts[i]++; counted.counts[i] <= c.most && !g.isEmpty(counted.goal) {
+				split = append(split, &counted)
+			}
+			if c.most != unbounded {
+				option.goal = g.And(option.goal, c.term.Not())
+			}
+			split = append(split, option)
+		}
+		if options = split; g.steps < 0 {
+			return nil
+		}
+	}
+	if g.repeated && !l.paired {
+		for _, option := range options {
+			twin := *option
+			if l.twin == nil {
+				twin.twin = &twin
+			} else {
+				twin.goal, twin.paired = g.And(option.goal, l.twin.goal), true
+			}
+			options = append(options, &twin)
+		}
+	}
+	return options
+}
+
+func (g *arrayGoal) build(last *layout) result {
+	goals := make([]Term, last.length)
+	second := -1 // of the twins
+	for l := last; l.length > 0; l = l.before {
+		if goals[l.length-1] = l.goal; l.paired {
+			second = l.length - 1
+		}
+	}
+	if g.unique {
+		return g.distinct(goals)
+	}
+	items := make([]*Value, len(goals))
+	for i, goal := range goals {
+		r := g.near(goal, g.wish.item(i))
+		if r.outcome != Found {
+			return undecided
+		}
+		items[i] = r.value
+	}
+	if second >= 0 {
+		items[last.twin.length-1] = items[second]
+	}
+	return found(Array(items...))
+}

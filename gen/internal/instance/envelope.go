@@ -1,0 +1,60 @@
+package instance
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/schemas"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// CloudEvents returns the schema of every event.
+var CloudEvents = sync.OnceValue(func() *schema.Node {
+	doc, err := schema.Parse("cloudevents.schema.json", []byte(schemas.CloudEvents))
+	if err != nil {
+		panic(err) // the file is part of the program
+	}
+	return doc.Root
+})
+
+// Roots returns the place where all the documents apply.
+func Roots(docs ...*schema.Document) Place {
+	var p Place
+	for _, doc := range docs {
+		p.Sure = append(p.Sure, doc.Root)
+	}
+	return p
+}
+
+// Envelopes returns the events that Encode writes for a type with the given
+// profiles. They have data, which satisfies payload, only if a profile speaks of
+// it: the others are about the attributes alone. Other is as in [Reading.Declared].
+func (r *Reading) Envelopes(eventType string, payload Term, profiles, other Place) Term {
+	data := r.Member("data", False)
+	if slices.Contains(slices.Concat(profiles.Whole().Names(), other.Whole().Names()), "data") {
+		data = r.And(r.Required("data"), r.Member("data", payload))
+	}
+	parts := []Term{
+		r.Term(CloudEvents()), r.Term(profiles.Sure...), r.Member("type", r.Enum(String(eventType))), data,
+		r.Member("data_base64", False), r.members(r.Enum(String("data")).Not(), r.Kind(wire.Null).Not()),
+	}
+	if len(profiles.Sure) == 0 {
+		core := At(CloudEvents()).Whole().Names()
+		return r.And(append(parts, r.members(r.And(r.oneOfNames(other.Whole().Names()), r.oneOfNames(core).Not()), False))...)
+	}
+	profile := profiles.Whole()
+	set := []string{"specversion", "id", "source", "type", "time", "datacontenttype", "data"} // by New
+	allowed := []Term{r.oneOfNames(append(set, profile.Names()...))}
+	for _, e := range r.Entries(profile) {
+		if e.Pattern != nil {
+			allowed = append(allowed, e.Names)
+		}
+	}
+	for _, name := range profile.Names() {
+		if slices.ContainsFunc(profile.Member(name).Whole().Sure, func(n *schema.Node) bool { return n.ReadOnly }) {
+			parts = append(parts, r.Member(name, False))
+		}
+	}
+	return r.And(append(parts, r.members(r.Or(allowed...).Not(), False))...)
+}

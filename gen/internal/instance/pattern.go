@@ -1,0 +1,93 @@
+package instance
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/ecma"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// pattern returns the strings that match p, and all values that are not strings.
+func (s *Solver) pattern(p *schema.Pattern) Term {
+	t := s.about(wire.String, formula{head: head{op: opPattern, text: cmp.Or(p.RE2, "/"+p.Source)}, pattern: p})
+	if p.RE2 != "" {
+		return t
+	}
+	if exact, ok := s.lookAheads(p.Source); ok {
+		return s.when(wire.String, exact)
+	}
+	return t
+}
+
+// language returns a regular expression for the strings that match p or, if it
+// has no automaton, for more than those if generous. Failing that it returns "".
+func language(p *schema.Pattern, generous bool) string {
+	if p.RE2 != "" || !generous {
+		return p.RE2
+	}
+	var relaxed strings.Builder
+	for rest := p.Source; rest != ""; {
+		token := patternToken.FindString(rest)
+		switch rest = rest[len(token):]; {
+		case strings.HasPrefix(token, "(?"):
+			token, rest = "(?:)", rest[min(outermost(rest, ")")+1, len(rest)):]
+		case backReference.MatchString(token):
+			token = `(?:[\s\S]*)`
+		}
+		relaxed.WriteString(token)
+	}
+	re2, _, _ := ecma.Compile(relaxed.String()) // "" on failure
+	return re2
+}
+
+// lookAheads reads ^(?=a)(?!b)c, the usual form of a pattern that has no
+// automaton of its own, as ^a and not ^b and ^c.
+func (s *Solver) lookAheads(source string) (Term, bool) {
+	rest, ok := strings.CutPrefix(source, "^")
+	if !ok {
+		return False, false
+	}
+	var parts []Term
+	anchored := func(source string) Term {
+		re2, matcher, err := ecma.Compile("^(?:" + source + ")")
+		if ok = ok && err == nil && re2 != ""; !ok {
+			return False
+		}
+		return s.pattern(&schema.Pattern{RE2: re2, Matcher: matcher})
+	}
+	for ok && (strings.HasPrefix(rest, "(?=") || strings.HasPrefix(rest, "(?!")) {
+		end := outermost(rest[3:], ")") + 3
+		t := anchored(rest[3:end])
+		if rest[2] == '!' {
+			t = t.Not()
+		}
+		parts, rest = append(parts, t), rest[min(end+1, len(rest)):]
+	}
+	t := s.And(append(parts, anchored(rest))...)
+	return t, ok && outermost(rest, "|") == len(rest)
+}
+
+var (
+	patternToken  = regexp.MustCompile(`(?s)\\(?:[1-9]\d*|k<[^>]*>|.)|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]|.`)
+	backReference = regexp.MustCompile(`^\\(?:[1-9]|k<)`)
+)
+
+// outermost returns where a token first stands outside all groups and classes,
+// or else the pattern's length.
+func outermost(pattern, token string) int {
+	depth := 0
+	for _, span := range patternToken.FindAllStringIndex(pattern, -1) {
+		switch text := pattern[span[0]:span[1]]; {
+		case text == token && depth == 0:
+			return span[0]
+		case text[0] == '(':
+			depth++
+		case text == ")":
+			depth--
+		}
+	}
+	return len(pattern)
+}

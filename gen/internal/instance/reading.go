@@ -1,0 +1,290 @@
+package instance
+
+import (
+	"encoding/json"
+	"math/big"
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// Mode is a way to read a schema.
+type Mode uint8
+
+// The ways to read a schema.
+const (
+	Literal Mode = iota // as the specification does: formats are annotations
+	Writer              // formats are asserted
+	Reader              // and an open enum takes any value of its types
+)
+
+// Clause is one demand that a schema makes.
+type Clause struct {
+	Node    *schema.Node
+	Keyword string
+	Name    string // the member that it is about, if a keyword lists several
+}
+
+// Rule is a clause with the values that satisfy it.
+type Rule struct {
+	Clause
+	Term Term
+}
+
+// Reading turns schemas into terms.
+type Reading struct {
+	*Solver
+	mode   Mode
+	waived map[Clause]bool
+
+	terms     map[*schema.Node]Term
+	open      map[*schema.Node]*Term // the nodes being read, each with an alias once something refers back to it
+	recursive bool                   // there are cycles that mergeCycles has not seen
+	rules     map[*schema.Node][]Rule
+	evaluated map[*schema.Node]*evaluation
+
+	ids      map[*schema.Node]int
+	variants map[string][]Variant
+	declared map[[2]string]Term
+}
+
+// Read returns a reading in which the waived clauses demand nothing.
+func (s *Solver) Read(mode Mode, waived ...Clause) *Reading {
+	r := &Reading{
+		Solver: s, mode: mode, waived: map[Clause]bool{},
+		terms: map[*schema.Node]Term{}, open: map[*schema.Node]*Term{}, rules: map[*schema.Node][]Rule{},
+		evaluated: map[*schema.Node]*evaluation{},
+		ids:       map[*schema.Node]int{}, variants: map[string][]Variant{}, declared: map[[2]string]Term{},
+	}
+	for _, clause := range waived {
+		r.waived[clause] = true
+	}
+	return r
+}
+
+// Term returns the values that all the nodes allow. A nil node allows any.
+func (r *Reading) Term(nodes ...*schema.Node) Term {
+	terms := r.readAll(nodes)
+	if r.recursive {
+		r.recursive = false
+		r.mergeCycles()
+	}
+	return r.And(terms...)
+}
+
+// Rules returns the demands of a node, which together are its term.
+func (r *Reading) Rules(n *schema.Node) []Rule {
+	r.Term(n)
+	return r.rules[n]
+}
+
+func (r *Reading) readAll(nodes []*schema.Node) []Term {
+	terms := make([]Term, len(nodes))
+	for i, n := range nodes {
+		terms[i] = r.read(n)
+	}
+	return terms
+}
+
+func (r *Reading) read(n *schema.Node) Term {
+	if n == nil {
+		return True
+	}
+	if t, ok := r.terms[n]; ok {
+		return r.follow(t)
+	}
+	if alias, ok := r.open[n]; ok {
+		if *alias == True {
+			*alias = r.add(formula{head: head{op: opAlias}, may: wire.Any, weight: heavy, cyclic: true})
+		}
+		return *alias
+	}
+	alias := True
+	r.open[n] = &alias
+	c := clauses{Reading: r, n: n}
+	c.general()
+	c.numbers()
+	c.strings()
+	c.arrays()
+	c.objects()
+	t := r.And(c.parts...)
+	delete(r.open, n)
+	if r.terms[n] = t; alias != True {
+		r.formula(alias).aliased, r.formula(alias).target, r.recursive = true, t, true
+	}
+	return t
+}
+
+// clauses reads one node.
+type clauses struct {
+	*Reading
+	n     *schema.Node
+	parts []Term
+}
+
+func (c *clauses) demand(keyword, name string, t Term) {
+	if clause := (Clause{c.n, keyword, name}); t != True && !c.waived[clause] {
+		c.rules[c.n], c.parts = append(c.rules[c.n], Rule{clause, t}), append(c.parts, t)
+	}
+}
+
+func (c *clauses) general() {
+	n := c.n
+	if n.Never {
+		c.demand("false", "", False)
+	}
+	c.demand("type", "", c.Kind(n.Kinds))
+	if _, ok := n.Keywords["const"]; ok && n.Enum != nil {
+		c.demand("const", "", c.enum())
+	} else if n.Enum != nil {
+		c.demand("enum", "", c.enum())
+	}
+	c.demand("$ref", "", c.read(n.Ref))
+	c.demand("allOf", "", c.And(c.readAll(n.AllOf)...))
+	if n.AnyOf != nil {
+		c.demand("anyOf", "", c.Or(c.readAll(n.AnyOf)...))
+	}
+	if n.OneOf != nil {
+		c.demand("oneOf", "", c.oneOf(c.readAll(n.OneOf)))
+	}
+	if n.Not != nil {
+		c.demand("not", "", c.read(n.Not).Not())
+	}
+	if n.If != nil {
+		c.demand("then", "", c.Or(c.read(n.If).Not(), c.read(n.Then)))
+		c.demand("else", "", c.Or(c.read(n.If), c.read(n.Else)))
+	}
+}
+
+func (c *clauses) enum() Term {
+	var values []*Value
+	var kinds wire.Kind
+	for _, text := range c.n.Enum {
+		if v, err := Parse(text); err == nil {
+			values, kinds = append(values, v), kinds|v.Kind
+		} else {
+			c.inexact = true
+		}
+	}
+	if !c.n.OpenEnum || c.mode != Reader {
+		return c.Enum(values...)
+	}
+	if kinds&wire.Fraction != 0 {
+		kinds |= wire.Integer
+	}
+	return c.Kind(kinds)
+}
+
+func (c *clauses) numbers() {
+	bound := func(keyword string, text json.Number, term func(*big.Rat) Term) {
+		if text == "" {
+			return
+		}
+		if n, err := parseNumber(text); err == nil {
+			c.demand(keyword, "", c.when(wire.Number, term(n)))
+		} else {
+			c.inexact = true
+		}
+	}
+	bound("minimum", c.n.Minimum, func(n *big.Rat) Term { return c.numeric(opMinimum, n) })
+	bound("exclusiveMinimum", c.n.ExclusiveMinimum, func(n *big.Rat) Term { return c.numeric(opAbove, n) })
+	bound("maximum", c.n.Maximum, func(n *big.Rat) Term { return c.numeric(opAbove, n).Not() })
+	bound("exclusiveMaximum", c.n.ExclusiveMaximum, func(n *big.Rat) Term { return c.numeric(opMinimum, n).Not() })
+	bound("multipleOf", c.n.MultipleOf, func(n *big.Rat) Term { return c.numeric(opMultiple, n) })
+}
+
+func (c *clauses) sizes(kind wire.Kind, suffix string, least int, most *int) {
+	c.demand("min"+suffix, "", c.minSize(kind, least))
+	if most != nil {
+		c.demand("max"+suffix, "", c.maxSize(kind, *most))
+	}
+}
+
+func (c *clauses) strings() {
+	c.sizes(wire.String, "Length", c.n.MinLength, c.n.MaxLength)
+	if c.n.Pattern != nil {
+		c.demand("pattern", "", c.pattern(c.n.Pattern))
+		for _, example := range c.n.Examples {
+			var text string
+			if source := c.n.Pattern.Source; json.Unmarshal(example, &text) == nil && !slices.Contains(c.examples[source], text) {
+				c.examples[source] = append(c.examples[source], text)
+			}
+		}
+	}
+	if c.n.Format != wire.NoFormat && c.mode != Literal {
+		c.demand("format", "", c.format(c.n.Format))
+	}
+}
+
+func (c *clauses) arrays() {
+	n := c.n
+	c.sizes(wire.Array, "Items", n.MinItems, n.MaxItems)
+	prefix := c.readAll(n.PrefixItems)
+	for i, t := range prefix {
+		prefix[i] = c.item(i, t)
+	}
+	c.demand("prefixItems", "", c.And(prefix...))
+	c.demand("items", "", c.itemsFrom(len(prefix), c.read(n.Items)))
+	if n.UniqueItems {
+		c.demand("uniqueItems", "", c.about(wire.Array, formula{head: head{op: opUnique}}))
+	}
+	if n.Contains != nil {
+		c.demand("contains", "", c.count(0, c.read(n.Contains), n.MinContains))
+		if n.MaxContains != nil && *n.MaxContains < unbounded {
+			c.demand("maxContains", "", c.when(wire.Array, c.count(0, c.read(n.Contains), *n.MaxContains+1).Not()))
+		}
+	}
+	if rest := c.read(n.UnevaluatedItems); rest != True {
+		c.demand("unevaluatedItems", "", c.unevaluatedItems(n, rest))
+	}
+}
+
+func (c *clauses) objects() {
+	n := c.n
+	for _, p := range n.Properties {
+		if c.ranks[p.Name] == 0 {
+			c.ranks[p.Name] = len(c.ranks) + 1
+		}
+	}
+	for _, name := range n.Required {
+		c.demand("required", name, c.Required(name))
+	}
+	for _, p := range n.Properties {
+		c.demand("properties", p.Name, c.Member(p.Name, c.read(p.Schema)))
+	}
+	for _, p := range n.PatternProperties {
+		c.demand("patternProperties", p.Pattern.Source, c.members(c.pattern(p.Pattern), c.read(p.Schema)))
+	}
+	if rest := c.read(n.AdditionalProperties); rest != True {
+		c.demand("additionalProperties", "", c.members(c.additionalNames(n), rest))
+	}
+	c.demand("propertyNames", "", c.members(c.read(n.PropertyNames).Not(), False))
+	c.sizes(wire.Object, "Properties", n.MinProperties, n.MaxProperties)
+	for _, d := range n.DependentRequired {
+		required := make([]Term, len(d.Required))
+		for i, name := range d.Required {
+			required[i] = c.Required(name)
+		}
+		c.demand("dependentRequired", d.Name, c.Or(c.Member(d.Name, False), c.And(required...)))
+	}
+	for _, d := range n.DependentSchemas {
+		c.demand("dependentSchemas", d.Name, c.Or(c.Member(d.Name, False), c.read(d.Schema)))
+	}
+	if rest := c.read(n.UnevaluatedProperties); rest != True {
+		c.demand("unevaluatedProperties", "", c.unevaluatedProperties(n, rest))
+	}
+}
+
+// additionalNames returns the names that a node's additionalProperties applies to.
+func (s *Solver) additionalNames(n *schema.Node) Term {
+	names := make([]string, len(n.Properties))
+	for i, p := range n.Properties {
+		names[i] = p.Name
+	}
+	covered := []Term{s.oneOfNames(names)}
+	for _, p := range n.PatternProperties {
+		covered = append(covered, s.pattern(p.Pattern))
+	}
+	return s.Or(covered...).Not()
+}

@@ -1,0 +1,77 @@
+package instance
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+func (b *search) findString() result {
+	least, most := b.sizes()
+	if least > most {
+		return empty
+	}
+	fits := func(text string) bool { return b.holdAll(b.atoms, String(text)) }
+	if least <= maxSize {
+		for _, text := range b.guesses(least, most) {
+			if fits(text) {
+				return found(String(text))
+			}
+		}
+	}
+	// The automata accept at least all that the atoms do, and fits has the last word.
+	p := product{Solver: b.Solver}
+	for _, t := range b.atoms {
+		source := ""
+		switch f := b.formula(t); f.op {
+		case opPattern:
+			source = language(f.pattern, !t.negated())
+		case opFormat:
+			source = formatLanguage(wire.Format(f.n), !t.negated())
+		case opEnum:
+			source = enumLanguage(f.values)
+		}
+		if m := b.machine(source, !t.negated()); m != nil {
+			p.machines = append(p.machines, m)
+		}
+	}
+	return p.find(least, most, fits)
+}
+
+// guesses returns strings that read better than an automaton's, and cost less.
+func (b *search) guesses(least, most int) []string {
+	var seeds, guesses []string
+	if b.wish != nil {
+		seeds = append(seeds, b.wish.Text)
+	}
+	excluded := 0
+	for _, t := range b.atoms {
+		switch f := b.formula(t); {
+		case f.op == opFormat && !t.negated():
+			seeds = append(seeds, formatSamples[wire.Format(f.n)]...)
+		case f.op == opPattern:
+			seeds = append(seeds, b.examples[f.pattern.Source]...)
+		case f.op == opEnum:
+			excluded += len(f.values)
+		}
+	}
+	for _, seed := range append(seeds, "a", "b", "a"+strconv.Itoa(excluded)) {
+		runes := []rune(seed)
+		guesses = append(guesses, string(runes[:min(len(runes), most)])+strings.Repeat("a", max(0, least-len(runes))))
+	}
+	b.steps -= least
+	return guesses
+}
+
+// enumLanguage returns a pattern for the strings among values.
+func enumLanguage(values []*Value) string {
+	var options []string
+	for _, v := range values {
+		if v.Kind == wire.String {
+			options = append(options, regexp.QuoteMeta(v.Text))
+		}
+	}
+	return "^(?:" + strings.Join(options, "|") + ")$"
+}

@@ -26,6 +26,8 @@ linters:
     gocritic:
       # Hot paths append to a local copy of a buffer and then store it.
       disabled-checks: [appendAssign]
+    misspell:
+      ignore-rules: [minumum] # the usual example of a misspelt keyword
     nolintlint:
       require-explanation: true
       require-specific: true

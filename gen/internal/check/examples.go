@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/eventcontract/eventcontract"
@@ -61,7 +62,7 @@ func explain(file string, text []byte, refusal error) verdict {
 		value, _ := f.Root.Find(e.Violations[0].Pointer)
 		pos = value.Pos
 	}
-	return verdict{pos, refusal.Error()}
+	return verdict{pos, strings.TrimPrefix(refusal.Error(), "eventcontract: ")}
 }
 
 // examples checks that the valid examples pass and that the invalid ones do not.

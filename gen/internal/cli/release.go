@@ -20,7 +20,7 @@ func newReleaseCommand() *cobra.Command {
 		Short: "Freeze the versions that changed",
 		Long: `Release copies each version that changed since its last release into
 released/<n>/, with its profiles, the files it refers to and its examples. From
-then on, check holds the version to that revision. Then it generates the code.
+then on, check holds the version to that revision. It also generates the code.
 
 It releases nothing while check has a finding other than stale code. Name types
 or folders to release only those.`,
@@ -52,7 +52,8 @@ func runRelease(cmd *cobra.Command, names []string) error {
 		fmt.Fprintln(cmd.OutOrStdout(), "nothing was released")
 		return err
 	}
-	if _, err := check.Generated(c); err != nil { // freeze nothing that cannot be generated
+	// This goes first, so that nothing is frozen that cannot be generated. Freezing changes no generated file.
+	if err := regenerate(cmd, c); err != nil {
 		return err
 	}
 	var changes []generate.Change
@@ -79,8 +80,5 @@ func runRelease(cmd *cobra.Command, names []string) error {
 		report = []string{"nothing has changed since the last release"}
 	}
 	fmt.Fprintln(cmd.OutOrStdout(), strings.Join(report, "\n"))
-	if c, err = catalog.Open("."); err != nil {
-		return err
-	}
-	return regenerate(cmd, c)
+	return nil
 }

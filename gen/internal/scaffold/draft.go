@@ -19,6 +19,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
 // probeSource is compiled into the user's module, since only a program that imports a type can reflect on it.
@@ -71,7 +72,11 @@ func draft(goType string) ([]byte, error) {
 		}
 		return nil, fmt.Errorf("cannot draft a schema from %s: %w", goType, err)
 	}
-	return os.ReadFile(output)
+	f, err := schema.ReadFile(output)
+	if err != nil {
+		return nil, err
+	}
+	return []byte(layOut(f.Root, true, "") + "\n"), nil
 }
 
 // moduleFlags returns no flags if the module has the reflector, as it does when

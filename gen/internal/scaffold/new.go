@@ -91,7 +91,7 @@ func finish(c *catalog.Catalog, id catalog.ID, previous *catalog.Version, create
 	}
 	event, err := example.First(v.Type, v.Payload, v.Profiles)
 	if err != nil && previous != nil {
-		return v, nil //nolint:nilerr // a copy is still what was asked for, and check will ask for an example
+		return v, nil // a copy is still what was asked for, and check will ask for an example
 	}
 	if err != nil {
 		return nil, err

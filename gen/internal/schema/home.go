@@ -38,9 +38,9 @@ func homeOf(abs string) home {
 func (h home) index() map[string][]string {
 	paths := map[string][]string{}
 	common := filepath.Join(h.dir, "common")
-	_ = filepath.WalkDir(h.dir, func(abs string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(h.dir, func(abs string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil || abs == h.dir:
+		case abs == h.dir:
 		case entry.IsDir():
 			if !strings.HasPrefix(abs, common) && (!h.deep || holdsNoSchemas(abs)) {
 				return fs.SkipDir

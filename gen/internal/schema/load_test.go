@@ -156,7 +156,7 @@ func TestUnrollingIsBounded(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"minumum":1}`:                      `s.json:1:2 KEYWORD_MISSPELT unknown keyword "minumum" has no effect; did you mean "minimum"?`,
+		`{"minimmum":1}`:                     `s.json:1:2 KEYWORD_MISSPELT unknown keyword "minimmum" has no effect; did you mean "minimum"?`,
 		`{"maxlength":1}`:                    `did you mean "maxLength"?`,
 		`{"x-unti":"ms"}`:                    `did you mean "x-unit"?`,
 		`{"nullable":true}`:                  `KEYWORD_UNKNOWN unknown keyword "nullable" has no effect; to allow null`,
@@ -168,7 +168,7 @@ func TestWarnings(t *testing.T) {
 			assert.Contains(t, fmt.Sprint(warnings[0]), want)
 		}
 	}
-	assert.Empty(t, parse(t, `{"x-owner":1,"x-type":1,"properties":{"minumum":{}},"default":{"tpye":1}}`).Warnings)
+	assert.Empty(t, parse(t, `{"x-owner":1,"x-type":1,"properties":{"minimmum":{}},"default":{"tpye":1}}`).Warnings)
 }
 
 func TestRemoval(t *testing.T) {

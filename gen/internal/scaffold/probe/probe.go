@@ -65,14 +65,9 @@ func draft(t reflect.Type, comments map[string]string) (text []byte, err error) 
 	}
 	d.correct(t, s)
 	top := *s
-	top.Version, top.Title, top.Definitions = jsonschema.Version, t.Name(), nil
-	delete(d.definitions, d.name(t))
-	if text, err = json.MarshalIndent(&top, "", "  "); err != nil || len(d.definitions) == 0 {
-		return append(text, '\n'), err
-	}
-	// The definitions read better after the properties than before them.
-	definitions, err := json.MarshalIndent(d.definitions, "  ", "  ")
-	return fmt.Appendf(text[:len(text)-len("\n}")], ",\n  \"$defs\": %s\n}\n", definitions), err
+	top.Version, top.Title, top.Definitions = jsonschema.Version, d.name(t), d.definitions
+	delete(top.Definitions, d.name(t))
+	return json.Marshal(&top)
 }
 
 var typeNoise = regexp.MustCompile(`[\w./-]*\.|[^\pL\pN_]`)

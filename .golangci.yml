@@ -27,7 +27,7 @@ linters:
       # Hot paths append to a local copy of a buffer and then store it.
       disabled-checks: [appendAssign]
     misspell:
-      ignore-rules: [minumum] # the usual example of a misspelt keyword
+      ignore-rules: [minumum, requred] # tests of "did you mean" need them
     nolintlint:
       require-explanation: true
       require-specific: true

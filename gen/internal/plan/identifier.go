@@ -11,7 +11,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
-var initialisms = strings.Fields(`ACL API ASCII CPU CSS DNS EOF GUID HTML HTTP HTTPS ID IP JSON QPS RAM RPC SKU SLA SMTP
+var initialisms = strings.Fields(`ACL API ASCII CPU CSS DNS EOF GUID HTML HTTP HTTPS ID IP JSON OS QPS RAM RPC SKU SLA SMTP
 	SQL SSH TCP TLS TTL UDP UI UID URI URL UTC UTF8 UUID VM XML XMPP XSRF XSS`)
 
 var symbols = map[rune]string{

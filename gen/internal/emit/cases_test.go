@@ -1,0 +1,125 @@
+package emit_test
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// chain returns a schema of n definitions, each of which refers to the next as NEXT.
+func chain(n int, link, last string) string {
+	var defs strings.Builder
+	for i := range n {
+		fmt.Fprintf(&defs, `"d%d":%s,`, i, strings.NewReplacer("NEXT", fmt.Sprintf(`{"$ref":"#/$defs/d%d"}`, i+1), "LEVEL", fmt.Sprint(i)).Replace(link))
+	}
+	return fmt.Sprintf(`{"$ref":"#/$defs/d0","$defs":{%s"d%d":%s}}`, &defs, n, last)
+}
+
+func numbered(n int, format string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = fmt.Sprintf(format, i)
+	}
+	return strings.Join(items, ",")
+}
+
+const awkward = "x\n//go:generate false\n// +build ignore\n+build no */ `\"\\ \x00\ufeff\u202e%s\r\nfunc init() { panic(1) }"
+
+// cases map each payload to the first rule that it breaks, or to "" if it is valid.
+// A cost that is exponential or quadratic shows as a test that does not end.
+var cases = []struct {
+	schema   string
+	payloads map[string]string
+}{
+	{`{"type":"number","maximum":1.1,"exclusiveMinimum":0}`, map[string]string{
+		"1.1": "", "1.1000000000000000001": "maximum", "0": "exclusiveMinimum", "1e-400": "float64",
+	}},
+	{`{"type":"number","multipleOf":0.01}`, map[string]string{"19.99": "", "0.07": "", "0.075": "multipleOf", "1e400": "float64"}},
+	{`{"type":"integer","minimum":0,"maximum":18446744073709551615}`, map[string]string{"18446744073709551615": "", "-1": "minimum"}},
+	{`{"type":"integer","minimum":0.5,"multipleOf":1.5}`, map[string]string{"3.0": "", "0": "minimum", "2": "multipleOf", "3e19": "int64"}},
+	{`{"type":"integer","x-go-type":"json.Number","minimum":1e400}`, map[string]string{"1e500": "", "1.5": "type", "7": "minimum"}},
+	{`{"type":"object","patternProperties":{"^n":{"type":"integer"}}}`, map[string]string{`{"x":1e30,"n":1,"y":2}`: "", `{"n":1e30}`: "int64"}},
+	{`{"oneOf":[{"type":"array","items":{"type":"integer"}},{"type":"array","items":{"type":"string"}}]}`, map[string]string{`[1e30]`: "int64", `[]`: "oneOf"}},
+	{`{"type":"array","uniqueItems":true,"items":{"type":"string","format":"date-time"}}`, map[string]string{
+		`["2026-03-17T10:24:10Z","2026-03-17T10:24:10.0Z"]`: "",
+	}},
+	{`{"type":"array","uniqueItems":true}`, map[string]string{
+		"[" + numbered(100_000, `{"n":[%d]}`) + "]": "", `[{"a":1,"b":"a"},{"b":"\u0061","a":1.0}]`: "uniqueItems",
+	}},
+	{`{"type":"array","items":{"$ref":"#"}}`, map[string]string{strings.Repeat("[", 256) + strings.Repeat("]", 256): "", strings.Repeat("[", 257): "depth"}},
+	{`{"type":"object","required":["self"],"properties":{"self":{"$ref":"#"}}}`, map[string]string{`{"self":{}}`: "required"}},
+	{`{"type":"string","not":{"pattern":"^(?=a)(a|aa)+$"}}`, map[string]string{`"b"`: "", `"` + strings.Repeat("a", 60) + `!"`: "pattern"}},
+	{chain(60, `{"allOf":[NEXT,NEXT],"anyOf":[NEXT,NEXT]}`, `{"type":"string"}`), map[string]string{`"a"`: "", `1`: "type"}},
+	{chain(25, `{"oneOf":[{"allOf":[NEXT],"required":["aLEVEL"]},{"allOf":[NEXT],"not":{"required":["aLEVEL"]}}]}`, `{"type":"object"}`),
+		map[string]string{`{"a3":1}`: "", `1`: "oneOf"}},
+	{`{"type":"object","anyOf":[{"properties":{"n":{"$ref":"#"},"a":false}},{"properties":{"n":{"$ref":"#"},"b":false}}]}`, map[string]string{
+		strings.Repeat(`{"n":`, 200) + "{}" + strings.Repeat(`,"a":1}`, 200): "", strings.Repeat(`{"n":`, 200) + "1" + strings.Repeat(`}`, 200): "anyOf",
+	}},
+	{`{"type":"object","required":["tag"],"oneOf":[{"properties":{"tag":{"const":"a"},"n":{"$ref":"#"}}},{"properties":{"tag":{"const":"b"}}}]}`,
+		map[string]string{strings.Repeat(`{"n":`, 200) + `{"x":[` + numbered(10_000, "%d") + `],"tag":"b"}` + strings.Repeat(`,"tag":"a"}`, 200): ""}},
+	{strings.ReplaceAll(`{"type":"object","title":TEXT,"description":TEXT,"required":[TEXT],"properties":{TEXT:{"enum":[TEXT,"","-"],"default":TEXT,"x-unit":TEXT},
+		"+1":{},"-1":{},"-":{},"tcp-A":{},"tcpA":{},"$schema":{},"64bit_os":{},"Validate":{},"type":{"const":"a"},"func":{},"名前":{},"a,b":{}}}`,
+		"TEXT", string(schema.Quote(awkward))), map[string]string{`{` + string(schema.Quote(awkward)) + `:"","-":1,"a,b":2,"名前":3}`: ""}},
+	{`{"type":"object","x-key":["a","b"],"required":["a","b"],"properties":{"a":{"type":["string","number"]},"b":{"type":"string","format":"date-time"},
+		"c":{"type":["array","null"],"items":{"type":"object","additionalProperties":{"type":["integer","null"],"x-tenant":true}}}}}`,
+		map[string]string{`{"a":1,"b":"2026-03-17T10:24:10+02:00","c":[{"x":1,"y":null}]}`: ""}},
+}
+
+func TestHardCases(t *testing.T) {
+	t.Parallel()
+	var trials []*trial
+	for _, c := range cases {
+		tr := &trial{doc: parse(t, c.schema)}
+		for payload := range c.payloads {
+			tr.payloads = append(tr.payloads, payload)
+		}
+		trials = append(trials, tr)
+	}
+	runTrials(t, trials, 0)
+	for i, tr := range trials {
+		for j, payload := range tr.payloads {
+			want, got, err := cases[i].payloads[payload], tr.replies[j], tr.plan.Spec().CheckData([]byte(payload))
+			about := fmt.Sprintf("%.100s by %.200s", payload, cases[i].schema)
+			if want == "" {
+				require.NoError(t, err, about)
+				require.NotEmpty(t, got.Marshaled, about)
+				assert.Equal(t, canonical(payload), canonical(got.Marshaled), about)
+				continue
+			}
+			var interpreted *eventcontract.Error
+			require.ErrorAs(t, err, &interpreted, about)
+			require.NotNil(t, got.Refusal, about)
+			assert.Equal(t, []string{want, want}, []string{got.Refusal.Violations[0].Rule, interpreted.Violations[0].Rule}, about)
+		}
+	}
+}
+
+func TestSchemaTextStaysText(t *testing.T) {
+	_, files := generate(t, parse(t, strings.ReplaceAll(
+		`{"description":TEXT,"properties":{TEXT:{"description":TEXT,"oneOf":[{"const":TEXT,"description":TEXT},{"const":"b"}]},"p":{"pattern":"\n//go:x"}}}`,
+		"TEXT", string(schema.Quote(awkward)))))
+	for name, source := range files {
+		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ParseComments)
+		require.NoError(t, err)
+		for _, group := range file.Comments {
+			for _, comment := range group.List {
+				assert.Regexp(t, `^//($|[ \t])`, comment.Text, name)
+				assert.NotRegexp(t, `^//\s*\+build|\x{202e}`, comment.Text, name)
+			}
+		}
+		for _, declaration := range file.Decls {
+			if f, ok := declaration.(*ast.FuncDecl); ok {
+				assert.NotEqual(t, "init", f.Name.Name)
+			}
+		}
+	}
+}

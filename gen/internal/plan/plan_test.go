@@ -1,0 +1,126 @@
+package plan_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+func build(t *testing.T, payload string, profiles ...string) (*plan.Plan, error) {
+	t.Helper()
+	parse := func(text string) *schema.Document {
+		doc, err := schema.Parse("s.json", []byte(text))
+		require.NoError(t, err, text)
+		return doc
+	}
+	in := plan.Input{Type: "t", Payload: parse(payload)}
+	for _, profile := range profiles {
+		in.Profiles = append(in.Profiles, parse(profile))
+	}
+	return plan.Build(in)
+}
+
+func object(properties string) string {
+	return `{"type":"object","required":["must"],"properties":{` + properties + `},"$defs":{
+		"text":{"type":"string","maxLength":9},"user":{"type":"object","properties":{"id":{"type":"integer"}}}}}`
+}
+
+func TestGoTypes(t *testing.T) {
+	const user = `{"$ref":"#/$defs/user"}`
+	for _, c := range []struct{ member, symbol, want string }{
+		{`"must":{"type":["string","null"]}`, "Data.Must", "*string"},
+		{`"x":{"type":["string","null"]}`, "Data.X", "eventcontract.Nullable[string]"},
+		{`"x":{"$ref":"#/$defs/text"}`, "Data.X", "*string"},
+		{`"x":{"type":"string","format":"date-time","minLength":1}`, "Data.X", "*time.Time"},
+		{`"x":{"type":"string","format":"date-time","pattern":"Z$"}`, "Data.X", "*string"},
+		{`"must":{"type":"integer","minimum":0,"maximum":1e19}`, "Data.Must", "uint64"},
+		{`"must":{"type":"number","x-go-type":"json.Number"}`, "Data.Must", "json.Number"},
+		{`"must":{"anyOf":[{"type":"integer"},{"type":"number"}]}`, "Data.Must", "float64"},
+		{`"must":{"oneOf":[` + user + `,{"type":"null"}]}`, "Data.Must", "*User"},
+		{`"x":{"type":"array","items":` + user + `}`, "Data.X", "[]User"},
+		{`"x":{"type":"array","prefixItems":[{"type":"number","maximum":90},{"type":"number"}],"items":false}`, "Data.X", "[]float64"},
+		{`"x":{"type":"object","additionalProperties":{"type":"boolean"}}`, "Data.X", "map[string]bool"},
+		{`"x":{"type":"object"}`, "Data.X", "map[string]json.RawMessage"},
+		{`"x":{}`, "Data.X", "json.RawMessage"},
+		{`"x":{"properties":{"a":{"type":"string"}}}`, "X.NonObject", "json.RawMessage"},
+		{`"x":{"type":["string","integer"]}`, "X.Integer", "*int64"},
+		{`"x":{"oneOf":[{"const":"in_progress"},{"const":"DONE"}]}`, "XInProgress", `const X "in_progress"`},
+		{`"type":{"enum":[1,-1]}`, "DataTypeMinus1", `const DataType "-1"`},
+		{`"x":{"allOf":[` + user + `,{"required":["id"]}]},"y":` + user, "X.ID", "int64"},
+		{`"x":{"allOf":[` + user + `,{"required":["id"]}]},"y":` + user, "User.ID", "*int64"},
+		{`"x":{"title":"line item","type":"object","properties":{"sku":{"type":"string"}}}`, "LineItem.SKU", "*string"},
+		{`"x":{"type":"object","properties":{"a":{"type":"string"},"b":{"type":"string"}},"oneOf":[{"required":["a"]},{"required":["b"]}]}`, "X.B", "*string"},
+		{`"x":{"type":"object","required":["k"],"oneOf":[{"properties":{"k":{"const":"card"}}},{"properties":{"k":{"const":"cash"}}}]}`, "X.Cash", "*XCash"},
+		{`"x":{"type":"string","x-go-name":"Label"}`, "Data.Label", "*string"},
+	} {
+		p, err := build(t, object(c.member))
+		require.NoError(t, err)
+		got, _, _ := strings.Cut(p.API()[c.symbol].Signature, " for ")
+		assert.Equal(t, c.want, got, "%s in %s", c.symbol, c.member)
+	}
+}
+
+func TestIdentifier(t *testing.T) {
+	for text, want := range map[string]string{
+		"user_id": "UserID", "htmlUrl": "HTMLURL", "imageURLs": "ImageURLs", "HTTPServer": "HTTPServer", "+1": "Plus1", "-1": "Minus1",
+		"$schema": "DollarSchema", "64bit_os": "X64bitOS", "func": "Func", "名前": "X名前", "größe": "Größe", "": "Empty", "~": "Tilde", "_": "X_",
+	} {
+		assert.Equal(t, want, plan.Identifier(text))
+	}
+}
+
+func TestAClashIsNeverSilentAndNeverSettledByOrder(t *testing.T) {
+	for _, members := range []string{`"tcp-A":{},"tcpA":{}`, `"tcpA":{},"tcp-A":{}`} {
+		p, err := build(t, object(members))
+		require.NoError(t, err)
+		assert.Contains(t, p.API()["Data.TcpDashA"].Signature, `"tcp-A"`)
+		assert.Contains(t, p.API()["Data.TcpA"].Signature, `"tcpA"`)
+		assert.Len(t, p.Warnings, 2)
+	}
+	p, err := build(t, object(`"tcp-A":{"x-go-name":"TCPA"},"tcpA":{}`))
+	require.NoError(t, err)
+	assert.Contains(t, p.API()["Data.TCPA"].Signature, `"tcp-A"`)
+}
+
+func TestAnnotationsThatCannotWorkAreRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"type":"object","x-key":["a"],"properties":{"a":{"type":"string"}}}`:  `s.json:1:18: x-key names "a"`,
+		`{"x-key":["a"],"required":["a"],"properties":{"a":{"type":"string"}}}`: `add "type": "object"`,
+		object(`"x":{"type":"boolean","x-tenant":true}`):                        "x-tenant needs a string or an integer",
+		object(`"x":{"type":"number","x-go-type":"uint64"}`):                    `needs "type": "integer"`,
+		object(`"x":{"x-go-name":"Same"},"y":{"x-go-name":"Same"}`):             "two members have the Go name Same",
+		object(`"x":{"enum":[1.5],"x-open-enum":true}`):                         "strings or integers",
+	} {
+		_, err := build(t, text)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestProfiles(t *testing.T) {
+	for _, c := range []struct{ profile, members, want string }{
+		{`{"required":["n","data"],"properties":{"n":{"type":"integer","maximum":3}}}`, `"n":3,"data":1`, ""},
+		{`{"required":["n"]}`, `"n":null,"data":1`, "envelope: /n: is missing"},
+		{`{"properties":{"n":{"maximum":3}}}`, `"n":4,"data":1`, "envelope: /n: must be at most 3"},
+		{`{"properties":{"time":{"pattern":"Z$"}}}`, `"time":"2026-03-17T10:24:10+00:00","data":1`, "envelope: /time: must match"},
+		{`{"dependentRequired":{"a":["b"]}}`, `"a":1,"data":1`, "envelope: /b: is missing"},
+		{`{"required":["data"],"properties":{"data":{"type":"string"}}}`, `"data":1`, "payload: /data: must be of type string"},
+		{`{"additionalProperties":false,"properties":{"specversion":{},"id":{},"source":{},"type":{}}}`, `"data":1`, ""},
+		{`{"additionalProperties":false,"properties":{"specversion":{},"id":{},"source":{},"type":{}}}`, `"subject":"s","data":1`, "/subject: is not allowed"},
+	} {
+		p, err := build(t, "true", c.profile)
+		require.NoError(t, err)
+		m, err := eventcontract.Parse([]byte(`{"specversion":"1.0","id":"1","source":"/s","type":"t",` + c.members + `}`))
+		require.NoError(t, err)
+		if err := p.Spec().Check(m); c.want == "" {
+			assert.NoError(t, err, c.profile)
+		} else {
+			assert.ErrorContains(t, err, c.want, c.profile)
+		}
+	}
+}

@@ -1,0 +1,22 @@
+package wire_test
+
+import (
+	"fmt"
+
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// This is how generated code reads an object with one declared member.
+func ExampleReader() {
+	shape := wire.NewShape(wire.Keep, "!id")
+	r := wire.NewReader([]byte(`{"id": 7.0, "note": "kept"}`), nil, wire.Limits{})
+	var o wire.Cursor
+	for r.Object(&o, shape); r.Next(&o); {
+		fmt.Println(r.Int())
+	}
+	note, _ := r.Unknown(&o).Get("note")
+	fmt.Println(string(note), r.Close() == nil)
+	// Output:
+	// 7
+	// "kept" true
+}

@@ -14,6 +14,10 @@ type attempt struct {
 	*Consumer
 	delivery Delivery
 	report   Report
+
+	handlerRan bool
+	handlerErr error
+	scratch    [64]byte // holds most business keys
 }
 
 func (a *attempt) run(ctx context.Context) (Outcome, error) {
@@ -64,34 +68,30 @@ func (a *attempt) keys(event call, believed []string) Keys {
 	if a.delivery.Bare == nil {
 		keys.Delivery = keyOf("delivery", name, tenant, id.Source, id.ID)
 	}
-	if fact, ok := event.AppendKey(nil); ok {
+	if fact, ok := event.AppendKey(a.scratch[:0]); ok {
 		keys.Business = keyOf(append([]string{"business", name, tenant, id.Source, a.routes[id.Type].spec.Name, string(fact)}, believed...)...)
 	}
 	return keys
 }
 
 func (a *attempt) handleOnce(ctx context.Context, keys Keys, event call) (Outcome, error) {
-	var handler struct {
-		ran bool
-		err error
-	}
 	outcome, err := a.config.Inbox.Once(ctx, keys, func(ctx context.Context) error {
 		if a.config.Observe != nil {
 			defer func(start time.Time) { a.report.InHandler = time.Since(start) }(time.Now())
 		}
-		handler.ran = true
-		handler.err = guard("the handler", func() error { return event.run(ctx) })
-		return handler.err
+		a.handlerRan = true
+		a.handlerErr = guard("the handler", func() error { return event.run(ctx) })
+		return a.handlerErr
 	})
 	switch {
-	case handler.err != nil:
-		if _, permanent := errors.AsType[permanentError](handler.err); permanent {
-			return Retry, refuse(StageHandler, "", "permanent", "the handler cannot ever take this event", handler.err)
+	case a.handlerErr != nil:
+		if _, permanent := errors.AsType[permanentError](a.handlerErr); permanent {
+			return Retry, refuse(StageHandler, "", "permanent", "the handler cannot ever take this event", a.handlerErr)
 		}
-		return Retry, handler.err
+		return Retry, a.handlerErr
 	case err == nil:
 		return outcome, nil
-	case handler.ran: // A deferred constraint or trigger can quote what the handler wrote.
+	case a.handlerRan: // A deferred constraint or trigger can quote what the handler wrote.
 		return Retry, hide("the inbox's commit", err)
 	default:
 		return Retry, fmt.Errorf("ingress: %w", err)
@@ -108,7 +108,8 @@ func (a *attempt) quarantine(ctx context.Context, fallback Quarantine) (Outcome,
 	}
 	rejected := Rejected{Consumer: a.config.Name, Identity: a.report.safe(), Refusal: *refusal, Delivery: a.delivery.clone()}
 	if err := guard("the quarantine", func() error { return q.Put(ctx, rejected) }); err != nil {
-		return Retry, fmt.Errorf("%w for a message %w", err, refusal)
+		causes := errors.Join(errors.Unwrap(err), refusal)
+		return Retry, &hiddenError{text: err.Error() + " for a message " + refusal.Error(), cause: func() error { return causes }}
 	}
 	return Quarantined, nil
 }

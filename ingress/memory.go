@@ -17,7 +17,7 @@ const defaultCapacity = 100_000
 //
 // The zero value is ready to use. It must not be copied or changed after use.
 type MemoryInbox struct {
-	// Capacity is the number of events to remember, at about 250 bytes each.
+	// Capacity is the number of events to remember, at about 130 bytes each.
 	// If it is not positive, it is 100,000.
 	Capacity int
 	// Logger is told when the inbox starts to forget, and again after every
@@ -25,35 +25,32 @@ type MemoryInbox struct {
 	Logger *slog.Logger
 
 	mu       sync.Mutex
-	recorded map[Key]bool  // false while the handler runs
-	ring     [][2]Key      // the recorded keys, by event
-	next     int           // the oldest event in a full ring
-	lap      time.Time     // when ring[0] was recorded
+	recorded [2]window // of delivery keys, and of business keys
+	inFlight map[Key]bool
 	changed  chan struct{} // closed when a handler ends; nil if no copy waits
+	inLap    int           // events recorded in this lap of Capacity events
+	lapStart time.Time
 }
 
 // Once implements [Inbox].
 func (m *MemoryInbox) Once(ctx context.Context, keys Keys, handle func(context.Context) error) (Outcome, error) {
 	pair := [2]Key{keys.Delivery, keys.Business}
-	for {
-		outcome, busy := m.claim(&pair)
-		if busy == nil {
-			if outcome != Handled {
-				return outcome, nil
-			}
-			break
-		}
+	outcome, busy := m.claim(&pair)
+	for ; busy != nil; outcome, busy = m.claim(&pair) {
 		select {
 		case <-busy:
 		case <-ctx.Done():
 			return Retry, ctx.Err()
 		}
 	}
+	if outcome != Handled {
+		return outcome, nil
+	}
 	succeeded := false
 	defer func() {
-		if window, forgets := m.release(&pair, succeeded); forgets {
+		if age, forgets := m.release(&pair, succeeded); forgets {
 			cmp.Or(m.Logger, slog.Default()).WarnContext(ctx, "ingress: the memory inbox is full and forgets its oldest events",
-				"consumer", keys.Consumer, "capacity", m.capacity(), "remembers", window)
+				"consumer", keys.Consumer, "capacity", m.capacity(), "remembers", age)
 		}
 	}()
 	if err := handle(ctx); err != nil {
@@ -68,63 +65,51 @@ func (m *MemoryInbox) Once(ctx context.Context, keys Keys, handle func(context.C
 func (m *MemoryInbox) claim(pair *[2]Key) (Outcome, <-chan struct{}) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for i, duplicate := range [2]Outcome{DuplicateDelivery, DuplicateFact} {
-		switch done, held := m.recorded[pair[i]]; {
-		case done:
-			return duplicate, nil
-		case held:
-			if m.changed == nil {
-				m.changed = make(chan struct{})
-			}
-			return Retry, m.changed
+	switch {
+	case m.recorded[0].has(&pair[0]):
+		return DuplicateDelivery, nil
+	case m.recorded[1].has(&pair[1]):
+		return DuplicateFact, nil
+	case m.inFlight[pair[0]] || m.inFlight[pair[1]]:
+		if m.changed == nil {
+			m.changed = make(chan struct{})
+		}
+		return Retry, m.changed
+	case m.inFlight == nil:
+		m.inFlight = map[Key]bool{}
+	}
+	for _, key := range pair {
+		if key != (Key{}) {
+			m.inFlight[key] = true
 		}
 	}
-	if m.recorded == nil {
-		m.recorded = map[Key]bool{}
-	}
-	m.mark(pair, false)
 	return Handled, nil
 }
 
-// release records or frees the keys. Once in each lap of a full ring, it
-// returns the age of the event that it forgot.
-func (m *MemoryInbox) release(pair *[2]Key, record bool) (window time.Duration, forgets bool) {
+// release frees the keys, and may record them. At the start of each lap but the
+// first, it returns the age of the event that it forgot.
+func (m *MemoryInbox) release(pair *[2]Key, record bool) (age time.Duration, forgets bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.changed != nil {
 		close(m.changed)
 		m.changed = nil
 	}
-	if !record {
-		m.forget(pair)
-		return 0, false
-	}
-	m.mark(pair, true)
-	if m.next == 0 {
-		now := time.Now()
-		window, forgets, m.lap = now.Sub(m.lap), len(m.ring) > 0, now
-	}
-	if m.next == len(m.ring) {
-		m.ring = append(m.ring, *pair)
-	} else {
-		m.forget(&m.ring[m.next])
-		m.ring[m.next] = *pair
-	}
-	m.next = (m.next + 1) % m.capacity()
-	return window, forgets
-}
-
-func (m *MemoryInbox) mark(pair *[2]Key, done bool) {
-	for _, key := range pair {
-		if key != (Key{}) {
-			m.recorded[key] = done
+	for kind, key := range pair {
+		delete(m.inFlight, key)
+		if record && key != (Key{}) {
+			m.recorded[kind].add(&key, m.capacity())
 		}
 	}
-}
-
-func (m *MemoryInbox) forget(pair *[2]Key) {
-	delete(m.recorded, pair[0])
-	delete(m.recorded, pair[1])
+	if !record {
+		return 0, false
+	}
+	if m.inLap == 0 {
+		now := time.Now()
+		age, forgets, m.lapStart = now.Sub(m.lapStart), !m.lapStart.IsZero(), now
+	}
+	m.inLap = (m.inLap + 1) % m.capacity()
+	return age, forgets
 }
 
 func (m *MemoryInbox) capacity() int {

@@ -3,6 +3,7 @@ package ingress_test
 import (
 	"context"
 	"encoding/hex"
+	"maps"
 	"runtime"
 	"sync"
 	"testing"
@@ -209,4 +210,28 @@ func TestObserverSeesEveryDeliveryOnce(t *testing.T) {
 	assert.Equal(t, ingress.StagePayload, reports[2].Refusal.Stage)
 	assert.Equal(t, ingress.Retry, reports[3].Outcome)
 	assert.Error(t, reports[3].Err)
+}
+
+func ping(id string, more ...ingress.Attribute) ingress.Delivery {
+	return ingress.Delivery{Body: []byte("7"), Attributes: append(more,
+		ingress.Attribute{Name: "specversion", Value: "1.0"}, ingress.Attribute{Name: "id", Value: id},
+		ingress.Attribute{Name: "source", Value: ct.Source}, ingress.Attribute{Name: "type", Value: ct.PingType})}
+}
+
+func TestHeadersRegainTheirDeclaredTypes(t *testing.T) {
+	var pings ct.Recorder[eventcontract.Event[ct.Ping]]
+	c := ct.NewConsumer(t, ingress.Config{}, ct.Accept, ingress.On(pings.Add))
+	ct.Expect(t, c, ingress.Handled, ping("a",
+		ingress.Attribute{Name: "hops", Value: "3"}, ingress.Attribute{Name: "urgent", Value: "true"}, ingress.Attribute{Name: "other", Value: "3"}))
+	assert.Equal(t, map[string]eventcontract.Value{"hops": eventcontract.Int(3), "urgent": eventcontract.Bool(true), "other": eventcontract.String("3")},
+		maps.Collect(pings.All()[0].Extensions()))
+}
+
+func TestWithNoKeyOnlyDeliveriesAreDuplicates(t *testing.T) {
+	c := ct.NewConsumer(t, ingress.Config{}, ct.Accept, ingress.On(new(ct.Recorder[eventcontract.Event[ct.Ping]]).Add))
+	ct.Expect(t, c, ingress.Handled, ping("a"))
+	ct.Expect(t, c, ingress.Handled, ping("b"))
+	ct.Expect(t, c, ingress.DuplicateDelivery, ping("a"))
+	_, err := c.Receive(t.Context(), ingress.Delivery{Body: []byte("7"), Bare: &ingress.Bare{Type: ct.PingType, Source: ct.Source}})
+	assert.ErrorContains(t, err, "no x-key")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/binding"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -93,7 +94,7 @@ func TestEventCrossesNATS(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			defer cancel()
 			subject := mode + ".screenings"
-			protocol, err := cejetstream.NewProtocol(server.ClientURL(), mode, subject, subject, nil, nil, nil)
+			protocol, err := cejetstream.NewProtocol(server.ClientURL(), mode, subject, subject, nil, nil, []nats.SubOpt{nats.ManualAck()})
 			require.NoError(t, err)
 			client, err := cloudevents.NewClient(protocol)
 			require.NoError(t, err)
@@ -111,6 +112,7 @@ func TestEventCrossesNATS(t *testing.T) {
 			require.NoError(t, errors.Join(err, message.Finish(err)))
 			assert.Equal(t, ingress.Handled, outcome)
 			requireSameEvent(t, want, handled.All())
+			require.NoError(t, message.(*cejetstream.Message).Msg.AckSync())
 
 			cancel()
 			inbound.Wait()

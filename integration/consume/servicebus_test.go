@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"runtime"
 	"slices"
 	"strings"
@@ -233,6 +234,28 @@ func TestCutConnections(t *testing.T) {
 			q.requireSettled(0)
 		})
 	}
+}
+
+func TestConsumeKeepsTryingABrokerThatIsDown(t *testing.T) {
+	q := newLocalQueue(t, broker.Options{})
+	q.broker.Close()
+	client, err := azservicebus.NewClientFromConnectionString(q.broker.ConnectionString(),
+		&azservicebus.ClientOptions{RetryOptions: azservicebus.RetryOptions{MaxRetries: -1}})
+	require.NoError(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	tries := 0
+	logger := slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == "error" {
+			if tries++; tries == 3 {
+				cancel()
+			}
+		}
+		return a
+	}}))
+	settings := servicebus.Queue{Name: q.name, Backoff: time.Millisecond, Logger: logger}
+	require.NoError(t, servicebus.Consume(ctx, client, ct.NewConsumer(t, ingress.Config{}, ct.Accept), settings))
+	assert.Equal(t, 3, tries)
 }
 
 func TestUnreadableMessageTakesNoOtherWithIt(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	cloudevents "github.com/cloudevents/sdk-go/v2"
@@ -112,4 +113,12 @@ func TestBindingMessagesAvoidTheSDKsParser(t *testing.T) {
 	e, err := cesdk.Decode[completedv1.Data](t.Context(), message(structured(), ct.Screening(1, 5)))
 	require.NoError(t, err)
 	assert.EqualValues(t, 5, e.Data.ID)
+}
+
+func TestDecodeRetypesHeaders(t *testing.T) {
+	header := with(with(binary(1), "Ce-Type", ct.PingType), "Ce-Hops", "3")
+	e, err := cesdk.Decode[ct.Ping](t.Context(), cehttp.NewMessage(header, io.NopCloser(strings.NewReader("7"))))
+	require.NoError(t, err)
+	hops, _ := e.Extension("hops")
+	assert.Equal(t, eventcontract.Int(3), hops)
 }

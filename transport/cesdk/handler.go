@@ -11,6 +11,7 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
+	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/ingress"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -136,12 +137,14 @@ func (h *handler) body(r *http.Request) ([]byte, *answer) {
 }
 
 func (h *handler) split(batch ingress.Delivery) ([]ingress.Delivery, *answer) {
-	events, err := h.consumer.Limits().SplitBatch(batch.Body)
-	if err != nil {
-		return nil, failure(http.StatusBadRequest, err.Error())
-	}
-	if len(events) > h.MaxBatch {
+	if h.tooMany(batch.Body) {
 		return nil, failure(http.StatusRequestEntityTooLarge, fmt.Sprintf("the batch has more than %d events", h.MaxBatch))
+	}
+	events, err := h.consumer.Limits().SplitBatch(batch.Body)
+	if refused, ok := errors.AsType[*eventcontract.Error](err); ok && refused.Stage == eventcontract.StageEnvelope {
+		return nil, failure(http.StatusBadRequest, "the batch is not a JSON array")
+	} else if err != nil {
+		return []ingress.Delivery{batch}, nil // The consumer finds the same fault, and quarantines the text whole.
 	}
 	deliveries := make([]ingress.Delivery, len(events))
 	for i, body := range events {
@@ -149,6 +152,20 @@ func (h *handler) split(batch ingress.Delivery) ([]ingress.Delivery, *answer) {
 		deliveries[i].Body = body
 	}
 	return deliveries, nil
+}
+
+// tooMany counts a batch's events without copying them.
+func (h *handler) tooMany(batch []byte) bool {
+	limits := wire.Limits(h.consumer.Limits())
+	limits.MaxDepth = limits.Depth() + 1
+	r := wire.NewReader(batch, nil, limits)
+	defer r.Close()
+	count := 0
+	for more := r.Array(); more && count <= h.MaxBatch; more = r.More() {
+		r.Skip()
+		count++
+	}
+	return count > h.MaxBatch
 }
 
 func (h *handler) tooLarge() *answer {

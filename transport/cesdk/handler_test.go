@@ -115,6 +115,7 @@ func TestHandlerStatuses(t *testing.T) {
 		"structured, ce- header": {with(structured(), "Ce-Id", "ignored"), good, 204, 1},
 		"binary":                 {binary(1), ct.Payload(1), 204, 1},
 		"batch":                  {batch(), list(good, good, ct.Screening(2, 2)), 204, 2},
+		"full batch":             {batch(), list(good, good, good, good), 204, 1},
 		"empty batch":            {batch(), list(), 204, 0},
 		"malformed":              {structured(), good[:len(good)-4], 400, 0},
 		"invalid":                {structured(), ct.Invalid(1), 400, 0},
@@ -180,4 +181,13 @@ func TestFailedQuarantineAsksForTheEventAgain(t *testing.T) {
 	full := ingress.QuarantineFunc(func(context.Context, ingress.Rejected) error { return errors.New(ct.Secret) })
 	response := post(t, newHandler(t, ingress.Config{Quarantine: full}, nil), structured(), ct.Invalid(1))
 	assert.Equal(t, http.StatusServiceUnavailable, response.Code)
+}
+
+func TestMalformedBatchIsQuarantinedWhole(t *testing.T) {
+	var rejected ct.Recorder[ingress.Rejected]
+	events := list(ct.Screening(1, 1), []byte("{"))
+	response := post(t, newHandler(t, ingress.Config{Quarantine: ingress.QuarantineFunc(rejected.Add)}, nil), batch(), events)
+	assert.Equal(t, http.StatusBadRequest, response.Code)
+	require.Len(t, rejected.All(), 1)
+	assert.Equal(t, events, rejected.All()[0].Body)
 }

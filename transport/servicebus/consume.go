@@ -107,8 +107,11 @@ func newRunner(client *azservicebus.Client, consumer *ingress.Consumer, q Queue)
 	return r, err
 }
 
-// cautionPeriod outlasts the longest lock, five minutes, after which an unreadable message comes back.
-const cautionPeriod = 10 * time.Minute
+const (
+	maxReconnectDelay = 10 * time.Second
+	// cautionPeriod outlasts the longest lock, five minutes, after which an unreadable message comes back.
+	cautionPeriod = 10 * time.Minute
+)
 
 // receive is the one loop that takes messages; handlers get the context work.
 func (r *runner) receive(ctx, work context.Context) error {
@@ -147,7 +150,7 @@ func (r *runner) receive(ctx, work context.Context) error {
 			return explain(err)
 		default:
 			r.Logger.WarnContext(ctx, "servicebus: reconnecting", "error", cmp.Or(err, errCut))
-			sleep(ctx.Done(), r.delay(failures))
+			sleep(ctx.Done(), min(r.delay(failures), maxReconnectDelay))
 			failures++
 		}
 	}

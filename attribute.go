@@ -105,9 +105,9 @@ func (e *Envelope) DeleteExtension(name string) { e.extensions = e.extensions.wi
 // Attributes yields every attribute that is present, extensions last.
 func (e Envelope) Attributes() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		for n, field := range e.fields() {
+		for n := range memberNames {
 			var text string
-			if field != nil {
+			if field := e.field(n); field != nil {
 				text = *field
 			} else if n == memberTime && e.HasTime() {
 				stamp, _ := wire.AppendDateTime(nil, e.Time)
@@ -123,11 +123,13 @@ func (e Envelope) Attributes() iter.Seq2[string, Value] {
 
 // attribute returns any attribute but the time.
 func (e *Envelope) attribute(name string) (Value, bool) {
-	if n := slices.Index(memberNames[:], name); n >= 0 && e.fields()[n] != nil {
-		text := *e.fields()[n]
-		return String(text), text != ""
+	if v, ok := e.extensions.get(name); ok {
+		return v, true
 	}
-	return e.extensions.get(name)
+	if field := e.field(slices.Index(memberNames[:], name)); field != nil {
+		return String(*field), *field != ""
+	}
+	return Value{}, false
 }
 
 // SetAttribute sets any attribute by its name, as a protocol binding must. It
@@ -140,7 +142,7 @@ func (e *Envelope) SetAttribute(name string, v Value) error {
 		return nil
 	}
 	broken := Violation{Pointer: "/" + name, Rule: "type", Detail: "must be a string that is not empty"}
-	switch field := e.fields()[n]; {
+	switch field := e.field(n); {
 	case field == nil && n != memberTime:
 		broken = reservedName(name)
 	case v.other != 0 || v.text == "":

@@ -47,20 +47,20 @@ func readValue[T any](s *Spec, rule wire.Ref, text []byte, limits Limits, read f
 	if value := read(r); r.Close() == nil {
 		return value, nil
 	}
-	span, err := wellFormed(text, wire.Limits(limits), s.showDeclared)
+	whole, err := wellFormed(text, wire.Limits(limits), s.showDeclared)
 	if err != nil {
 		var zero T
 		return zero, err
 	}
-	return readSpan(s, rule, span, limits, read)
+	return readWellFormed(s, rule, whole, limits, read)
 }
 
-func readSpan[T any](s *Spec, rule wire.Ref, span wire.Span, limits Limits, read func(*wire.Reader) T) (T, error) {
-	r := span.Reader(s.Rules, wire.Limits(limits))
+func readWellFormed[T any](s *Spec, rule wire.Ref, text string, limits Limits, read func(*wire.Reader) T) (T, error) {
+	r := wire.NewStringReader(text, s.Rules, wire.Limits(limits))
 	value := read(r)
 	if fault := r.Close(); fault != nil {
 		var zero T
-		return zero, s.explainData(rule, span.String(), fault)
+		return zero, s.explainData(rule, text, fault)
 	}
 	return value, nil
 }

@@ -11,10 +11,11 @@ func Decode[T Payload[T]](message []byte) (Event[T], error) {
 // DecodeWithin is [Decode] within other limits, which stay with the event.
 func DecodeWithin[T Payload[T]](limits Limits, message []byte) (e Event[T], err error) {
 	c := codecOf[T]()
+	g := c.prepared()
 	var s scan
 	hasData := false
 	r := wire.NewReader(message, c.Rules, wire.Limits(limits))
-	for r.Object(&s.cursor, envelopeShape); s.toData(r, &e.Envelope); hasData = true {
+	for r.Object(&s.cursor, envelopeShape); s.toData(r, &e.Envelope, g); hasData = true {
 		e.Data = c.Read(r)
 	}
 	if r.Close() == nil && hasData && !s.odd && holdsJSON(e.DataContentType) &&
@@ -38,7 +39,7 @@ func As[T Payload[T]](m Message) (Event[T], error) {
 	if err := c.checkMessage(&m); err != nil {
 		return Event[T]{}, err
 	}
-	data, err := readSpan(&c.Spec, c.Payload, m.data, m.limits, c.Read)
+	data, err := readWellFormed(&c.Spec, c.Payload, m.data, m.limits, c.Read)
 	if err != nil {
 		return Event[T]{}, underData(err)
 	}

@@ -64,9 +64,67 @@ var memberKeys = [...]string{`"specversion":`, `"id":`, `"source":`, `"type":`, 
 var envelopeShape = wire.NewShape(wire.Ask, "?specversion", "?id", "?source", "?type",
 	"?time", "?datacontenttype", "?data", "?subject", "?dataschema", "?data_base64")
 
-// fields returns the field of each member that is held as a string.
-func (e *Envelope) fields() [len(memberNames)]*string {
-	return [...]*string{&e.SpecVersion, &e.ID, &e.Source, &e.Type, nil, &e.DataContentType, nil, &e.Subject, &e.DataSchema, nil}
+// field returns a member that is held as a string, or else nil.
+func (e *Envelope) field(member int) *string {
+	switch member {
+	case memberSpecVersion:
+		return &e.SpecVersion
+	case memberID:
+		return &e.ID
+	case memberSource:
+		return &e.Source
+	case memberType:
+		return &e.Type
+	case memberDataContentType:
+		return &e.DataContentType
+	case memberSubject:
+		return &e.Subject
+	case memberDataSchema:
+		return &e.DataSchema
+	}
+	return nil
+}
+
+func (g *gate) admitsFields(e *Envelope) bool {
+	return g.core[memberSpecVersion].admits(e.SpecVersion) &&
+		g.core[memberID].admits(e.ID) &&
+		g.core[memberSource].admits(e.Source) &&
+		g.core[memberType].admits(e.Type) &&
+		g.core[memberDataContentType].admits(e.DataContentType) &&
+		g.core[memberSubject].admits(e.Subject) &&
+		g.core[memberDataSchema].admits(e.DataSchema)
+}
+
+func (e *Envelope) writeFields(w *wire.Writer, timeText string) {
+	if e.SpecVersion != "" {
+		w.Name(`"specversion":`)
+		w.String(e.SpecVersion)
+	}
+	if e.ID != "" {
+		w.Name(`"id":`)
+		w.String(e.ID)
+	}
+	if e.Source != "" {
+		w.Name(`"source":`)
+		w.String(e.Source)
+	}
+	if e.Type != "" {
+		w.Name(`"type":`)
+		w.String(e.Type)
+	}
+	e.writeTime(w, timeText)
+	if e.DataContentType != "" {
+		w.Name(`"datacontenttype":`)
+		w.String(e.DataContentType)
+	}
+	if e.Subject != "" {
+		w.Name(`"subject":`)
+		w.String(e.Subject)
+	}
+	if e.DataSchema != "" {
+		w.Name(`"dataschema":`)
+		w.String(e.DataSchema)
+	}
 }
 
 const envelopeRule = 19

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
@@ -78,91 +77,33 @@ func mediaType(contentType string) string {
 
 // holdsJSON reports whether a payload of this content type is a JSON value.
 func holdsJSON(contentType string) bool {
+	if contentType == jsonType {
+		return true
+	}
 	essence := mediaType(contentType)
 	return essence == "" || strings.HasSuffix(essence, "/json") || strings.HasSuffix(essence, "+json")
 }
 
-// scan is the state of reading one event's members.
-type scan struct {
-	cursor   wire.Cursor
-	timeText string
-	base64   *string
-	odd      bool   // there is something that the Envelope does not show, for the schema to judge
-	misspelt string // an extension that is a number, but not in plain digits
-}
-
-// toData reads attributes until it comes to the value of data, and then reports true.
-func (s *scan) toData(r *wire.Reader, e *Envelope) bool {
-	fields := e.fields()
-	for r.Next(&s.cursor) {
-		switch n := s.cursor.Member; {
-		case n == memberData:
-			return true
-		case n == wire.Other:
-			s.extension(r, e)
-		case r.Kind() != wire.String:
-			s.odd = r.Skip().String() != "null" || s.odd
-		case fields[n] != nil:
-			*fields[n] = r.String()
-			s.odd = s.odd || *fields[n] == ""
-		case n == memberTime:
-			s.timeText = r.String()
-			s.odd = !e.parseTime(s.timeText) || s.odd
-		default:
-			s.base64, s.odd = new(r.String()), true
-		}
-	}
-	if len(e.extensions) > 1 {
-		slices.SortFunc(e.extensions, func(a, b attribute) int { return strings.Compare(a.name, b.name) })
-	}
-	return false
-}
-
-func (s *scan) extension(r *wire.Reader, e *Envelope) {
-	a := attribute{name: r.Name()}
-	switch r.Kind() {
-	case wire.String:
-		a.value = String(r.String())
-	case wire.Boolean:
-		a.value = Bool(r.Bool())
-	case wire.Number:
-		n, ok := String(string(r.Number())).Int()
-		if a.value = Int(n); !ok {
-			s.odd, s.misspelt = true, a.name
-		}
-	default:
-		r.Skip()
-		s.odd = true
-		return
-	}
-	if e.extensions == nil {
-		e.extensions = make(attributes, 0, 4)
-	}
-	e.extensions = append(e.extensions, a)
-}
-
 // write adds the attributes to an open object. A timeText stands for e.Time.
 func (e *Envelope) write(w *wire.Writer, timeText string) {
-	for n, field := range e.fields() {
-		switch {
-		case field != nil && *field != "":
-			w.Name(memberKeys[n])
-			w.String(*field)
-		case n != memberTime || !hasTime(e.Time):
-		case timeText == "":
-			w.Name(memberKeys[n])
-			w.Time(e.Time)
-		default:
-			w.Name(memberKeys[n])
-			w.String(timeText)
-		}
-	}
+	e.writeFields(w, timeText)
 	for _, a := range e.extensions {
 		if w.Key(a.name); a.value.other == 0 {
 			w.String(a.value.text)
 		} else {
 			w.Raw([]byte(a.value.text))
 		}
+	}
+}
+
+func (e *Envelope) writeTime(w *wire.Writer, text string) {
+	if !hasTime(e.Time) {
+		return
+	}
+	if w.Name(`"time":`); text == "" {
+		w.Time(e.Time)
+	} else {
+		w.String(text)
 	}
 }
 

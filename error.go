@@ -104,17 +104,17 @@ func faultError(fault *wire.Fault, stage Stage, text string, show wire.Names) er
 }
 
 // wellFormed returns the one JSON value that text holds.
-func wellFormed(text []byte, limits wire.Limits, show wire.Names) (wire.Span, error) {
+func wellFormed(text []byte, limits wire.Limits, show wire.Names) (string, error) {
 	r := wire.NewReader(text, nil, limits)
-	span := r.Skip()
+	value := r.Skip()
 	fault := r.Close()
 	if fault == nil {
-		return span, nil
+		return value, nil
 	}
 	if fault.Class == wire.TooLarge {
 		text = nil
 	}
-	return span, faultError(fault, StageSyntax, string(text), show)
+	return "", faultError(fault, StageSyntax, string(text), show)
 }
 
 // underData moves the pointers of a payload's refusal below /data.

@@ -1,6 +1,7 @@
 package eventcontract
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -12,17 +13,19 @@ import (
 // admit goes to the schemas themselves.
 type gate struct {
 	core     [len(memberNames)]attributeGate
-	named    map[string]*attributeGate // extensions that a schema names
+	named    []attributeGate // extensions that a schema names
 	other    attributeGate
-	names    attributeGate // of extensions
-	required int           // how many of named are
-	shut     bool          // a schema has a rule that spans attributes
+	names    wire.StringTest // of extensions
+	required int             // how many of named are
+	shut     bool            // a schema has a rule that spans attributes
 }
 
 type attributeGate struct {
-	usual    string // a value that is known to pass
-	rules    []ruleIn
+	name     string
+	usual    string // a value that is known to pass, or else empty
 	required bool
+	text     wire.StringTest
+	rules    []ruleIn // for integers and booleans
 }
 
 type ruleIn struct {
@@ -48,7 +51,7 @@ func (r ruleIn) flatten() []ruleIn {
 var cloudEvents = sync.OnceValue(func() *gate { return newGate("", nil) })
 
 func newGate(eventType string, profile []ruleIn) *gate {
-	g := &gate{named: map[string]*attributeGate{}}
+	g := new(gate)
 	// The rules of CloudEvents that span members are about data: see scan.odd and holdsJSON.
 	g.shut = slices.ContainsFunc(profile, func(r ruleIn) bool { return spans(r.rule()) })
 	schemas := append([]ruleIn{{envelopeRules, envelopeRule}}, profile...)
@@ -56,99 +59,95 @@ func newGate(eventType string, profile []ruleIn) *gate {
 		g.core[n] = newAttributeGate(schemas, name)
 	}
 	for _, s := range profile {
-		names := slices.Clone(s.rule().Required)
 		for _, p := range s.rule().Properties {
-			names = append(names, p.Name)
+			g.name(schemas, p.Name)
 		}
-		for _, name := range names {
-			if g.named[name] == nil && !envelopeShape.Declares(name) {
-				if g.named[name] = new(newAttributeGate(schemas, name)); g.named[name].required {
-					g.required++
-				}
-			}
+		for _, name := range s.rule().Required {
+			g.name(schemas, name)
 		}
 	}
 	for _, s := range schemas {
 		g.other.add(ruleIn{s.table, s.rule().AdditionalProperties})
 	}
-	g.names.add(ruleIn{envelopeRules, envelopeRules[envelopeRule].PropertyNames})
+	g.names.Add(envelopeRules, envelopeRules[envelopeRule].PropertyNames)
 	for n, usual := range map[int]string{memberSpecVersion: specVersion, memberType: eventType, memberDataContentType: jsonType} {
-		if g.core[n].passes(String(usual)) {
-			g.core[n].usual = usual
+		if a := &g.core[n]; a.text.Passes(usual) && wire.Quote(usual) == `"`+usual+`"` {
+			a.usual = usual
 		}
 	}
-	for _, r := range g.core[memberTime].rules {
-		g.shut = g.shut || slices.ContainsFunc(r.flatten(), func(r ruleIn) bool { return !takesAnyTime(r.rule()) })
-	}
+	g.shut = g.shut || !g.core[memberTime].text.TakesAny(wire.DateTime)
 	return g
 }
 
+func (g *gate) name(schemas []ruleIn, name string) {
+	if g.extension(name) == nil && !envelopeShape.Declares(name) {
+		g.named = append(g.named, newAttributeGate(schemas, name))
+		if g.extension(name).required {
+			g.required++
+		}
+	}
+}
+
+func (g *gate) extension(name string) *attributeGate {
+	for i := range g.named {
+		if g.named[i].name == name {
+			return &g.named[i]
+		}
+	}
+	return nil
+}
+
 func spans(r *wire.Rule) bool {
-	return branches(r) || r.Kinds != 0 && r.Kinds&wire.Object == 0 || r.PatternProperties != nil || r.PropertyNames != 0 ||
-		r.Dependents != nil || r.MemberCount != wire.Size{} || r.UnevaluatedProperties != 0
-}
-
-func takesAnyTime(r *wire.Rule) bool {
-	return !branches(r) && (r.Kinds == 0 || r.Kinds&wire.String != 0) && r.Pattern == nil && r.Length.Min <= 1 &&
-		r.Length.Below == 0 && (r.Format == wire.NoFormat || r.Format == wire.DateTime)
-}
-
-func branches(r *wire.Rule) bool {
-	return r.Never || r.Enum != nil || r.AnyOf != nil || r.OneOf != nil || r.Not != 0 || r.If != 0
+	return r.Never || r.Kinds != 0 && r.Kinds&wire.Object == 0 || r.Enum != nil || r.AnyOf != nil || r.OneOf != nil || r.Not != 0 || r.If != 0 ||
+		r.PatternProperties != nil || r.PropertyNames != 0 || r.Dependents != nil || r.MemberCount != wire.Size{} || r.UnevaluatedProperties != 0
 }
 
 func newAttributeGate(schemas []ruleIn, name string) attributeGate {
-	var a attributeGate
+	a := attributeGate{name: name}
 	for _, s := range schemas {
-		ref := s.rule().Property(name)
-		if ref == 0 {
-			ref = s.rule().AdditionalProperties
-		}
-		a.add(ruleIn{s.table, ref})
+		a.add(ruleIn{s.table, cmp.Or(s.rule().Property(name), s.rule().AdditionalProperties)})
 		a.required = a.required || slices.Contains(s.rule().Required, name)
 	}
 	return a
 }
 
 func (a *attributeGate) add(r ruleIn) {
-	if r.ref != 0 {
-		a.rules = append(a.rules, r)
+	a.text.Add(r.table, r.ref)
+	a.rules = append(a.rules, r)
+}
+
+// admits judges a field of the Envelope, which is empty if it is absent.
+func (a *attributeGate) admits(field string) bool {
+	if field == "" {
+		return !a.required
 	}
+	return field == a.usual || a.text.Passes(field)
 }
 
 func (a *attributeGate) passes(v Value) bool {
-	for _, r := range a.rules {
-		if v.other == 0 && !r.table.AcceptsString(r.ref, v.text) || v.other != 0 && !r.table.Accepts(r.ref, v.text) {
-			return false
-		}
+	if v.other == 0 {
+		return a.text.Passes(v.text)
 	}
-	return true
+	return !slices.ContainsFunc(a.rules, func(r ruleIn) bool { return !r.table.Accepts(r.ref, v.text) })
 }
 
 func (g *gate) admits(e *Envelope) bool {
-	if g.shut || g.core[memberTime].required && !hasTime(e.Time) {
+	if g.shut || g.core[memberTime].required && !hasTime(e.Time) || !g.admitsFields(e) {
 		return false
 	}
-	for n, field := range e.fields() {
-		switch a := &g.core[n]; {
-		case field == nil:
-		case *field == "":
-			if a.required {
-				return false
-			}
-		case *field != a.usual && !a.passes(String(*field)):
-			return false
-		}
-	}
 	required := 0
-	for _, x := range e.extensions {
-		a := g.named[x.name]
-		if a == nil {
+	for i := range e.extensions {
+		x := &e.extensions[i]
+		a := g.extension(x.name)
+		switch {
+		case a == nil && (!g.names.Passes(x.name) || envelopeShape.Declares(x.name)):
+			return false
+		case a == nil:
 			a = &g.other
-		} else if a.required {
+		case a.required:
 			required++
 		}
-		if !a.passes(x.value) || !g.names.passes(String(x.name)) || envelopeShape.Declares(x.name) {
+		if !a.passes(x.value) {
 			return false
 		}
 	}

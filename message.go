@@ -21,7 +21,7 @@ type Limits struct {
 type Message struct {
 	Envelope
 
-	data     wire.Span
+	data     string // JSON text; empty if there is none
 	base64   *string
 	timeText string
 	limits   Limits
@@ -35,12 +35,13 @@ func Parse(message []byte) (Message, error) { return Limits{}.Parse(message) }
 func (l Limits) Parse(message []byte) (Message, error) {
 	m := Message{limits: l}
 	var s scan
+	g := cloudEvents()
 	r := wire.NewReader(message, nil, wire.Limits(l))
-	for r.Object(&s.cursor, envelopeShape); s.toData(r, &m.Envelope); {
+	for r.Object(&s.cursor, envelopeShape); s.toData(r, &m.Envelope, g); {
 		m.data = r.Skip()
 	}
 	m.base64, m.timeText = s.base64, s.timeText
-	if r.Close() == nil && !s.odd && holdsJSON(m.DataContentType) && cloudEvents().admits(&m.Envelope) {
+	if r.Close() == nil && !s.odd && holdsJSON(m.DataContentType) && g.admits(&m.Envelope) {
 		return m, nil
 	}
 	show := showAttributes
@@ -49,7 +50,7 @@ func (l Limits) Parse(message []byte) (Message, error) {
 	}
 	whole, err := wellFormed(message, wire.Limits(l), show)
 	if err == nil {
-		err = m.explain(envelopeRules, envelopeRule, whole.String())
+		err = m.explain(envelopeRules, envelopeRule, whole)
 	}
 	if err == nil && s.misspelt != "" {
 		// JSON Schema cannot tell 7.0 from 7, but the JSON format for CloudEvents does.
@@ -101,12 +102,12 @@ func (m Message) Body() []byte {
 	case m.base64 != nil:
 		body, _ := base64.StdEncoding.DecodeString(*m.base64) // the schema has checked it
 		return body
-	case m.data.String() == "":
+	case m.data == "":
 		return nil
-	case holdsJSON(m.DataContentType) || wire.KindOf(m.data.String()) != wire.String:
-		return []byte(m.data.String())
+	case holdsJSON(m.DataContentType) || wire.KindOf(m.data) != wire.String:
+		return []byte(m.data)
 	}
-	r := m.data.Reader(nil, wire.Limits(m.limits))
+	r := wire.NewStringReader(m.data, nil, wire.Limits{MaxBytes: len(m.data)})
 	defer r.Close()
 	return []byte(r.String())
 }
@@ -120,9 +121,9 @@ func (m Message) MarshalJSON() ([]byte, error) {
 		if m.base64 != nil {
 			w.Name(memberKeys[memberDataBase64])
 			w.String(*m.base64)
-		} else if data := m.data.String(); data != "" {
+		} else if m.data != "" {
 			w.Name(memberKeys[memberData])
-			w.Raw([]byte(data))
+			w.Raw([]byte(m.data))
 		}
 	})
 }
@@ -155,7 +156,7 @@ func (l Limits) SplitBatch(batch []byte) ([][]byte, error) {
 	var events [][]byte
 	r := wire.NewReader(batch, nil, outer)
 	for more := r.Array(); more; more = r.More() {
-		events = append(events, []byte(r.Skip().String()))
+		events = append(events, []byte(r.Skip()))
 	}
 	if r.Close() == nil {
 		return events, nil

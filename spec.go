@@ -22,10 +22,10 @@ type Spec struct {
 	ReadOnly []string // those of them that no writer may write
 	Tenant   []string // those of them that assert a tenant
 
-	once    sync.Once
-	gate    *gate
-	profile []ruleIn
-	policy  [len(memberNames)]permission // of the core attributes
+	once     sync.Once
+	gate     *gate
+	profile  []ruleIn
+	withheld []int // the members of the Envelope that a writer is not free to write
 }
 
 // permission is whether a writer may write an attribute.
@@ -37,19 +37,23 @@ const (
 	forbidden
 )
 
+// prepared returns the gate, which it builds on first use.
+func (s *Spec) prepared() *gate {
+	s.once.Do(s.prepare)
+	return s.gate
+}
+
 func (s *Spec) prepare() {
-	s.once.Do(func() {
-		if s.Profile != 0 {
-			s.profile = ruleIn{s.Rules, s.Profile}.flatten()
+	if s.Profile != 0 {
+		s.profile = ruleIn{s.Rules, s.Profile}.flatten()
+	}
+	s.gate = newGate(s.Type, s.profile)
+	for n, name := range memberNames {
+		// Of the attributes that New sets, only one marked read-only is withheld.
+		if p := s.permission(name); p == forbidden || p == passedOnly && (n == memberSubject || n == memberDataSchema) {
+			s.withheld = append(s.withheld, n)
 		}
-		s.gate = newGate(s.Type, s.profile)
-		for n, name := range memberNames {
-			// Of the attributes that New sets, only one marked read-only is withheld.
-			if p := s.permission(name); p == forbidden || n == memberSubject || n == memberDataSchema {
-				s.policy[n] = p
-			}
-		}
-	})
+	}
 }
 
 func (s *Spec) permission(name string) permission {
@@ -71,8 +75,7 @@ func (s *Spec) permission(name string) permission {
 
 // admits is the quick way through checkEnvelope.
 func (s *Spec) admits(e *Envelope) bool {
-	s.prepare()
-	return e.Type == s.Type && s.gate.admits(e)
+	return s.prepared().admits(e) && e.Type == s.Type
 }
 
 // checkEnvelope applies CloudEvents, the type and the profile, as a reader does.
@@ -100,13 +103,11 @@ func (s *Spec) restricted(e *Envelope, yield func(attribute, permission)) {
 	if s.Profile == 0 {
 		return
 	}
-	for n, field := range e.fields() {
-		switch p := s.policy[n]; {
-		case p == allowed:
-		case field != nil && *field != "":
-			yield(attribute{memberNames[n], String(*field)}, p)
-		case n == memberTime && hasTime(e.Time):
-			yield(attribute{name: memberNames[n]}, p)
+	for _, n := range s.withheld {
+		if field := e.field(n); field != nil && *field != "" {
+			yield(attribute{memberNames[n], String(*field)}, s.permission(memberNames[n]))
+		} else if n == memberTime && hasTime(e.Time) {
+			yield(attribute{name: memberNames[n]}, forbidden)
 		}
 	}
 	for _, a := range e.extensions {
@@ -153,16 +154,16 @@ func (s *Spec) Check(m Message) error {
 	if err := s.checkMessage(&m); err != nil {
 		return err
 	}
-	return underData(s.explainData(s.Payload, m.data.String(), nil))
+	return underData(s.explainData(s.Payload, m.data, nil))
 }
 
 // CheckData is [Spec.Check] for a bare payload.
 func (s *Spec) CheckData(payload []byte) error {
-	span, err := wellFormed(payload, wire.Limits{}, s.showDeclared)
+	text, err := wellFormed(payload, wire.Limits{}, s.showDeclared)
 	if err != nil {
 		return err
 	}
-	return s.explainData(s.Payload, span.String(), nil)
+	return s.explainData(s.Payload, text, nil)
 }
 
 func (s *Spec) checkMessage(m *Message) error {
@@ -171,7 +172,7 @@ func (s *Spec) checkMessage(m *Message) error {
 			return err
 		}
 	}
-	if m.data.String() == "" {
+	if m.data == "" {
 		return refuse(StagePayload, Violation{Pointer: "/data", Rule: "required", Detail: "is missing"})
 	}
 	return nil
@@ -191,9 +192,8 @@ func (s *Spec) explainData(rule wire.Ref, text string, fault *wire.Fault) error 
 // Retype restores the integers and booleans among extensions that came as
 // text, such as from HTTP headers, where the profile allows no such string.
 func (s *Spec) Retype(e *Envelope) {
-	s.prepare()
 	for name, v := range e.Extensions() {
-		a := s.gate.named[name]
+		a := s.prepared().extension(name)
 		if a == nil || a.passes(v) {
 			continue
 		}

@@ -5,7 +5,7 @@ import "slices"
 // Explain returns the rules that a well-formed JSON text breaks, up to 16 of
 // them, and nil if it is valid.
 func (rules Rules) Explain(root Ref, text string, show Names) []Violation {
-	r := open("", 0, rules, Limits{})
+	r := borrow(rules)
 	defer r.release()
 	r.load(text, 0)
 	r.explaining = true
@@ -25,27 +25,10 @@ func (rules Rules) Explain(root Ref, text string, show Names) []Violation {
 
 // Accepts reports whether a well-formed JSON text passes a rule.
 func (rules Rules) Accepts(root Ref, text string) bool {
-	r := open("", 0, rules, Limits{})
+	r := borrow(rules)
 	defer r.release()
 	r.load(text, 0)
 	return r.valid(root, 0) && !r.timedOut
-}
-
-// AcceptsString reports whether a string passes a rule.
-func (rules Rules) AcceptsString(ref Ref, s string) bool {
-	r := &rules[ref]
-	if r.Enum != nil || r.AnyOf != nil || r.OneOf != nil || r.Not != 0 || r.If != 0 || r.Pattern != nil && r.Pattern.Slow() {
-		return rules.Accepts(ref, Quote(s))
-	}
-	if r.Never || r.Kinds != 0 && r.Kinds&String == 0 || (*checker).stringProblem(nil, r, s).rule != "" {
-		return false
-	}
-	for _, sub := range r.AllOf {
-		if !rules.AcceptsString(sub, s) {
-			return false
-		}
-	}
-	return true
 }
 
 // token returns the next value on the tape. Outer values come first, so the
@@ -86,7 +69,8 @@ func (r *Reader) Choose(rule Ref) int {
 }
 
 // Tag returns the string that the next value, an object, has as its member
-// name. It refuses any other value. The object is left to be read.
+// name. It refuses any other value. The object is left to be read, and the
+// result is valid only until the Reader is closed.
 func (r *Reader) Tag(name string) string {
 	start := r.pos
 	if r.text[start] != '{' {
@@ -96,7 +80,7 @@ func (r *Reader) Tag(name string) string {
 	if r.pos = r.findTag(name); r.fault != nil {
 		return ""
 	}
-	tag := r.String()
+	tag := r.transient()
 	if r.fault == nil {
 		r.pos = start
 	}
@@ -107,7 +91,7 @@ func (r *Reader) Tag(name string) string {
 func (r *Reader) findTag(name string) int {
 	// Looking ahead reads nested unions once for each level. When that has
 	// cost as much as an index of the text would, it is time for the index.
-	if r.peeked > 2*r.end {
+	if r.peeked > 2*r.end() {
 		if n, ok := r.token(); ok && r.member(n, name) != 0 {
 			return int(r.tokens[r.member(n, name)].start)
 		}

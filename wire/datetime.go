@@ -180,14 +180,7 @@ func spellPairs(a, b, c uint32, separator uint64) uint64 {
 
 // appendNanos appends a fraction that is not zero, without its trailing zeros.
 func appendNanos(dst []byte, nano uint32) []byte {
-	// Split the last eight digits into halves, then quarters, then bytes.
-	rest := nano % 1e8
-	w := uint64(rest/1e4) | uint64(rest%1e4)<<32
-	high := w * 10486 >> 20 & 0x7f_0000007f
-	w = high | (w-high*100)<<16
-	high = w * 103 >> 10 & 0xf_000f_000f_000f
-	w = high | (w-high*10)<<8
-
+	w := eightDigits(nano % 1e8)
 	var digits [8]byte
 	binary.LittleEndian.PutUint64(digits[:], w|'0'*eachByte)
 	return append(append(dst, '.', byte('0'+nano/1e8)), digits[:8-bits.LeadingZeros64(w)/8]...)

@@ -1,7 +1,5 @@
 package wire
 
-import "slices"
-
 // Cursor is the state of one object that is being read.
 type Cursor struct {
 	// Member is the number, in the shape, of the member that Next stopped at.
@@ -19,7 +17,7 @@ type rareCursor struct {
 	names    nameSet
 	from, to int      // the latest run of unknown members
 	loose    bool     // some of them have white space or deep nesting
-	earlier  []byte   // the runs before it, joined, after one spare byte
+	base     int      // where the runs before it start in Reader.runs
 	seen     []uint64 // members from number 64 on
 }
 
@@ -27,122 +25,123 @@ type rareCursor struct {
 // false, and read one value after each true.
 func (r *Reader) Object(o *Cursor, shape *Shape) {
 	o.shape, o.separator = shape, '{'
-	r.enter('{')
+	if r.room--; r.room < 0 {
+		r.pos = r.end() // where Next refuses
+	}
 }
 
 // Next moves to the value of the next member. At the end of the object it
 // checks that the required members were there, and returns false.
 func (r *Reader) Next(o *Cursor) bool {
-	text := r.text
-	for i := r.pos; ; {
-		if text[i] != o.separator {
-			if i = skipSpace(text, i); text[i] != o.separator {
-				return r.leave(o, i)
-			}
+	text, i, n := r.text, r.pos, o.guess
+	c, m := byteAt(text, i), &o.shape.members[n]
+	if c == o.separator && m.differs(text, i+1) == 0 {
+		if i += 1 + m.size; m.bit&^o.seen != 0 && byteAt(text, i) > ' ' {
+			r.pos, o.Member, o.guess, o.seen, o.separator = i, n, n+1, o.seen|m.bit, ','
+			return true
 		}
-		if i++; text[i] != '"' {
-			if i = skipSpace(text, i); text[i] != '"' {
-				if o.separator == '{' {
-					return r.leave(o, i)
-				}
-				r.unexpected(i)
-				return false
-			}
+	} else if c == '}' && o.separator == ',' && o.shape.required&^o.seen|o.rare.names.filter == 0 && o.shape.alsoNeeds == nil {
+		r.pos = i + 1
+		r.room++
+		return false
+	}
+	return r.next(o)
+}
+
+// next is Next for any text.
+func (r *Reader) next(o *Cursor) bool {
+	text := r.text
+	for i := r.pos; ; i = r.pos {
+		if i = skipSpace(text, i); byteAt(text, i) != o.separator {
+			return r.leave(o, i, o.separator == ',')
+		}
+		if i = skipSpace(text, i+1); byteAt(text, i) != '"' {
+			return r.leave(o, i, o.separator == '{')
 		}
 		o.separator = ','
 
-		n := o.guess
-		m := &o.shape.members[n]
-		if (word(text, i)&m.masks[0]^m.words[0])|(word(text, i+8)&m.masks[1]^m.words[1]) == 0 &&
-			(len(m.quoted) <= 16 || text[i:min(i+len(m.quoted), len(text))] == m.quoted) {
-			i += len(m.quoted)
-		} else if n, i = r.lookUp(o, i); n == Other {
-			if o.shape.strangers == Keep || r.fault != nil {
+		n, start := o.guess, i
+		if m := &o.shape.members[n]; m.differs(text, i) == 0 {
+			i += m.size
+		} else {
+			end := plainEnd(text, i+1)
+			name := text[i+1 : end]
+			if i = end + 2; !endsName(text, end) {
+				r.loose = false
+				name, i = r.memberName(start)
+				o.rare.loose = o.rare.loose || r.loose
+			}
+			hash := hashName(name)
+			if n = o.shape.find(name, hash); n == Other {
+				if r.stranger(o, hash, start, i) {
+					return true
+				}
 				continue
 			}
-			o.Member = Other
-			return true
 		}
 
-		if bit := uint64(1) << n; o.seen&bit == 0 && bit != 0 {
+		if bit := uint64(1) << n; bit&^o.seen != 0 {
 			o.seen |= bit
 		} else if n < 64 || !o.rare.see(n) {
 			r.stop(Malformed, i, errDuplicate)
 			return false
 		}
-		if text[i] <= ' ' {
-			i = skipSpace(text, i)
-		}
-		r.pos, o.Member, o.guess = i, n, n+1
+		r.pos, o.Member, o.guess = skipSpace(text, i), n, n+1
 		return true
 	}
 }
 
-// lookUp reads the name at i and returns its number, with the position after
-// the colon. A member to keep is read whole.
-func (r *Reader) lookUp(o *Cursor, i int) (n, next int) {
-	r.loose = false
-	name, next := r.memberName(i)
-	hash := hashName(name)
-	if n = o.shape.find(name, hash); n != Other {
-		return n, next
-	}
+// stranger deals with a member that the shape does not name, given where it
+// starts and where its colon ends. It reports whether the caller is to read it.
+func (r *Reader) stranger(o *Cursor, hash uint64, start, i int) bool {
 	if o.rare.names.filter == 0 {
 		o.rare.names.base = len(r.names)
 	}
-	o.rare.names.filter = r.addName(o.rare.names, hash, i)
-	if r.fault != nil {
-		return Other, r.pos
+	if o.rare.names.add(r, hash, start) && r.repeats(o.rare.names.base) || r.fault != nil {
+		return false
 	}
-	r.pos = r.space(next)
+	r.loose = false
+	r.pos, r.name, o.Member = r.space(i), start, Other
 	switch o.shape.strangers {
 	case Keep:
-		r.keepMember(o, i)
+		r.Keep(o)
 	case Refuse:
 		r.Refuse()
 	case Ask:
-		r.name = name
-		o.rare.from = i
+		return true
 	}
-	return Other, r.pos
+	return false
 }
 
 // Name returns the name of the member that Next reported as [Other].
-func (r *Reader) Name() string { return r.name }
-
-// Keep adds the member that Next reported as [Other] to the unknown ones.
-func (r *Reader) Keep(o *Cursor) {
-	start := o.rare.from
-	o.rare.from = o.rare.to
-	r.keepMember(o, start)
-	o.rare.flush(r.text)
+func (r *Reader) Name() string {
+	value := r.pos
+	r.pos = r.name
+	name := r.String()
+	r.pos = value
+	return name
 }
 
 // shallow is how many levels an unknown member may have and still be copied
 // to a writer without a count of its depth.
 const shallow = 16
 
-func (r *Reader) keepMember(o *Cursor, start int) {
+// Keep adds the member that Next reported as [Other] to the unknown ones.
+func (r *Reader) Keep(o *Cursor) {
+	c, start := &o.rare, r.name
 	r.floor = r.room - shallow
 	r.pos = r.skip(r.pos)
-	c := &o.rare
 	c.loose = c.loose || r.loose
-	if start != c.to+1 || c.from == c.to {
-		if c.from != c.to && skipSpace(r.text, c.to+1) == start {
-			c.loose = true
-		} else {
-			c.flush(r.text)
-			c.from = start
-		}
+	switch {
+	case c.to == 0:
+		c.base, c.from = len(r.runs), start
+	case start == c.to+1:
+	case skipSpace(r.text, c.to+1) == start:
+		c.loose = true
+	default:
+		r.runs, c.from = append(r.runs, [2]int{c.from, c.to}), start
 	}
 	c.to = r.pos
-}
-
-func (c *rareCursor) flush(text string) {
-	if c.from != c.to {
-		c.earlier = append(append(slices.Grow(c.earlier, 64+c.to-c.from), ','), text[c.from:c.to]...)
-		c.from = c.to
-	}
 }
 
 func (c *rareCursor) see(n int) (first bool) {
@@ -158,9 +157,10 @@ func (c *rareCursor) see(n int) (first bool) {
 
 func (c *rareCursor) has(n int) bool { return len(c.seen) >= n/64 && c.seen[n/64-1]&(1<<(n%64)) != 0 }
 
-func (r *Reader) leave(o *Cursor, i int) bool {
-	if r.text[i] != '}' {
-		r.unexpected(i)
+// leave ends the object at i, if it may end there.
+func (r *Reader) leave(o *Cursor, i int, may bool) bool {
+	if r.text[i] != '}' || !may {
+		r.Refuse()
 		return false
 	}
 	r.pos = i + 1
@@ -180,22 +180,28 @@ func (r *Reader) Unknown(o *Cursor) Unknown {
 	if o.rare.to == 0 {
 		return Unknown{}
 	}
-	return r.gather(o)
+	return r.gather(&o.rare)
 }
 
-func (r *Reader) gather(o *Cursor) Unknown {
+func (r *Reader) gather(c *rareCursor) Unknown {
 	if r.fault != nil {
 		return Unknown{}
 	}
-	c := &o.rare
+	runs := append(r.runs, [2]int{c.from, c.to})
+	r.runs, runs = runs[:c.base], runs[c.base:]
+	size := 0
+	for _, run := range runs {
+		size += 1 + run[1] - run[0]
+	}
 	var text string
-	if c.earlier == nil {
-		text = r.text[c.from-1 : c.to]
+	if len(runs) == 1 {
+		text = r.own(r.text[c.from-1:c.to], false)
 	} else {
-		if o.shape.strangers == Keep {
-			c.flush(r.text)
+		joined := r.reserve(size)
+		for _, run := range runs {
+			joined = append(append(joined, ','), r.text[run[0]:run[1]]...)
 		}
-		text = view(c.earlier)
+		text = r.commit(joined)
 	}
 	if !c.loose {
 		text = text[1:]

@@ -3,28 +3,30 @@ package wire
 import (
 	"strings"
 	"sync"
+	"unsafe"
 )
 
-// Reader is a cursor over its own copy of one JSON text. Strings are slices of
-// that copy. Between calls it rests on the first byte of a value, or just
-// after one. After a fault every method returns a zero value and every loop
-// ends, so callers check once, in [Reader.Close].
+// Reader is a cursor over one JSON text, which it copies into scratch space.
+// Between calls it rests on the first byte of a value, or just after one.
+// After a fault every method returns a zero value and every loop ends, so
+// callers check once, in [Reader.Close].
 type Reader struct {
 	text   string // padded
 	pos    int
-	end    int
 	room   int // levels that may still be opened
 	limits Limits
 	fault  *Fault
 
-	name    string     // of the member that Next did not find in its shape
+	buffer  []byte     // holds text
+	name    int        // where the member that Next did not find in its shape starts
 	names   []seenName // such members, of all the objects that are open
+	runs    [][2]int   // stretches of them that are to be kept
 	loose   bool       // skipped text had white space or deep nesting
 	floor   int        // the room below which skipped text counts as deep
 	rounded int        // the end of the last number that float64 may have rounded
 	peeked  int        // bytes read twice in search of tags
 	learned Learned
-	slabs
+	memory
 	checker
 }
 
@@ -32,50 +34,48 @@ var readers = sync.Pool{New: func() any { return new(Reader) }}
 
 const byteOrderMark = "\ufeff"
 
-// NewReader starts reading a copy of message. The rules may be nil if no
-// method that takes a [Ref] is called.
+// NewReader starts reading a message, to which nothing that it returns refers.
+// The rules may be nil if no method that takes a [Ref] is called.
 func NewReader(message []byte, rules Rules, limits Limits) *Reader {
+	return NewStringReader(view(message), rules, limits)
+}
+
+// NewStringReader is [NewReader] for a string.
+func NewStringReader(message string, rules Rules, limits Limits) *Reader {
+	r := borrow(rules)
+	r.pos, r.limits, r.room = 0, limits, limits.Depth()
 	if len(message) > limits.Bytes() {
-		r := open(string(make([]byte, padding)), 0, rules, limits)
+		r.fill("")
 		r.stop(TooLarge, 0, tooLong(limits))
-		return r
-	}
-	text := make([]byte, len(message)+padding)
-	copy(text, message)
-	r := open(view(text), len(message), rules, limits)
-	if r.text[0] != '{' {
-		r.pos = skipSpace(r.text, len(r.text)-len(strings.TrimPrefix(r.text, byteOrderMark)))
+	} else if r.fill(message); byteAt(r.text, 0) != '{' {
+		r.pos = skipSpace(r.text, len(message)-len(strings.TrimPrefix(message, byteOrderMark)))
 	}
 	return r
 }
 
-func open(text string, end int, rules Rules, limits Limits) *Reader {
+func borrow(rules Rules) *Reader {
 	r := readers.Get().(*Reader)
-	r.text, r.pos, r.end, r.limits, r.room, r.rules = text, 0, end, limits, limits.Depth(), rules
+	r.rules = rules
 	return r
 }
 
-// Span is one well-formed value within the text of a closed or open [Reader].
-type Span struct {
-	padded string // from the value to the end of the text
-	size   int
+func (r *Reader) fill(message string) {
+	size := len(message) + padding
+	if size > cap(r.buffer) {
+		r.buffer = make([]byte, size+size/8)
+	}
+	*(*[padding]byte)(r.buffer[copy(r.buffer, message):]) = [padding]byte{}
+	r.text = view(r.buffer[:size])
 }
 
-// String returns the JSON text, which is empty for the zero Span.
-func (s Span) String() string { return s.padded[:s.size] }
-
-// Reader starts reading the span, with no further copy. It must not be the zero Span.
-func (s Span) Reader(rules Rules, limits Limits) *Reader {
-	return open(s.padded, s.size, rules, limits)
-}
+// end returns where the padding starts.
+func (r *Reader) end() int { return len(r.text) - padding }
 
 // Close checks that nothing follows the value that was read, and returns the
 // first fault, if any. The Reader must not be used again.
 func (r *Reader) Close() *Fault {
-	if r.pos != r.end {
-		if i := skipSpace(r.text, r.pos); i < r.end {
-			r.stop(Malformed, i, errTrailing)
-		}
+	if i := skipSpace(r.text, r.pos); i < r.end() {
+		r.stop(Malformed, i, errTrailing)
 	}
 	fault := r.fault
 	r.release()
@@ -83,16 +83,22 @@ func (r *Reader) Close() *Fault {
 }
 
 func (r *Reader) release() {
-	r.text, r.name, r.fault, r.learned.values = "", "", nil, nil
-	r.names, r.rounded, r.peeked = keep(r.names), 0, 0
-	r.slabs.reset()
+	if r.fault != nil || r.learned.values != nil || len(r.buffer) > maxScratch {
+		r.text, r.buffer, r.names, r.runs, r.fault, r.learned.values = "", keep(r.buffer), keep(r.names), keep(r.runs), nil, nil
+		r.buffer = r.buffer[:cap(r.buffer)]
+	}
+	r.rounded, r.peeked = 0, 0
+	r.memory.reset()
 	r.checker.reset()
 	readers.Put(r)
 }
 
+// maxScratch is how many bytes of any scratch space are kept for the next message.
+const maxScratch = 2 << 20
+
 // keep empties scratch space, and lets go of it if one huge message grew it.
 func keep[T any](scratch []T) []T {
-	if cap(scratch) > 1<<18 {
+	if uintptr(cap(scratch))*unsafe.Sizeof(*new(T)) > maxScratch {
 		return nil
 	}
 	return scratch[:0]
@@ -101,9 +107,9 @@ func keep[T any](scratch []T) []T {
 // stop records a fault and moves to the padding, whose position it returns.
 func (r *Reader) stop(class Class, offset int, p problem) int {
 	if r.fault == nil {
-		r.fault = &Fault{Class: class, Offset: min(offset, r.end), problem: p}
+		r.fault = &Fault{Class: class, Offset: min(offset, r.end()), problem: p}
 	}
-	r.pos = len(r.text) - padding
+	r.pos = r.end()
 	return r.pos
 }
 
@@ -111,11 +117,11 @@ func (r *Reader) stop(class Class, offset int, p problem) int {
 func (r *Reader) unexpected(i int) int {
 	p := errSyntax
 	switch {
-	case i >= r.end && r.room == r.limits.Depth() && i == r.pos:
+	case i >= r.end() && r.room == r.limits.Depth() && i == r.pos:
 		p = errEmpty
-	case i >= r.end:
+	case i >= r.end():
 		p = errTruncated
-	case i < 2 && r.end > 1 && (r.text[0] == 0 || r.text[1] == 0 || r.text[:2] == "\xff\xfe" || r.text[:2] == "\xfe\xff"):
+	case i < 2 && r.end() > 1 && (r.text[0] == 0 || r.text[1] == 0 || r.text[:2] == "\xff\xfe" || r.text[:2] == "\xfe\xff"):
 		p = errUTF16
 	}
 	return r.stop(Malformed, i, p)
@@ -134,7 +140,7 @@ func (r *Reader) Check(ok bool) {
 
 // Kind returns the type of the next value, going by its first byte: [Number]
 // for any number, and 0 if no value starts there.
-func (r *Reader) Kind() Kind { return kindByFirstByte[r.text[r.pos]] }
+func (r *Reader) Kind() Kind { return kindByFirstByte[byteAt(r.text, r.pos)] }
 
 // Null reads a null if one is next, and reports whether it did.
 func (r *Reader) Null() bool {
@@ -167,30 +173,26 @@ func (r *Reader) Bool() bool {
 
 // Array enters an array and reports whether it has an item.
 func (r *Reader) Array() bool {
-	if !r.enter('[') {
+	text, i := r.text, r.pos
+	if byteAt(text, i) != '[' || r.room == 0 {
+		r.Refuse()
 		return false
 	}
-	r.pos = skipSpace(r.text, r.pos+1)
-	if r.text[r.pos] != ']' {
-		return true
+	if i = skipSpace(text, i+1); byteAt(text, i) == ']' {
+		r.pos = i + 1
+		return false
 	}
-	r.pos++
-	r.room++
-	return false
+	r.pos = i
+	r.room--
+	return true
 }
 
 // More moves on from an item and reports whether there is another.
 func (r *Reader) More() bool {
-	text, i := r.text, r.pos
-	if text[i] <= ' ' {
-		i = skipSpace(text, i)
-	}
-	switch text[i] {
+	text := r.text
+	switch i := skipSpace(text, r.pos); byteAt(text, i) {
 	case ',':
-		if i++; text[i] <= ' ' {
-			i = skipSpace(text, i)
-		}
-		r.pos = i
+		r.pos = skipSpace(text, i+1)
 		return true
 	case ']':
 		r.pos = i + 1
@@ -199,13 +201,4 @@ func (r *Reader) More() bool {
 		r.unexpected(i)
 	}
 	return false
-}
-
-func (r *Reader) enter(bracket byte) bool {
-	if r.text[r.pos] != bracket || r.room == 0 {
-		r.Refuse()
-		return false
-	}
-	r.room--
-	return true
 }

@@ -155,7 +155,7 @@ func FuzzReadAndWrite(f *testing.F) {
 				got, _ := parse(out)
 				require.Equal(t, want, got, "%s", out)
 				require.NotContains(t, string(out), "\n")
-				require.Equal(t, wire.AppendCanonical(nil, []byte(span.String())), wire.AppendCanonical(nil, out))
+				require.Equal(t, wire.AppendCanonical(nil, []byte(span)), wire.AppendCanonical(nil, out))
 			}
 		}
 	})

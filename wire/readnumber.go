@@ -9,18 +9,18 @@ import (
 // Int reads an integer, however it is spelled.
 func (r *Reader) Int() int64 {
 	text, i := r.text, r.pos
-	negative := text[i] == '-'
+	negative := byteAt(text, i) == '-'
 	if negative {
 		i++
 	}
 	start := i
 	var n int64
-	c := text[i]
-	for ; isDigit(c); c = text[i] {
+	c := byteAt(text, i)
+	for ; isDigit(c); c = byteAt(text, i) {
 		n = n*10 + int64(c-'0')
 		i++
 	}
-	if digits := i - start; c == '.' || c|0x20 == 'e' || uint(digits-1) >= 18 || digits > 1 && text[start] == '0' {
+	if digits := i - start; c == '.' || c|0x20 == 'e' || uint(digits-1) >= 18 || digits > 1 && byteAt(text, start) == '0' {
 		return readInteger(r, decimal.int64, errInt64)
 	}
 	r.pos = i
@@ -35,7 +35,7 @@ func (r *Reader) Uint() uint64 { return readInteger(r, decimal.uint64, errUint64
 
 func readInteger[T int64 | uint64](r *Reader, convert func(decimal) (T, bool), misfit problem) T {
 	start := r.pos
-	n, ok := convert(parseDecimal(string(r.Number())))
+	n, ok := convert(parseDecimal(r.number()))
 	if !ok {
 		r.stop(Invalid, start, misfit)
 	}
@@ -43,7 +43,9 @@ func readInteger[T int64 | uint64](r *Reader, convert func(decimal) (T, bool), m
 }
 
 // Number reads a number and keeps its text.
-func (r *Reader) Number() json.Number {
+func (r *Reader) Number() json.Number { return json.Number(r.own(r.number(), false)) }
+
+func (r *Reader) number() string {
 	start := r.pos
 	end := numberEnd(r.text, start)
 	if end < 0 {
@@ -51,7 +53,7 @@ func (r *Reader) Number() json.Number {
 		return "0"
 	}
 	r.pos = end
-	return json.Number(r.text[start:end])
+	return r.text[start:end]
 }
 
 // exactDigits is how many decimal digits always survive a trip through float64.
@@ -62,23 +64,23 @@ var powersOfTen = [exactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7,
 // Float reads a number as the nearest float64.
 func (r *Reader) Float() float64 {
 	text, i := r.text, r.pos
-	negative := text[i] == '-'
+	negative := byteAt(text, i) == '-'
 	if negative {
 		i++
 	}
 	start := i
 	var n int64
-	for ; isDigit(text[i]); i++ {
-		n = n*10 + int64(text[i]-'0')
+	for ; isDigit(byteAt(text, i)); i++ {
+		n = n*10 + int64(byteAt(text, i)-'0')
 	}
 	whole, places := i-start, 0
-	if text[i] == '.' && isDigit(text[i+1]) {
-		for i++; isDigit(text[i]); i++ {
-			n = n*10 + int64(text[i]-'0')
+	if byteAt(text, i) == '.' && isDigit(byteAt(text, i+1)) {
+		for i++; isDigit(byteAt(text, i)); i++ {
+			n = n*10 + int64(byteAt(text, i)-'0')
 			places++
 		}
 	}
-	if whole == 0 || whole+places > exactDigits || text[i]|0x20 == 'e' || whole > 1 && text[start] == '0' {
+	if whole == 0 || whole+places > exactDigits || byteAt(text, i)|0x20 == 'e' || whole > 1 && byteAt(text, start) == '0' {
 		return r.longFloat()
 	}
 	r.pos = i
@@ -91,7 +93,7 @@ func (r *Reader) Float() float64 {
 
 func (r *Reader) longFloat() float64 {
 	start := r.pos
-	f := parseFloat(string(r.Number()))
+	f := parseFloat(r.number())
 	if math.IsInf(f, 0) {
 		r.stop(Invalid, start, errFloat64)
 	}

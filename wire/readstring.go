@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"math/bits"
 	"strings"
 	"time"
 	"unicode/utf16"
@@ -9,30 +10,103 @@ import (
 
 // String reads a string.
 func (r *Reader) String() string {
-	text, start := r.text, r.pos+1
-	if text[start-1] != '"' {
+	text, i := r.text, r.pos+1
+	if byteAt(text, i-1) != '"' {
+		return r.slowString()
+	}
+	// Each word is copied before it is looked at; the next one overwrites what was too much.
+	out, n := r.arena, r.used
+	for n+8 <= len(out) {
+		w := word(text, i)
+		putWord(out, n, w)
+		m := notPlain(w)
+		if m == 0 {
+			i, n = i+8, n+8
+			continue
+		}
+		plain := bits.TrailingZeros64(m) >> 3
+		if i, n = i+plain, n+plain; byteAt(text, i) == '"' {
+			r.pos = i + 1
+			return r.take(n)
+		}
+		if i, n = r.copySpecial(i, n); i == 0 {
+			break
+		}
+	}
+	return r.slowString()
+}
+
+// copySpecial copies escapes and non-ASCII characters from i to the arena at n,
+// and returns both places after them. It returns 0 if it could not copy one.
+func (r *Reader) copySpecial(i, n int) (int, int) {
+	text, out := r.text, r.arena
+	for from := i; n+8 <= len(out); {
+		switch c := byteAt(text, i); {
+		case c >= utf8.RuneSelf:
+			size := runeSize(text[i:])
+			if putWord(out, n, word(text, i)); size == 0 {
+				return 0, 0
+			}
+			i, n = i+size, n+size
+		case c == '\\':
+			char, size := escape(text[i:])
+			if size == 0 {
+				return 0, 0
+			}
+			i, n = i+size, n+utf8.EncodeRune(out[n:], char)
+		case i == from:
+			return 0, 0
+		default:
+			return i, n
+		}
+	}
+	return 0, 0
+}
+
+// slowString finds the fault in a string, or makes room for it.
+func (r *Reader) slowString() string {
+	content := r.content()
+	return r.own(content, strings.IndexByte(content, '\\') >= 0)
+}
+
+// content checks a string and returns the Reader's text between its quotes.
+func (r *Reader) content() string {
+	start := r.pos + 1
+	if byteAt(r.text, start-1) != '"' {
 		r.Refuse()
 		return ""
 	}
-	i := plainEnd(text, start)
-	if text[i] == '"' {
-		r.pos = i + 1
-		return text[start:i]
-	}
-	end, escaped := r.stringEnd(i)
-	if r.fault != nil {
+	if r.pos, _ = r.stringEnd(plainEnd(r.text, start)); r.fault != nil {
 		return ""
 	}
-	r.pos = end
-	if !escaped {
-		return text[start : end-1]
+	return r.text[start : r.pos-1]
+}
+
+// transient reads a string that is valid only until the Reader is closed.
+func (r *Reader) transient() string {
+	if text, start := r.text, r.pos+1; byteAt(text, start-1) == '"' {
+		if end := plainEnd(text, start); byteAt(text, end) == '"' {
+			r.pos = end + 1
+			return text[start:end]
+		}
 	}
-	return r.unescape(text[start : end-1])
+	return r.String()
+}
+
+// Usual reads a string that is likely to be usual, which then costs no memory.
+// That must hold nothing that JSON escapes.
+func (r *Reader) Usual(usual string) string {
+	text, start := r.text, r.pos+1
+	if end := start + len(usual); end < len(text) && byteAt(text, end) == '"' && byteAt(text, start-1) == '"' && text[start:end] == usual {
+		r.pos = end + 1
+		return usual
+	}
+	return r.String()
 }
 
 // Time reads an RFC 3339 date-time.
 func (r *Reader) Time() time.Time {
-	t, ok := ParseDateTime(r.String())
+	t, ok := ParseDateTime(r.transient())
 	r.Check(ok)
 	return t
 }
@@ -57,23 +131,12 @@ func (r *Reader) stringEnd(i int) (end int, escaped bool) {
 				return r.stop(Malformed, i, errEscape), false
 			}
 			i, escaped = i+size, true
-		case i >= r.end:
+		case i >= r.end():
 			return r.unexpected(i), false
 		default:
 			return r.stop(Malformed, i, errControl), false
 		}
 	}
-}
-
-// unescape returns the value of well-formed string content. The memory after
-// the result can be read a word at a time, like the Reader's own text.
-func (r *Reader) unescape(content string) string {
-	if cap(r.bytes) < len(content)+8 {
-		r.bytes = make([]byte, 0, max(len(content)+8, 2048))
-	}
-	value := appendUnescaped(r.bytes, content)
-	r.bytes = value[len(value):]
-	return view(value)
 }
 
 func appendUnescaped(dst []byte, content string) []byte {

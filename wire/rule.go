@@ -72,6 +72,14 @@ type Size struct {
 	Below int // the maximum plus one; 0 for none
 }
 
+// Within returns the counts that both ranges allow.
+func (s Size) Within(other Size) Size {
+	if s.Below == 0 || other.Below != 0 && other.Below < s.Below {
+		s.Below = other.Below
+	}
+	return Size{Min: max(s.Min, other.Min), Below: s.Below}
+}
+
 func (s Size) check(n int, minRule, maxRule, noun string) problem {
 	switch {
 	case n < s.Min:
@@ -157,7 +165,7 @@ func (r *Rule) survivesFloat(text string) bool {
 	}
 	f := parseFloat(text)
 	var room [32]byte
-	return !math.IsInf(f, 0) && r.number(view(appendFloat(room[:0], f))) == problem{}
+	return !math.IsInf(f, 0) && r.number(view(strconv.AppendFloat(room[:0], f, 'e', -1, 64))) == problem{}
 }
 
 func (r *Rule) wrongKind() problem { return problem{"type", "must be of type " + r.Kinds.String()} }

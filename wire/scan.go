@@ -9,9 +9,9 @@ import (
 )
 
 // padding is the number of zero bytes after a Reader's text. No token may hold
-// a zero byte, so every scan stops at the first, and a word can be loaded from
-// any position up to there with no bounds check.
-const padding = 24
+// a zero byte, so every scan stops at the first, and a few words can be loaded
+// from any position up to there with no bounds check.
+const padding = 32
 
 const (
 	eachByte = 0x0101010101010101
@@ -21,6 +21,16 @@ const (
 // word loads s[i:i+8]. The caller makes sure that those bytes exist.
 func word(s string, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
+}
+
+// byteAt loads s[i]. The caller makes sure that it exists.
+func byteAt(s string, i int) byte {
+	return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))
+}
+
+// putWord stores b[i:i+8]. The caller makes sure that b has the capacity.
+func putWord(b []byte, i int, w uint64) {
+	binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), i))[:], w)
 }
 
 // view returns b as a string. The bytes must not change while it is in use.
@@ -44,11 +54,13 @@ func plainEnd(text string, i int) int {
 
 // skipSpace returns the first position from i on where padded text is not white space.
 func skipSpace(text string, i int) int {
-	for c := text[i]; c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = text[i] {
+	for isSpace[byteAt(text, i)] {
 		i += 1 + bits.TrailingZeros64(word(text, i+1)^' '*eachByte)>>3
 	}
 	return i
 }
+
+var isSpace = [256]bool{' ': true, '\n': true, '\r': true, '\t': true}
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 

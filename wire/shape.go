@@ -2,7 +2,6 @@ package wire
 
 import (
 	"math/bits"
-	"strings"
 )
 
 // Strangers says what [Reader.Next] does with members that a shape does not name.
@@ -27,13 +26,33 @@ type Shape struct {
 	strangers Strangers
 }
 
-// member holds a name as it stands in compact JSON, quotes and colon included,
-// with the first 16 bytes as masked words.
+// member holds a name as it stands in compact JSON, from its opening quote to
+// its colon, as masked words. A longer name than they hold matches nothing.
 type member struct {
-	words, masks [2]uint64
-	quoted       string
+	words, masks [3]uint64
+	size         int
+	bit          uint64 // in Cursor.seen; 0 from member 64 on
 	name         string
 	hash         uint64
+}
+
+// differs is 0 if the member's name stands at i in padded text.
+func (m *member) differs(text string, i int) uint64 {
+	return (word(text, i)&m.masks[0] ^ m.words[0]) | (word(text, i+8)&m.masks[1] ^ m.words[1]) | (word(text, i+16)&m.masks[2] ^ m.words[2])
+}
+
+func newMember(n int, name string) member {
+	quoted := Quote(name) + ":"
+	m := member{size: len(quoted), bit: 1 << n, name: name, hash: hashOf(name)}
+	if m.size > 8*len(m.words) {
+		m.words[0] = 1
+		return m
+	}
+	for i, c := range []byte(quoted) {
+		m.words[i/8] |= uint64(c) << (i % 8 * 8)
+		m.masks[i/8] |= 0xFF << (i % 8 * 8)
+	}
+	return m
 }
 
 // NewShape numbers the members from 0, in the order that they usually come in.
@@ -41,24 +60,18 @@ type member struct {
 func NewShape(strangers Strangers, marked ...string) *Shape {
 	s := &Shape{
 		members:   make([]member, len(marked)+1),
-		slots:     make([]int32, 2<<bits.Len(uint(len(marked)))),
+		slots:     make([]int32, 4<<bits.Len(uint(len(marked)))),
 		strangers: strangers,
 	}
 	for n, name := range marked {
+		s.members[n] = newMember(n, name[1:])
 		switch {
 		case name[0] == '!' && n < 64:
 			s.required |= 1 << n
 		case name[0] == '!':
 			s.alsoNeeds = append(s.alsoNeeds, n)
 		}
-		m := &s.members[n]
-		m.name, m.quoted = name[1:], Quote(name[1:])+":"
-		m.hash = hashOf(m.name)
-		for i, c := range []byte(m.quoted[:min(len(m.quoted), 16)]) {
-			m.words[i/8] |= uint64(c) << (i % 8 * 8)
-			m.masks[i/8] |= 0xFF << (i % 8 * 8)
-		}
-		slot := s.slot(m.hash)
+		slot := s.slot(s.members[n].hash)
 		for s.slots[slot] != 0 {
 			slot = (slot + 1) & (len(s.slots) - 1)
 		}
@@ -104,10 +117,4 @@ func hashOf(name string) uint64 {
 		return hashName(view(padded[:])[:copy(padded[:], name)])
 	}
 	return hashName(name)
-}
-
-// Quote returns s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
-func Quote(s string) string {
-	quoted, _ := appendString(nil, strings.ToValidUTF8(s, "\ufffd"))
-	return view(quoted)
 }

@@ -1,29 +1,34 @@
 package wire
 
 import (
-	"cmp"
 	"encoding/json"
+	"math/bits"
 	"slices"
-	"strings"
 )
 
-// Skip checks the syntax of the next value and returns it.
-func (r *Reader) Skip() Span {
+// Skip checks the syntax of the next value and returns its text.
+func (r *Reader) Skip() string { return r.own(r.skipped(), false) }
+
+func (r *Reader) skipped() string {
 	start := r.pos
 	if r.pos = r.skip(start); r.fault != nil {
-		return Span{}
+		return ""
 	}
-	return Span{padded: r.text[start:], size: r.pos - start}
+	return r.text[start:r.pos]
 }
 
 // Raw reads any value into a slice of its own.
 func (r *Reader) Raw() json.RawMessage {
 	r.loose = false
-	text := r.Skip().String()
+	text := r.skipped()
+	raw := r.reserve(len(text))
 	if r.loose {
-		return appendCompact(make([]byte, 0, len(text)), text)
+		raw = appendCompact(raw, text)
+	} else {
+		raw = append(raw, text...)
 	}
-	return json.RawMessage(text)
+	r.commit(raw)
+	return slices.Clip(raw)
 }
 
 // skip returns the end of the value at i.
@@ -31,13 +36,15 @@ func (r *Reader) skip(i int) int {
 	text := r.text
 	switch w := word(text, i); byte(w) {
 	case '"':
-		if i = plainEnd(text, i+1); text[i] == '"' {
+		if i = plainEnd(text, i+1); byteAt(text, i) == '"' {
 			return i + 1
 		}
 		i, _ = r.stringEnd(i)
 		return i
-	case '{', '[':
-		return r.skipContainer(i)
+	case '{':
+		return r.skipObject(i)
+	case '[':
+		return r.skipArray(i)
 	case 't', 'n':
 		if uint32(w) == trueWord || uint32(w) == nullWord {
 			return i + 4
@@ -54,31 +61,55 @@ func (r *Reader) skip(i int) int {
 	return r.unexpected(i)
 }
 
-func (r *Reader) skipContainer(i int) int {
-	if r.room == 0 {
+// descend opens a level, if the limit allows.
+func (r *Reader) descend() bool {
+	r.room--
+	r.loose = r.loose || r.room < r.floor
+	return r.room >= 0
+}
+
+func (r *Reader) skipArray(i int) int {
+	if !r.descend() {
 		return r.stop(TooLarge, i, tooDeep(r.limits))
 	}
-	if r.room--; r.room < r.floor {
-		r.loose = true
-	}
 	text := r.text
-	closer := text[i] + 2 // as '}' is to '{', so ']' is to '['
-	names := nameSet{base: len(r.names)}
-	if i = r.space(i + 1); text[i] != closer {
+	if i = r.space(i + 1); byteAt(text, i) != ']' {
+		for i = r.space(r.skip(i)); byteAt(text, i) == ','; {
+			i = r.space(r.skip(r.space(i + 1)))
+		}
+		if byteAt(text, i) != ']' {
+			return r.unexpected(i)
+		}
+	}
+	r.room++
+	return i + 1
+}
+
+func (r *Reader) skipObject(i int) int {
+	if !r.descend() {
+		return r.stop(TooLarge, i, tooDeep(r.limits))
+	}
+	text, names := r.text, nameSet{base: len(r.names)}
+	if i = r.space(i + 1); byteAt(text, i) != '}' {
 		for {
-			if closer == '}' {
-				name, next := r.memberName(i)
-				if names.filter = r.addName(names, hashName(name), i); r.fault != nil {
-					return r.pos
-				}
-				i = r.space(next)
+			var name string
+			next := 0
+			if byteAt(text, i) == '"' {
+				end := plainEnd(text, i+1)
+				name, next = text[i+1:end], end+2
 			}
-			if i = r.space(r.skip(i)); text[i] != ',' {
+			if next == 0 || !endsName(text, next-2) {
+				name, next = r.memberName(i)
+			}
+			if names.add(r, hashName(name), i) && r.repeats(names.base) {
+				return r.pos
+			}
+			if i = r.space(r.skip(r.space(next))); byteAt(text, i) != ',' {
 				break
 			}
 			i = r.space(i + 1)
 		}
-		if text[i] != closer {
+		if byteAt(text, i) != '}' {
 			return r.unexpected(i)
 		}
 		if r.dropNames(names.base); r.fault != nil {
@@ -91,16 +122,15 @@ func (r *Reader) skipContainer(i int) int {
 
 // space skips white space, and notes that there was some.
 func (r *Reader) space(i int) int {
-	if r.text[i] > ' ' {
-		return i
+	for isSpace[byteAt(r.text, i)] {
+		r.loose = true
+		i += 1 + bits.TrailingZeros64(word(r.text, i+1)^' '*eachByte)>>3
 	}
-	return r.someSpace(i)
+	return i
 }
 
-func (r *Reader) someSpace(i int) int {
-	r.loose = true
-	return skipSpace(r.text, i)
-}
+// endsName reports whether a quote and a colon stand at i.
+func endsName(text string, i int) bool { return uint16(word(text, i)) == '"'|':'<<8 }
 
 // memberName reads the name at i, for hashName, and returns the position after its colon.
 func (r *Reader) memberName(i int) (name string, next int) {
@@ -108,87 +138,17 @@ func (r *Reader) memberName(i int) (name string, next int) {
 	if text[i] != '"' {
 		return text[:1], r.unexpected(i)
 	}
-	end := plainEnd(text, i+1)
-	if uint16(word(text, end)) == '"'|':'<<8 {
-		return text[i+1 : end], end + 2
-	}
-	end, escaped := r.stringEnd(end)
+	end, escaped := r.stringEnd(plainEnd(text, i+1))
 	if next = r.space(end); text[next] != ':' {
 		return text[:1], r.unexpected(next)
 	}
 	if name = text[i+1 : end-1]; escaped {
-		name = r.unescape(name)
+		name = view(appendUnescaped(make([]byte, 0, len(name)+8), name))
 	}
 	return name, next + 1
 }
 
-// seenName is the name of a member, by its place in the text.
-type seenName struct {
-	hash uint64
-	at   int
-}
-
-// nameSet is one object's part of Reader.names.
-type nameSet struct {
-	base   int
-	filter uint64 // one bit for each name, chosen by its hash
-}
-
-// fewNames is the most names that are compared as they come. Larger objects
-// are sorted at their end, so that no choice of names makes the work quadratic.
-const fewNames = 64
-
-// addName refuses a duplicate and returns the set's new filter.
-func (r *Reader) addName(set nameSet, hash uint64, at int) uint64 {
-	bit := uint64(1) << (hash >> 58)
-	r.names = append(r.names, seenName{hash, at})
-	if set.filter&bit != 0 {
-		r.compareLast(r.names[set.base:])
-	}
-	return set.filter | bit
-}
-
-func (r *Reader) compareLast(names []seenName) {
-	if len(names) > fewNames || r.fault != nil {
-		return
-	}
-	last := names[len(names)-1]
-	for _, other := range names[:len(names)-1] {
-		if other.hash == last.hash && r.compareNames(other, last) == 0 {
-			r.duplicate(last.at)
-			return
-		}
-	}
-}
-
-func (r *Reader) dropNames(base int) {
-	if len(r.names)-base > fewNames {
-		r.sortNames(r.names[base:])
-	}
-	r.names = r.names[:base]
-}
-
-func (r *Reader) sortNames(names []seenName) {
-	slices.SortFunc(names, r.compareNames)
-	for i := 1; i < len(names); i++ {
-		if r.compareNames(names[i-1], names[i]) == 0 {
-			r.duplicate(max(names[i-1].at, names[i].at))
-			return
-		}
-	}
-}
-
-func (r *Reader) compareNames(a, b seenName) int {
-	if a.hash != b.hash {
-		return cmp.Compare(a.hash, b.hash)
-	}
-	return strings.Compare(unquote(r.text[a.at:quotedEnd(r.text, a.at)]), unquote(r.text[b.at:quotedEnd(r.text, b.at)]))
-}
-
-func (r *Reader) duplicate(at int) { r.stop(Malformed, quotedEnd(r.text, at), errDuplicate) }
-
-// appendCompact appends well-formed JSON without its white space. The text may
-// be a view of the spare capacity of dst.
+// appendCompact appends well-formed JSON without its white space.
 func appendCompact(dst []byte, text string) []byte {
 	from := 0
 	for i := 0; i < len(text); {

@@ -22,6 +22,9 @@ func (t *tape) index(text string, i int) {
 	t.text, t.tokens = text, t.tokens[:0]
 	parent := -1 // an open container keeps its own parent in next
 	for {
+		if len(t.tokens) == cap(t.tokens) {
+			t.tokens = slices.Grow(t.tokens, max(len(t.tokens), 16)) // append would grow a large tape by too little
+		}
 		start := i
 		switch c := text[i]; c {
 		case ' ', '\n', '\r', '\t', ',', ':':
@@ -77,8 +80,8 @@ func (t *tape) member(object int, name string) int {
 func (t *tape) appendCanonical(dst []byte, n int) []byte {
 	switch text := t.at(n); kindByFirstByte[text[0]] {
 	case String:
-		dst, _ = appendString(dst, unquote(text))
-		return dst
+		appendString(&dst, unquote(text))
+		return dst[:len(dst)-1]
 	case Number:
 		return parseDecimal(text).appendCanonical(dst)
 	case Array:
@@ -115,7 +118,7 @@ func closeList(dst []byte, closer byte) []byte {
 
 // AppendCanonical appends well-formed JSON, respelled so that equal values give equal text.
 func AppendCanonical(dst, value []byte) []byte {
-	r := open("", 0, nil, Limits{})
+	r := borrow(nil)
 	defer r.release()
 	r.load(view(value), 0)
 	return r.appendCanonical(dst, 0)

@@ -247,23 +247,19 @@ func (w *Writer) Raw(text json.RawMessage) {
 
 // verify checks and compacts the value from start on, or else puts null there.
 func (w *Writer) verify(start int) bool {
-	size := len(w.buf) - start
-	w.scratch = append(append(w.scratch[:0], w.buf[start:]...), make([]byte, padding)...)
-	r := open(view(w.scratch), size, nil, w.limits)
-	r.room, r.loose = w.room, false
-	r.pos = r.skip(r.space(0))
-	loose := r.loose || r.pos != size
+	r := borrow(nil)
+	r.fill(view(w.buf[start:]))
+	r.limits, r.room, r.floor, r.loose = w.limits, w.room, 0, false
+	if r.pos = r.space(r.skip(r.space(0))); r.loose && r.fault == nil {
+		w.buf = appendCompact(w.buf[:start], r.text[:r.pos])
+	}
 	fault := r.Close()
-	switch {
-	case fault != nil:
+	if fault != nil {
 		w.buf = w.buf[:start]
 		if fault.Class == TooLarge {
 			w.exceed(fault.problem)
 		}
 		w.unwritable(fault.problem)
-	case loose:
-		w.buf = appendCompact(w.buf[:start], view(w.scratch[:size]))
 	}
-	w.scratch = keep(w.scratch)
 	return fault == nil
 }

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 	"time"
-	"unicode/utf8"
 )
 
 // Null writes null.
@@ -22,40 +22,70 @@ func (w *Writer) Bool(v bool) {
 }
 
 // Int writes an integer.
-func (w *Writer) Int(v int64) { w.buf = append(strconv.AppendInt(w.buf, v, 10), ',') }
+func (w *Writer) Int(v int64) {
+	if uint64(v) >= 1e8 {
+		w.buf = append(strconv.AppendInt(w.buf, v, 10), ',')
+		return
+	}
+	w.digits(eightDigits(uint32(v)), ',')
+}
+
+// digits writes the result of eightDigits without its leading zeros, and one more byte.
+func (w *Writer) digits(digits uint64, after byte) {
+	zeros := bits.TrailingZeros64(digits|1<<56) >> 3
+	n := len(w.buf)
+	if cap(w.buf)-n < 16 {
+		w.buf = slices.Grow(w.buf, 16)
+	}
+	putWord(w.buf, n, (digits|'0'*eachByte)>>(zeros*8))
+	w.buf = w.buf[:n+9-zeros]
+	w.buf[n+8-zeros] = after
+}
+
+// eightDigits returns the digits of n < 1e8, one to a byte, the first in the lowest.
+func eightDigits(n uint32) uint64 {
+	// Split the digits into halves, then quarters, then bytes.
+	w := uint64(n/1e4) | uint64(n%1e4)<<32
+	high := w * 10486 >> 20 & 0x7f_0000007f
+	w = high | (w-high*100)<<16
+	high = w * 103 >> 10 & 0xf_000f_000f_000f
+	return high | (w-high*10)<<8
+}
 
 // Uint writes an integer.
 func (w *Writer) Uint(v uint64) { w.buf = append(strconv.AppendUint(w.buf, v, 10), ',') }
 
 // Float writes the shortest number that reads back as v.
 func (w *Writer) Float(v float64) {
-	if v-v != 0 {
-		w.unwritable(errNotFinite)
-		return
-	}
-	w.buf = append(appendFloat(w.buf, v), ',')
-}
-
-func appendFloat(dst []byte, v float64) []byte {
 	size := math.Abs(v)
 	// Most numbers have a few decimals. Digits that read back as v and are few
 	// enough to be exact are the shortest.
-	if scaled := int64(size*1e4 + 0.5); size < 1e11 && float64(scaled)/1e4 == size {
-		if math.Signbit(v) {
-			dst = append(dst, '-')
-		}
-		dst = strconv.AppendInt(dst, scaled/1e4, 10)
-		if rest := uint32(scaled % 1e4); rest != 0 {
-			for dst = append(dst, '.'); rest != 0; rest = rest % 1000 * 10 {
-				dst = append(dst, byte('0'+rest/1000))
-			}
-		}
-		return dst
+	scaled := int64(size*1e4 + 0.5)
+	switch {
+	case size < 1e8 && float64(scaled)/1e4 == size:
+	case v-v != 0:
+		w.unwritable(errNotFinite)
+		return
+	case size < 1e-6 || size >= 1<<53: // plain digits would pass for an exact integer
+		w.buf = append(strconv.AppendFloat(w.buf, v, 'e', -1, 64), ',')
+		return
+	default:
+		w.buf = append(strconv.AppendFloat(w.buf, v, 'f', -1, 64), ',')
+		return
 	}
-	if size < 1e-6 || size >= 1<<53 { // plain digits would pass for an exact integer
-		return strconv.AppendFloat(dst, v, 'e', -1, 64)
+	if math.Signbit(v) {
+		w.buf = append(w.buf, '-')
 	}
-	return strconv.AppendFloat(dst, v, 'f', -1, 64)
+	whole, places := uint32(uint64(scaled)/1e4), uint32(uint64(scaled)%1e4)
+	if places == 0 {
+		w.digits(eightDigits(whole), ',')
+		return
+	}
+	w.digits(eightDigits(whole), '.')
+	digits, n := eightDigits(places)>>32, len(w.buf)
+	w.buf = append(w.buf, byte('0'+digits), byte('0'+digits>>8), byte('0'+digits>>16), byte('0'+digits>>24))
+	w.buf = w.buf[:n+(bits.Len64(digits)+7)/8]
+	w.buf = append(w.buf, ',')
 }
 
 // Number writes a number with its own spelling.
@@ -88,55 +118,4 @@ func (w *Writer) Time(v time.Time) {
 		return
 	}
 	w.buf = append(buf, '"', ',')
-}
-
-// String writes a string.
-func (w *Writer) String(v string) {
-	buf, ok := appendString(w.buf, v)
-	if !ok {
-		w.fail(errUTF8)
-		buf = append(w.buf, `""`...)
-	}
-	w.buf = append(buf, ',')
-}
-
-// appendString escapes only what JSON requires. It fails on invalid UTF-8.
-func appendString(dst []byte, s string) (_ []byte, ok bool) {
-	dst = append(dst, '"')
-	from := 0
-	for i := plainPrefix(s, 0); i < len(s); i = plainPrefix(s, i) {
-		c := s[i]
-		if c >= utf8.RuneSelf {
-			size := runeSize(s[i:])
-			if size == 0 {
-				return dst, false
-			}
-			i += size
-			continue
-		}
-		dst = append(dst, s[from:i]...)
-		if letter := escapeLetters[c]; letter != 0 {
-			dst = append(dst, '\\', letter)
-		} else {
-			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
-		}
-		i++
-		from = i
-	}
-	return append(append(dst, s[from:]...), '"'), true
-}
-
-var escapeLetters = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
-
-// plainPrefix is plainEnd for a string that has no padding.
-func plainPrefix(s string, i int) int {
-	for ; i+8 <= len(s); i += 8 {
-		if m := notPlain(word(s, i)); m != 0 {
-			return i + bits.TrailingZeros64(m)>>3
-		}
-	}
-	for i < len(s) && notPlain(uint64(s[i]))&0x80 == 0 {
-		i++
-	}
-	return i
 }

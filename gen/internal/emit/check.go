@@ -49,7 +49,8 @@ type codec struct {
 	file
 	plan      *plan.Plan
 	claimants map[*plan.Type]bool
-	depth     int // of the loops around the code being printed
+	lists     []string // the item types that have a wire.Lists
+	depth     int      // of the loops around the code being printed
 }
 
 // local returns a variable name that no enclosing loop has.

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/eventcontract/eventcontract/gen/internal/plan"
@@ -200,17 +201,20 @@ func (c *codec) checkRead(t *plan.Type, v expr) {
 }
 
 func (c *codec) readSlice(t *plan.Type, into expr) {
-	c.line("%s = %s{}", into, t.Go())
+	items, item := c.local("items"), c.local("item")
+	if !slices.Contains(c.lists, t.Elem.Go()) {
+		c.lists = append(c.lists, t.Elem.Go())
+	}
+	c.line("%s := lists%d.Start(r)", items, slices.Index(c.lists, t.Elem.Go())+1)
 	c.block(func() {
-		item := c.local("item")
 		if t.Elem.Type.Form == plan.Null {
-			item = "_"
-			c.line("wire.Grow(%s)", into.address())
+			c.line("%s.Add()", items)
 		} else {
-			c.line("%s := wire.Grow(%s)", item, into.address())
+			c.line("%s := %s.Add()", item, items)
 		}
 		c.readUse(t.Elem, t.Elem.Holder(false), "*"+item)
 	}, "for more := r.Array(); more; more = r.More()")
+	c.line("%s = %s.Slice(r)", into, items)
 }
 
 func (c *codec) readMap(t *plan.Type, into expr) {

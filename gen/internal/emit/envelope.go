@@ -2,6 +2,7 @@ package emit
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,28 +16,31 @@ import (
 // schema of CloudEvents: the Envelope type, its members and its rules.
 func Envelope(doc *schema.Document) ([]byte, error) {
 	var (
-		fields                           []structField
-		members                          []*plan.Field
-		constants, names, keys, pointers []string
+		fields                         []structField
+		members                        []*plan.Field
+		constants, names, keys, passes []string
+		cases, writes                  file
 	)
 	for _, p := range doc.Root.Properties {
 		name := cmp.Or(p.Schema.GoName, plan.Identifier(p.Name))
+		members = append(members, &plan.Field{Member: p.Name})
+		constants, names, keys = append(constants, "member"+name), append(names, p.Name), append(keys, memberKey(p.Name))
 		field := structField{
 			name: name, goType: "string", doc: describe(name, plan.Doc{Text: p.Schema.Description}, ""),
 			tag: jsonTag(p.Name, slices.Contains(doc.Root.Required, p.Name)),
 		}
-		pointer := "nil"
 		switch {
 		case p.Name == "data" || p.Name == "data_base64":
+			continue
 		case p.Schema.Format == wire.DateTime:
 			field.goType = "time.Time"
-			fields = append(fields, field)
+			writes.line("e.writeTime(w, timeText)")
 		default:
-			fields, pointer = append(fields, field), "&e."+name
+			cases.line("case member%s:\nreturn &e.%[1]s", name)
+			writes.line("if e.%s != \"\" {\nw.Name(%s)\nw.String(e.%[1]s)\n}", name, memberKey(p.Name))
+			passes = append(passes, fmt.Sprintf("g.core[member%s].admits(e.%[1]s)", name))
 		}
-		members = append(members, &plan.Field{Member: p.Name})
-		constants, names = append(constants, "member"+name), append(names, p.Name)
-		keys, pointers = append(keys, memberKey(p.Name)), append(pointers, pointer)
+		fields = append(fields, field)
 	}
 	fields = append(fields,
 		structField{name: "extensions", goType: "attributes", doc: "extensions are all the other attributes."},
@@ -51,8 +55,10 @@ func Envelope(doc *schema.Document) ([]byte, error) {
 	f.line("var memberNames = [...]string{%s}\n", quoteAll(names, ", "))
 	f.line("var memberKeys = [...]string{%s}", strings.Join(keys, ", "))
 	f.shapeOf("envelopeShape", "wire.Ask", members)
-	f.line("\n// fields returns the field of each member that is held as a string.")
-	f.line("func (e *Envelope) fields() [len(memberNames)]*string {\nreturn [...]*string{%s}\n}\n", strings.Join(pointers, ", "))
+	f.line("\n// field returns a member that is held as a string, or else nil.")
+	f.line("func (e *Envelope) field(member int) *string {\nswitch member {\n%s}\nreturn nil\n}\n", &cases)
+	f.line("func (g *gate) admitsFields(e *Envelope) bool {\nreturn %s\n}\n", strings.Join(passes, " &&\n"))
+	f.line("func (e *Envelope) writeFields(w *wire.Writer, timeText string) {\n%s}\n", &writes)
 	rules := table.New()
 	f.line("const envelopeRule = %d\n", rules.Of(doc.Root))
 	f.rules("envelopeRules", rules)

@@ -43,7 +43,9 @@ type Event = eventcontract.Event[Data]
 func New(source string, data Data) Event { return eventcontract.New(source, data) }
 
 // Decode reads and validates one event. A refusal is an *eventcontract.Error.
-func Decode(message []byte) (Event, error) { return eventcontract.Decode[Data](message) }
+func Decode(message []byte) (Event, error) {
+	return eventcontract.DecodeWithin[Data](eventcontract.Limits{}, message)
+}
 
 // DecodeData reads and validates a payload that has no envelope.
 func DecodeData(payload []byte) (Data, error) { return eventcontract.DecodeData[Data](payload) }
@@ -101,6 +103,10 @@ func (v *%[1]s) UnmarshalJSON(text []byte) error {
 	return eventcontract.Unmarshal(&codec.Spec, %[2]d, text, v, (*%[1]s).decode)
 }`, t.Name, t.Rule)
 		}
+	}
+	c.line("")
+	for i, item := range c.lists {
+		c.line("var lists%d = wire.NewLists[%s]()", i+1, item)
 	}
 	return &c.file
 }

@@ -170,7 +170,7 @@ func (b *builder) fillObject(t *Type, s set, rest []wire.Rule) []wire.Rule {
 		if t.Form == Struct || hasSlowPattern(n.PropertyNames) {
 			rest = appendRule(rest, r.PropertyNames != 0 || r.MemberCount != wire.Size{},
 				wire.Rule{PropertyNames: r.PropertyNames, MemberCount: r.MemberCount})
-		} else if t.Size = narrow(t.Size, r.MemberCount); r.PropertyNames != 0 {
+		} else if t.Size = t.Size.Within(r.MemberCount); r.PropertyNames != 0 {
 			keys = append(keys, r.PropertyNames)
 		}
 	}

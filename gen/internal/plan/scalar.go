@@ -30,7 +30,7 @@ func (b *builder) fillString(t *Type, s set, rest []wire.Rule) []wire.Rule {
 	}
 	for _, n := range s.own() {
 		r := b.ruleOf(n)
-		t.Size = narrow(t.Size, r.Length)
+		t.Size = t.Size.Within(r.Length)
 		if r.Format != wire.NoFormat && !slices.Contains(t.Formats, r.Format) {
 			t.Formats = append(t.Formats, r.Format)
 		}

@@ -179,10 +179,3 @@ func appendRule(rules []wire.Rule, needed bool, rule wire.Rule) []wire.Rule {
 	}
 	return rules
 }
-
-func narrow(a, b wire.Size) wire.Size {
-	if a.Below == 0 || b.Below != 0 && b.Below < a.Below {
-		a.Below = b.Below
-	}
-	return wire.Size{Min: max(a.Min, b.Min), Below: a.Below}
-}

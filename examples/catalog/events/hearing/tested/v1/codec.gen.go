@@ -56,11 +56,12 @@ func (v *Data) decode(r *wire.Reader) {
 				r.Within(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, 36)
 			}
 		case 4:
-			v.Ears = []Ear{}
+			items := lists1.Start(r)
 			for more := r.Array(); more; more = r.More() {
-				item := wire.Grow(&v.Ears)
+				item := items.Add()
 				item.decode(r)
 			}
+			v.Ears = items.Slice(r)
 			r.Check(len(v.Ears) >= 1 && len(v.Ears) <= 2)
 		case 5:
 			v.Outcome.decode(r)
@@ -229,11 +230,12 @@ func (v *Ear) decode(r *wire.Reader) {
 			v.Side = EarSide(r.String())
 			r.Check(v.Side.Known())
 		case 1:
-			v.Thresholds = []Threshold{}
+			items := lists2.Start(r)
 			for more := r.Array(); more; more = r.More() {
-				item := wire.Grow(&v.Thresholds)
+				item := items.Add()
 				item.decode(r)
 			}
+			v.Thresholds = items.Slice(r)
 			r.Check(len(v.Thresholds) >= 1)
 		}
 	}
@@ -460,3 +462,6 @@ func (v Threshold) MarshalJSON() ([]byte, error) {
 func (v *Threshold) UnmarshalJSON(text []byte) error {
 	return eventcontract.Unmarshal(&codec.Spec, 19, text, v, (*Threshold).decode)
 }
+
+var lists1 = wire.NewLists[Ear]()
+var lists2 = wire.NewLists[Threshold]()

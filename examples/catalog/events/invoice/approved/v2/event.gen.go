@@ -34,7 +34,9 @@ type Event = eventcontract.Event[Data]
 func New(source string, data Data) Event { return eventcontract.New(source, data) }
 
 // Decode reads and validates one event. A refusal is an *eventcontract.Error.
-func Decode(message []byte) (Event, error) { return eventcontract.Decode[Data](message) }
+func Decode(message []byte) (Event, error) {
+	return eventcontract.DecodeWithin[Data](eventcontract.Limits{}, message)
+}
 
 // DecodeData reads and validates a payload that has no envelope.
 func DecodeData(payload []byte) (Data, error) { return eventcontract.DecodeData[Data](payload) }

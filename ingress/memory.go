@@ -17,7 +17,7 @@ const defaultCapacity = 100_000
 //
 // The zero value is ready to use. It must not be copied or changed after use.
 type MemoryInbox struct {
-	// Capacity is the number of events to remember, at about 130 bytes each.
+	// Capacity is the number of events to remember, at about 140 bytes each.
 	// If it is not positive, it is 100,000.
 	Capacity int
 	// Logger is told when the inbox starts to forget, and again after every

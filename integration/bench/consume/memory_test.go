@@ -20,33 +20,44 @@ func fullConsumer(b *testing.B) *ingress.Consumer {
 	return c
 }
 
-func BenchmarkReceive(b *testing.B) {
+func decoder(b *testing.B) func() {
 	events := newStream()
-	compare(b, 500, "receive", receiver(b, fullConsumer(b)), "decode", func() {
+	return func() {
 		if _, err := testedv1.Decode(events.next()); err != nil {
-			b.Fatal(err)
+			b.Error(err)
 		}
-	})
-	b.ReportMetric(float64(len(events.body)), "event-bytes")
+	}
 }
 
-// BenchmarkTwoCores gives the time for the same events on one core over that on two.
+func BenchmarkReceive(b *testing.B) {
+	compare(b, 500, "receive", receiver(b, fullConsumer(b)), "decode", decoder(b))
+	b.ReportMetric(float64(len(newStream().body)), "event-bytes")
+}
+
+// BenchmarkTwoCores gives the time for the same events on one core over that on
+// two. Decode shares nothing, so it shows what the machine allows.
 func BenchmarkTwoCores(b *testing.B) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	c := fullConsumer(b)
+	b.Run("Receive", func(b *testing.B) { compareCores(b, func() func() { return receiver(b, c) }) })
+	b.Run("Decode", func(b *testing.B) { compareCores(b, func() func() { return decoder(b) }) })
+	runtime.KeepAlive(c) // so that both have the same heap, and so as many collections
+}
+
+func compareCores(b *testing.B, newWorker func() func()) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	on := func(cores int) func() {
 		return func() {
 			runtime.GOMAXPROCS(cores)
-			var receiving sync.WaitGroup
+			var working sync.WaitGroup
 			for range cores {
-				receive := receiver(b, c)
-				receiving.Go(func() {
+				working.Go(func() {
+					work := newWorker()
 					for range 20_000 / cores {
-						receive()
+						work()
 					}
 				})
 			}
-			receiving.Wait()
+			working.Wait()
 		}
 	}
 	compare(b, 1, "one", on(1), "two", on(2))

@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -29,15 +30,15 @@ func main() {
 	var queue servicebus.Queue
 	flag.StringVar(&queue.Name, "queue", "screenings", "the queue's name")
 	flag.StringVar(&queue.Tenant, "tenant", "clinic-7", "the tenant whose queue it is")
-	path := flag.String("db", "screenings.db", "the SQLite file")
+	path := flag.String("db", "", "the SQLite file (default screenings.db, or memory with no connection string)")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
 	if connection := os.Getenv("SERVICEBUS_CONNECTION_STRING"); connection != "" {
-		err = consume(ctx, connection, queue, *path)
+		err = consume(ctx, connection, queue, cmp.Or(*path, "screenings.db"))
 	} else {
-		err = demonstrate(ctx, queue, *path)
+		err = demonstrate(ctx, queue, cmp.Or(*path, ":memory:"))
 	}
 	stop()
 	if err != nil {

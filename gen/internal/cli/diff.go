@@ -36,7 +36,7 @@ removing a member is refused. Go names are not compared here, but by check.`,
 	literal := cmd.Flags().Bool("literal", false, "let writers write any valid value, and ignore formats, meaning and removal")
 	format := formatFlag(cmd, "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		report, err := diffFiles(args[0], args[1], *literal)
+		report, err := diffFiles(cmd.ErrOrStderr(), args[0], args[1], *literal)
 		if err != nil {
 			return err
 		}
@@ -50,7 +50,7 @@ removing a member is refused. Go names are not compared here, but by check.`,
 	return cmd
 }
 
-func diffFiles(oldPath, newPath string, literal bool) (compat.Report, error) {
+func diffFiles(stderr io.Writer, oldPath, newPath string, literal bool) (compat.Report, error) {
 	before, err := schema.Load(oldPath)
 	if err != nil {
 		return compat.Report{}, err
@@ -58,6 +58,12 @@ func diffFiles(oldPath, newPath string, literal bool) (compat.Report, error) {
 	after, err := schema.Load(newPath)
 	if err != nil {
 		return compat.Report{}, err
+	}
+	// A misspelt keyword constrains nothing, so the edit that it was meant to make would pass unseen.
+	for _, w := range after.Warnings {
+		if w.Rule == schema.RuleMisspeltKeyword {
+			finding.WriteText(stderr, []finding.Finding{finding.Warn(w.Pos, w.Rule, "%s", w.Message)}, useColour(stderr))
+		}
 	}
 	if literal {
 		return compat.Literal(before, after)

@@ -34,8 +34,15 @@ type aligner struct {
 
 func (c *comparison) compareMeanings() {
 	a := aligner{comparison: c, seen: map[pairKey]bool{}}
-	for a.add(pair{}, "", instance.Roots(c.before...), instance.Roots(c.after...)); len(a.queue) > 0; a.queue = a.queue[1:] {
-		if len(a.seen) > maxPairs {
+	before, after := instance.Roots(c.before...), instance.Roots(c.after...)
+	a.add(pair{}, "", before, after)
+	for _, name := range c.implied {
+		if declaration(before.Whole(), name) == nil && declaration(after.Whole(), name) != nil {
+			a.add(pair{}, "/"+name, instance.At(instance.CloudEvents().Property(name)), after.Whole().Member(name))
+		}
+	}
+	for ; len(a.queue) > 0; a.queue = a.queue[1:] {
+		if a.visit(a.queue[0]); len(a.seen) > maxPairs || a.writer.Weary() {
 			for _, answer := range []*Answer{&c.report.Forward, &c.report.Replay} {
 				if answer.Verdict == Compatible {
 					answer.Verdict = Undecided
@@ -45,7 +52,6 @@ func (c *comparison) compareMeanings() {
 				"the revisions are too far apart to compare what they mean; make the edit in smaller steps, or %s", nextMajor))
 			return
 		}
-		a.visit(a.queue[0])
 	}
 }
 
@@ -59,11 +65,18 @@ func (a *aligner) add(from pair, step string, before, after instance.Place) {
 
 func (a *aligner) visit(p pair) {
 	olds, news := a.writer.Variants(p.before), a.writer.Variants(p.after)
+	var successors []successor
+	if len(olds) > 1 || len(news) > 1 {
+		successors = a.successors(news)
+	}
 	var kept, inherited []instance.Variant
 	for i, old := range olds {
+		if a.writer.Weary() {
+			break
+		}
 		heirs := news
-		if len(olds) > 1 || len(news) > 1 {
-			heirs = a.heirs(old, news, i)
+		if successors != nil {
+			heirs = a.heirs(old, i, successors)
 		}
 		if len(heirs) == 0 || a.kinds(old.Place) == 0 {
 			continue
@@ -101,33 +114,6 @@ func (a *aligner) descend(p pair, old, heir instance.Variant) {
 }
 
 func (a *aligner) kinds(p instance.Place) wire.Kind { return a.writer.Kinds(a.writer.Term(p.Sure...)) }
-
-// heirs returns the new variants that take the values of the old one at an
-// index: the likeliest that takes them all, or else each that takes some.
-func (a *aligner) heirs(old instance.Variant, news []instance.Variant, index int) []instance.Variant {
-	w := a.writer
-	names := old.Names()
-	order, likeness := make([]int, len(news)), make([][]int, len(news))
-	for i, v := range news {
-		theirs := v.Names()
-		shared := slices.DeleteFunc(slices.Clone(theirs), func(name string) bool { return !slices.Contains(names, name) })
-		order[i], likeness[i] = i, []int{len(shared), -len(theirs), -max(i-index, index-i)}
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return slices.Compare(likeness[j], likeness[i]) })
-	var some []instance.Variant
-	for _, i := range order {
-		written := w.And(w.Term(old.Sure...), w.Declared(old.Place, news[i].Place))
-		valid := w.Term(news[i].Sure...)
-		if _, outcome := w.Find(written, valid); outcome == instance.Empty {
-			continue
-		}
-		if _, outcome := w.Find(written, valid.Not()); outcome == instance.Empty {
-			return news[i : i+1]
-		}
-		some = append(some, news[i])
-	}
-	return some
-}
 
 func (a *aligner) addMembers(p pair, old, heir instance.Variant) {
 	olds, news := a.writer.Entries(old), a.writer.Entries(heir)

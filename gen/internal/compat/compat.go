@@ -66,6 +66,7 @@ func Profiles(eventType string, payload *schema.Document, before, after []*schem
 	c.written = func(writer, reader instance.Place) instance.Term {
 		return c.writer.Envelopes(eventType, c.writer.Term(payload.Root), writer, reader)
 	}
+	c.implied = instance.Implied(instance.Roots(before...))
 	return c.run()
 }
 
@@ -82,6 +83,7 @@ type comparison struct {
 	policy        bool
 	writer        *instance.Reading
 	written       func(writer, reader instance.Place) instance.Term // all that a writer can write
+	implied       []string                                          // the attributes that old writers wrote, declared or not
 	report        Report
 }
 

@@ -91,7 +91,7 @@ func TestFindingsNameEachBreakInTheNewFile(t *testing.T) {
 		`new.json:2:1: REPLAY_BREAK: old writers could write {"id":"a"}, which new readers refuse: /size is missing; leave it optional, or ship it in the next major version`,
 		`new.json:2:26: DECLARATION_REMOVED: /gone was removed or renamed, and consumers may rely on it; declare it again, with "deprecated": true`,
 		`new.json:4:1: REPLAY_BREAK: old writers could write {"id":"aaaa"}, which new readers refuse: /id breaks "maxLength"; undo the change, or ship it in the next major version`,
-		`new.json:5:10: FORWARD_BREAK: new writers can write {"id":"a","size":0,"state":"off"}, which old readers refuse: /state breaks "enum"; ship it in the next major version, where x-open-enum will let the enum grow`,
+		`new.json:5:10: FORWARD_BREAK: new writers can write {"id":"a","state":"off","size":0}, which old readers refuse: /state breaks "enum"; ship it in the next major version, where x-open-enum will let the enum grow`,
 		`new.json:6:26: MEANING_CHANGED: x-unit of /size was "mm" and is now "cm", so the same event would mean something else; restore it, or ship it in the next major version`,
 	}, lines)
 }

@@ -2,6 +2,7 @@ package compat
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/instance"
@@ -10,6 +11,10 @@ import (
 
 // maxBreaks is how many different breaks are looked for in each direction.
 const maxBreaks = 10
+
+// maxEffort is how much work the reference validator is asked to do. It
+// remembers nothing, so a diamond of references costs it exponential time.
+const maxEffort = 4_000_000
 
 // direction sets one revision's writer against the other's reader.
 type direction struct {
@@ -22,55 +27,57 @@ type direction struct {
 // decide looks for a value that is written and refused. After each one, it lets
 // the reader off the clause to blame, and looks for another.
 func (d direction) decide() error {
-	readers := instance.Roots(d.readers...)
-	written := d.written(instance.Roots(d.writers...), readers)
-	mode := instance.Literal
-	if d.policy {
-		mode = instance.Reader
-	}
+	written := d.written(instance.Roots(d.writers...), instance.Roots(d.readers...))
 	var waived []instance.Clause
+	var pointers []string
 	for len(waived) < maxBreaks {
-		reader := d.writer.Read(mode, waived...)
-		refused := reader.Term(readers.Sure...).Not()
-		v, outcome := reader.Find(written, refused)
-		if outcome == instance.Empty {
-			return nil
+		witness, fault, outcome, err := d.findBreak(written, waived)
+		if outcome == instance.Undecided && waived == nil {
+			d.giveUp()
 		}
-		confirmed := false
-		if outcome == instance.Found {
-			if len(waived) == 0 {
-				v = d.portable(v, written, refused)
-			}
-			var err error
-			if confirmed, err = d.confirm(v.JSON()); err != nil {
-				return err
-			}
+		if err != nil || outcome != instance.Found {
+			return err
 		}
-		if !confirmed {
-			if len(waived) == 0 {
-				d.giveUp()
-			}
-			return nil
+		if waived == nil {
+			*d.answer = Answer{Breaking, witness.JSON()}
 		}
-		fault, _ := reader.Blame(v, readers.Sure...)
-		if len(waived) == 0 {
-			*d.answer = Answer{Breaking, v.JSON()}
+		// A waiver inside a oneOf or a not can make the reader stricter, and so invent a fault.
+		_, pointer := fault.Path.Follow(witness)
+		if (fault.Keyword != "oneOf" && fault.Keyword != "not") || !slices.ContainsFunc(pointers, func(p string) bool { return strings.HasPrefix(p, pointer) }) {
+			d.report.Findings = append(d.report.Findings, d.explain(witness, fault))
 		}
-		d.report.Findings = append(d.report.Findings, d.explain(v, fault))
-		// Waiving a clause in a oneOf can make the reader stricter, and its faults unreal.
-		if slices.Contains(waived, fault.Clause) {
-			return nil
+		if waived, pointers = append(waived, fault.Clause), append(pointers, pointer); d.writer.Weary() {
+			break
 		}
-		waived = append(waived, fault.Clause)
 	}
 	return nil
 }
 
+// findBreak counts a witness that the reference validator does not confirm as undecided.
+func (d direction) findBreak(written instance.Term, waived []instance.Clause) (*instance.Value, instance.Fault, instance.Outcome, error) {
+	mode, readers := instance.Literal, instance.Roots(d.readers...).Sure
+	if d.policy {
+		mode = instance.Reader
+	}
+	reader := d.writer.Read(mode, waived...)
+	refused := reader.Term(readers...).Not()
+	v, outcome := reader.Find(written, refused)
+	if outcome != instance.Found {
+		return nil, instance.Fault{}, outcome, nil
+	}
+	if d.policy && waived == nil {
+		v = d.portable(v, written, refused)
+	}
+	fault, blamed := reader.Blame(v, readers...)
+	confirmed, err := d.confirm(v)
+	if !blamed || !confirmed {
+		outcome = instance.Undecided
+	}
+	return v, fault, outcome, err
+}
+
 // portable prefers a witness that any validator confirms, not only one that asserts formats.
 func (d direction) portable(v *instance.Value, written, refused instance.Term) *instance.Value {
-	if !d.policy {
-		return v
-	}
 	literal := d.writer.Read(instance.Literal)
 	valid, invalid := literal.Term(instance.Roots(d.writers...).Sure...), literal.Term(instance.Roots(d.readers...).Sure...).Not()
 	if literal.Holds(literal.And(valid, invalid), v) {
@@ -83,7 +90,11 @@ func (d direction) portable(v *instance.Value, written, refused instance.Term) *
 }
 
 // confirm asks the reference validator about both sides.
-func (d direction) confirm(witness []byte) (bool, error) {
+func (d direction) confirm(v *instance.Value) (bool, error) {
+	if instance.Effort(v, instance.Roots(slices.Concat(d.writers, d.readers)...).Sure...) > maxEffort {
+		return false, nil
+	}
+	witness := v.JSON()
 	written, err := d.accepts(d.writers, witness)
 	if err != nil {
 		return false, err

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"math/rand/v2"
 	"regexp/syntax"
 	"slices"
@@ -44,9 +45,11 @@ func New(eventType string, payload *schema.Document, profiles []*schema.Document
 	if err != nil {
 		return nil, err
 	}
+	stream := fnv.New64a() // so that two types do not share their ids
+	stream.Write([]byte(eventType))
 	m := &Maker{
 		spec: p.Spec(), profiles: instance.Roots(profiles...), payload: instance.Roots(payload),
-		rand: rand.New(rand.NewPCG(seed, 0)), patterns: map[*schema.Pattern]*syntax.Regexp{}, broken: map[instance.Clause]int{},
+		rand: rand.New(rand.NewPCG(seed, stream.Sum64())), patterns: map[*schema.Pattern]*syntax.Regexp{}, broken: map[instance.Clause]int{},
 	}
 	for _, n := range m.profiles.Whole().Sure {
 		if data := n.Property("data"); data != nil {

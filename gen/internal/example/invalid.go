@@ -57,14 +57,7 @@ func (m *Maker) Invalid() ([]byte, error) {
 func (m *Maker) targets(event *instance.Value) (targets []target) {
 	var visit func(v *instance.Value, variant instance.Variant, path instance.Path)
 	visit = func(v *instance.Value, variant instance.Variant, path instance.Path) {
-		var rules []instance.Rule
-		for _, n := range variant.Sure {
-			rules = append(rules, m.reader.Rules(n)...)
-		}
-		// The rules of the schemas that these keywords apply are in the list themselves.
-		rules = slices.DeleteFunc(rules, func(r instance.Rule) bool {
-			return r.Keyword == "$ref" || r.Keyword == "allOf" || r.Keyword == "anyOf" || r.Keyword == "oneOf"
-		})
+		rules := m.reader.OwnRules(variant)
 		for _, rule := range rules {
 			if !delegates(rule.Clause) {
 				targets = append(targets, target{rule, path, rules})

@@ -14,9 +14,6 @@ import (
 // number proposes a number within the bounds, of the same order as the sample.
 // Floating point is exact enough for a proposal.
 func (m *Maker) number(s *site, sample *instance.Value, unique bool) *instance.Value {
-	if unique {
-		return instance.Number(big.NewRat(m.serial, 1))
-	}
 	least, most, step := math.Inf(-1), math.Inf(1), big.NewRat(1, 1)
 	if m.writer.Kinds(s.term)&wire.Fraction != 0 {
 		step = big.NewRat(1, 10)
@@ -32,6 +29,9 @@ func (m *Maker) number(s *site, sample *instance.Value, unique bool) *instance.V
 			step.SetString(string(n.MultipleOf))
 		}
 	}
+	if unique {
+		return m.serialNumber(least, most, step)
+	}
 	size, _ := step.Float64()
 	span := max(100, 20*size)
 	if sample != nil {
@@ -41,7 +41,7 @@ func (m *Maker) number(s *site, sample *instance.Value, unique bool) *instance.V
 		span = 10_000
 	}
 	// Wide bounds are those of a machine's type, and real values lie near zero.
-	if most-least > 100*span {
+	if most-least > 10_000*span {
 		least = max(least, min(0, most-span))
 		most = min(most, least+span)
 	}
@@ -54,4 +54,17 @@ func (m *Maker) number(s *site, sample *instance.Value, unique bool) *instance.V
 		count = 0
 	}
 	return instance.Number(step.Mul(step, big.NewRat(int64(count), 1)))
+}
+
+// serialNumber counts through the multiples of step, and starts again at the upper bound.
+func (m *Maker) serialNumber(least, most float64, step *big.Rat) *instance.Value {
+	size, _ := step.Float64()
+	first, count := math.Ceil(max(least, min(0, most-100*size))/size), m.serial
+	if room := math.Floor(most/size) - first + 1; room >= 1 && room < 1<<62 {
+		count %= int64(room)
+	}
+	if math.Abs(first) < 1<<62 {
+		count += int64(first)
+	}
+	return instance.Number(step.Mul(step, big.NewRat(count, 1)))
 }

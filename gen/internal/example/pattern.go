@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/eventcontract/eventcontract/gen/internal/instance"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -13,7 +14,7 @@ import (
 func (m *Maker) matching(p *schema.Pattern) string {
 	tree, ok := m.patterns[p]
 	if !ok {
-		tree, _ = syntax.Parse(p.RE2, syntax.Perl) // RE2 is well formed, or empty
+		tree, _ = syntax.Parse(instance.Outline(p), syntax.Perl) // it is well formed
 		m.patterns[p] = tree
 	}
 	var b strings.Builder

@@ -113,7 +113,7 @@ func (m *Maker) member(s *site, name string) *site {
 		shared := m.site(s.variant.Member(name), name)
 		m.choices(shared)
 		own := *shared
-		own.required = slices.ContainsFunc(s.variant.Sure, func(n *schema.Node) bool { return slices.Contains(n.Required, name) })
+		own.required = s.variant.Requires(name)
 		own.unique = slices.ContainsFunc(s.variant.Sure, func(n *schema.Node) bool { return slices.Contains(n.Key, name) })
 		s.members[name] = &own
 	}

@@ -37,18 +37,18 @@ func (m *Maker) text(s *site, sample *instance.Value, unique bool) string {
 		format = max(format, n.Format)
 	}
 	if sample != nil && (format == wire.NoFormat || format == wire.URI || format == wire.URIReference || format == wire.Email) {
-		if text, ok := m.renumber(sample.Text, unique); ok || !unique {
+		if text, ok := m.renumber(s, sample.Text, unique); ok || !unique {
 			return text
 		}
 	}
 	if format != wire.NoFormat {
 		return m.formatted(format, unique)
 	}
-	text := m.named(s.name, unique)
+	text := m.named(s, unique)
 	for _, n := range s.variant.Sure {
 		if n.Pattern != nil && !n.Pattern.Matcher.Match(text) {
 			if text = m.matching(n.Pattern); unique {
-				text, _ = m.renumber(text, true)
+				text, _ = m.renumber(s, text, true)
 			}
 			break
 		}
@@ -56,10 +56,10 @@ func (m *Maker) text(s *site, sample *instance.Value, unique bool) string {
 	return text
 }
 
-func (m *Maker) named(name string, unique bool) string {
-	lower := strings.ToLower(name)
+func (m *Maker) named(s *site, unique bool) string {
+	lower := strings.ToLower(s.name)
 	if stem, ok := strings.CutSuffix(strings.TrimSuffix(lower, "s"), "id"); ok || unique {
-		text, _ := m.renumber(strings.TrimPrefix(strings.TrimRight(stem, "_-")+"_1042", "_"), unique)
+		text, _ := m.renumber(s, strings.TrimPrefix(strings.TrimRight(stem, "_-")+"_1042", "_"), unique)
 		return text
 	}
 	for ending, format := range map[string]wire.Format{"url": wire.URI, "uri": wire.URI, "email": wire.Email} {
@@ -80,19 +80,21 @@ func (m *Maker) named(name string, unique bool) string {
 var lastNumber = regexp.MustCompile(`(\d+)\D*$`)
 
 // renumber varies the last number in a text, and reports whether there is one.
-func (m *Maker) renumber(text string, unique bool) (string, bool) {
+func (m *Maker) renumber(s *site, text string, unique bool) (string, bool) {
 	span := lastNumber.FindStringSubmatchIndex(text)
 	if span == nil || !m.varied {
 		return text, span != nil
 	}
-	digits := []byte(text[span[2]:span[3]])
-	for i := range digits {
-		digits[i] = byte('0' + m.rand.IntN(10))
-	}
+	before, width, after := text[:span[2]], span[3]-span[2], text[span[3]:]
+	n := m.rand.Int64()
 	if unique {
-		digits = strconv.AppendInt(nil, m.serial, 10)
+		n = m.serial
+		if long := before + strconv.FormatInt(n, 10) + after; m.writer.Holds(s.term, instance.String(long)) {
+			return long, true
+		}
 	}
-	return text[:span[2]] + string(digits) + text[span[3]:], true
+	digits := fmt.Sprintf("%0*d", width, n)
+	return before + digits[len(digits)-width:] + after, true
 }
 
 func (m *Maker) formatted(format wire.Format, unique bool) string {

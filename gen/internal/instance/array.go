@@ -78,7 +78,7 @@ func (g *arrayGoal) find() result {
 	if g.wish != nil {
 		g.least = max(g.least, min(len(g.wish.Items), g.most))
 	}
-	if g.least > g.most || slices.ContainsFunc(g.counters, g.unreachable) {
+	if slices.ContainsFunc(g.counters, g.unreachable) || g.unreachable(counter{least: g.least, most: g.most}) {
 		return empty
 	}
 	failure := empty

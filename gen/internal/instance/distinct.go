@@ -9,8 +9,8 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// matching gives each of several goals a value of its own, by augmenting paths.
-type matching struct {
+// assignment gives each of several goals a value of its own, by augmenting paths.
+type assignment struct {
 	*search
 	goals   []Term
 	values  []*Value
@@ -21,7 +21,7 @@ type matching struct {
 
 // distinct returns an array of different items that satisfy the goals.
 func (b *search) distinct(goals []Term) result {
-	m := matching{search: b, goals: goals, values: make([]*Value, len(goals)), owners: map[string]int{}, known: map[Term][]*Value{}}
+	m := assignment{search: b, goals: goals, values: make([]*Value, len(goals)), owners: map[string]int{}, known: map[Term][]*Value{}}
 	for i := range goals {
 		if wish := b.wish.item(i); wish != nil && b.holds(goals[i], wish) && m.claim(i, wish) {
 			continue
@@ -34,7 +34,7 @@ func (b *search) distinct(goals []Term) result {
 }
 
 // claim gives v to goal i, unless it has an owner.
-func (m *matching) claim(i int, v *Value) bool {
+func (m *assignment) claim(i int, v *Value) bool {
 	m.steps -= 5 + v.size
 	key := v.Key()
 	_, owned := m.owners[key]
@@ -45,7 +45,7 @@ func (m *matching) claim(i int, v *Value) bool {
 }
 
 // assign finds a free value for goal i, or else takes one from a goal that can do without it.
-func (m *matching) assign(i int, asked map[int]bool) bool {
+func (m *assignment) assign(i int, asked map[int]bool) bool {
 	goal := m.goals[i]
 	for {
 		known := m.known[goal]

@@ -27,6 +27,14 @@ func Roots(docs ...*schema.Document) Place {
 	return p
 }
 
+// Implied returns the members of an event that a writer may write though no profile declares them.
+func Implied(profiles Place) []string {
+	if len(profiles.Sure) == 0 {
+		return At(CloudEvents()).Whole().Names()
+	}
+	return []string{"specversion", "id", "source", "type", "time", "datacontenttype", "data"} // those that New sets
+}
+
 // Envelopes returns the events that Encode writes for a type with the given
 // profiles. They have data, which satisfies payload, only if a profile speaks of
 // it: the others are about the attributes alone. Other is as in [Reading.Declared].
@@ -40,12 +48,10 @@ func (r *Reading) Envelopes(eventType string, payload Term, profiles, other Plac
 		r.Member("data_base64", False), r.members(r.Enum(String("data")).Not(), r.Kind(wire.Null).Not()),
 	}
 	if len(profiles.Sure) == 0 {
-		core := At(CloudEvents()).Whole().Names()
-		return r.And(append(parts, r.members(r.And(r.oneOfNames(other.Whole().Names()), r.oneOfNames(core).Not()), False))...)
+		return r.And(append(parts, r.members(r.And(r.oneOfNames(other.Whole().Names()), r.oneOfNames(Implied(profiles)).Not()), False))...)
 	}
 	profile := profiles.Whole()
-	set := []string{"specversion", "id", "source", "type", "time", "datacontenttype", "data"} // by New
-	allowed := []Term{r.oneOfNames(append(set, profile.Names()...))}
+	allowed := []Term{r.oneOfNames(append(Implied(profiles), profile.Names()...))}
 	for _, e := range r.Entries(profile) {
 		if e.Pattern != nil {
 			allowed = append(allowed, e.Names)

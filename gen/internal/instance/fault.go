@@ -121,8 +121,8 @@ func partSchema(c Clause, v *Value, i int) *schema.Node {
 
 // likelyBranch returns the branch that v was meant for: the only one that
 // refuses neither its type nor its tag.
-func (r *Reading) likelyBranch(union []*schema.Node, v *Value) []*schema.Node {
-	likely := slices.DeleteFunc(slices.Clone(union), func(n *schema.Node) bool { return r.Kinds(r.Term(n))&v.Kind == 0 })
+func (r *Reading) likelyBranch(branches []*schema.Node, v *Value) []*schema.Node {
+	likely := slices.DeleteFunc(slices.Clone(branches), func(n *schema.Node) bool { return r.Kinds(r.Term(n))&v.Kind == 0 })
 	if len(likely) > 1 {
 		likely = slices.DeleteFunc(likely, func(branch *schema.Node) bool {
 			return slices.ContainsFunc(branch.Declared(), func(p schema.Property) bool {

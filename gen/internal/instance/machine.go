@@ -12,7 +12,7 @@ import (
 // state must hold all the threads.
 type machine struct {
 	prog     *syntax.Prog
-	match    bool           // whether it accepts the strings that match, or the others
+	role     role
 	classes  []*syntax.Inst // one instruction for each different set of characters
 	anchored bool           // a match can only start at the start
 	behind   bool           // the program looks at the previous character
@@ -21,6 +21,15 @@ type machine struct {
 	ids    map[string]int
 	moves  map[move][]int
 }
+
+// role is which strings a machine accepts.
+type role uint8
+
+const (
+	matching  role = iota // those that match
+	differing             // the others
+	watching              // all, but a search keeps apart those that the pattern does
+)
 
 // threads is a state of a machine.
 type threads struct {
@@ -41,21 +50,11 @@ type move struct {
 
 type machineKey struct {
 	source string
-	match  bool
+	role   role
 }
 
-// machine returns nil for a pattern that has no automaton.
-func (s *Solver) machine(source string, match bool) *machine {
-	m, ok := s.machines[machineKey{source, match}]
-	if !ok && source != "" {
-		s.steps -= 10 * len(source)
-		m = newMachine(source, match)
-		s.machines[machineKey{source, match}] = m
-	}
-	return m
-}
-
-func newMachine(source string, match bool) *machine {
+// newMachine returns nil for an expression that is too large.
+func newMachine(source string, role role) *machine {
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
 		return nil
@@ -65,7 +64,7 @@ func newMachine(source string, match bool) *machine {
 		return nil
 	}
 	m := &machine{
-		prog: prog, match: match, anchored: prog.StartCond()&syntax.EmptyBeginText != 0,
+		prog: prog, role: role, anchored: prog.StartCond()&syntax.EmptyBeginText != 0,
 		ids: map[string]int{}, moves: map[move][]int{},
 	}
 	seen := map[string]bool{}
@@ -137,7 +136,7 @@ func (m *machine) advance(state int, char rune) (next []uint32, work int) {
 
 func (m *machine) accepts(state int) bool {
 	pcs, _ := m.advance(state, -1)
-	return slices.Contains(pcs, matched) == m.match
+	return m.role == watching || slices.Contains(pcs, matched) == (m.role == matching)
 }
 
 // next returns the states that reading char may lead to, and the work that it took.
@@ -148,11 +147,11 @@ func (m *machine) next(state int, char rune) (states []int, work int) {
 	}
 	pcs, work := m.advance(state, char)
 	previous := m.context(char)
-	if m.match {
+	if m.role == matching {
 		for _, pc := range pcs {
 			states = append(states, m.state([]uint32{pc}, previous))
 		}
-	} else if !slices.Contains(pcs, matched) {
+	} else if m.role == watching || !slices.Contains(pcs, matched) {
 		states = append(states, m.state(pcs, previous))
 	}
 	m.moves[move{state, char}] = states

@@ -3,6 +3,7 @@ package instance
 import (
 	"iter"
 	"slices"
+	"strconv"
 
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -176,11 +177,11 @@ func (g *objectGoal) build() result {
 	}
 	for next := 0; len(names) < g.least; next++ {
 		if next == len(g.names) {
-			r := g.usableName()
+			r := g.usableName(taken)
 			if r.outcome != Found {
 				return shortfall.or(r)
 			}
-			g.names = append(slices.Clip(g.names), r.value.Text)
+			g.names = append(g.names, r.value.Text)
 		}
 		if !taken[g.names[next]] {
 			take(g.names[next])
@@ -190,7 +191,12 @@ func (g *objectGoal) build() result {
 }
 
 // usableName finds a new name under which some value may stand.
-func (g *objectGoal) usableName() result {
+func (g *objectGoal) usableName(taken map[string]bool) result {
+	g.steps -= 20
+	guess := "extra" + strconv.Itoa(len(g.names))
+	if !taken[guess] && g.terms[guess] == nil && g.steps > 0 && g.solve(g.member(guess, True)).outcome == Found {
+		return found(String(guess))
+	}
 	r := empty
 	g.newNames(g.newName(), True, slices.Concat(g.every, g.some), func(name result) bool {
 		if name.outcome == Found && g.solve(g.member(name.value.Text, True)).outcome != Found {

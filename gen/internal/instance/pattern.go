@@ -22,25 +22,38 @@ func (s *Solver) pattern(p *schema.Pattern) Term {
 	return t
 }
 
-// language returns a regular expression for the strings that match p or, if it
-// has no automaton, for more than those if generous. Failing that it returns "".
-func language(p *schema.Pattern, generous bool) string {
-	if p.RE2 != "" || !generous {
+// Outline returns a regular expression that matches all that p does: no more,
+// if p has an automaton.
+func Outline(p *schema.Pattern) string {
+	if p.RE2 != "" {
 		return p.RE2
 	}
+	wider, _ := relax(p.Source)
+	return wider
+}
+
+// relax stands in for a pattern that has no automaton. It returns a regular
+// expression that matches at least as much, and one for each look-around that
+// it leaves out. Any of them may be "", for none.
+func relax(source string) (wider string, lookArounds []string) {
+	regular := func(source string) string {
+		re2, _, _ := ecma.Compile(source) // "" on failure
+		return re2
+	}
 	var relaxed strings.Builder
-	for rest := p.Source; rest != ""; {
+	for rest := source; rest != ""; {
 		token := patternToken.FindString(rest)
 		switch rest = rest[len(token):]; {
 		case strings.HasPrefix(token, "(?"):
-			token, rest = "(?:)", rest[min(outermost(rest, ")")+1, len(rest)):]
+			end := outermost(rest, ")")
+			lookArounds = append(lookArounds, regular(rest[:end]))
+			token, rest = "(?:)", rest[min(end+1, len(rest)):]
 		case backReference.MatchString(token):
 			token = `(?:[\s\S]*)`
 		}
 		relaxed.WriteString(token)
 	}
-	re2, _, _ := ecma.Compile(relaxed.String()) // "" on failure
-	return re2
+	return regular(relaxed.String()), lookArounds
 }
 
 // lookAheads reads ^(?=a)(?!b)c, the usual form of a pattern that has no

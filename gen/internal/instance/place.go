@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
-	"github.com/eventcontract/eventcontract/wire"
 )
 
 // Place is the schemas that describe one position in a value.
@@ -23,11 +22,12 @@ func (p Place) Nodes() []*schema.Node { return slices.Concat(p.Sure, p.Maybe) }
 // lists also hold all the schemas that theirs apply to the same value.
 type Variant struct {
 	Place
-	record bool // a generated writer holds such an object in a struct, not in a map
+	anyOfs [][]*schema.Node // those of the unions whose other branches may hold too
+	record bool             // a generated writer holds such an object in a struct, not in a map
 }
 
 // maxVariants is how far the unions at one place are multiplied out.
-const maxVariants = 1024
+const maxVariants = 64
 
 // Key returns a text that is the same for places with the same schemas.
 func (r *Reading) Key(p Place) string {
@@ -68,38 +68,47 @@ func (p Place) Whole() Variant {
 	return variants(p, func(_, _ []*schema.Node) bool { return false })[0]
 }
 
+type union struct {
+	branches  []*schema.Node
+	inclusive bool
+}
+
 // variants chooses among the unions that split accepts. The branches of the
 // others count as schemas that may apply.
-func variants(p Place, split func(sure, union []*schema.Node) bool) []Variant {
+func variants(p Place, split func(sure, branches []*schema.Node) bool) []Variant {
 	var all []Variant
-	var choose func(v Place, added []*schema.Node, unions [][]*schema.Node, ways int)
-	choose = func(v Place, added []*schema.Node, unions [][]*schema.Node, ways int) {
+	var choose func(v Variant, added []*schema.Node, unions []union, ways int)
+	choose = func(v Variant, added []*schema.Node, unions []union, ways int) {
 		v.Sure, v.Maybe, unions = slices.Clip(v.Sure), slices.Clip(v.Maybe), slices.Clip(unions)
 		for _, root := range added {
 			for _, n := range root.Conjuncts() {
 				if slices.Contains(v.Sure, n) {
 					continue
 				}
-				v.Sure, v.Maybe, unions = append(v.Sure, n), append(v.Maybe, n.Then, n.Else), append(unions, n.AnyOf, n.OneOf)
+				v.Sure, v.Maybe, unions = append(v.Sure, n), append(v.Maybe, n.Then, n.Else), append(unions, union{n.AnyOf, true}, union{n.OneOf, false})
 				for _, d := range n.DependentSchemas {
 					v.Maybe = append(v.Maybe, d.Schema)
 				}
 			}
 		}
-		for i, union := range unions {
-			if len(union) > 0 && (ways == 1 || ways*len(union) <= maxVariants) && split(v.Sure, union) {
-				for _, branch := range union {
-					choose(v, []*schema.Node{branch}, unions[i+1:], ways*len(union))
-				}
-				return
+		for i, u := range unions {
+			if n := len(u.branches); n == 0 || ways > 1 && ways*n > maxVariants || !split(v.Sure, u.branches) {
+				v.Maybe = append(v.Maybe, u.branches...)
+				continue
 			}
-			v.Maybe = append(v.Maybe, union...)
+			if u.inclusive {
+				v.anyOfs = append(slices.Clip(v.anyOfs), u.branches)
+			}
+			for _, branch := range u.branches {
+				choose(v, []*schema.Node{branch}, unions[i+1:], ways*len(u.branches))
+			}
+			return
 		}
-		record := slices.ContainsFunc(v.Sure, namesMembers) || slices.ContainsFunc(schema.Branches(v.Maybe...), declaresMembers)
+		v.record = slices.ContainsFunc(v.Sure, namesMembers) || slices.ContainsFunc(schema.Branches(v.Maybe...), declaresMembers)
 		v.Maybe = schema.Branches(append(v.Maybe, p.Maybe...)...)
-		all = append(all, Variant{v, record})
+		all = append(all, v)
 	}
-	choose(Place{}, p.Sure, nil, 1)
+	choose(Variant{}, p.Sure, nil, 1)
 	return all
 }
 
@@ -133,105 +142,18 @@ func (v Variant) Names() []string {
 	return names
 }
 
-// below returns the place of a part, given the schemas that each node has for it.
-func (v Variant) below(schemas func(*schema.Node) []*schema.Node) Place {
-	collect := func(nodes []*schema.Node) (found []*schema.Node) {
-		for _, n := range nodes {
-			for _, sub := range schemas(n) {
-				if sub != nil && !slices.Contains(found, sub) {
-					found = append(found, sub)
-				}
-			}
-		}
-		return found
+// Requires reports whether a variant requires a member under every condition.
+func (v Variant) Requires(name string) bool {
+	return slices.ContainsFunc(v.Sure, func(n *schema.Node) bool { return slices.Contains(n.Required, name) })
+}
+
+// OwnRules returns the demands of a variant's sure schemas, without those that
+// only apply other schemas to the same value: the variant lists these itself.
+func (r *Reading) OwnRules(v Variant) (rules []Rule) {
+	for _, n := range v.Sure {
+		rules = append(rules, r.Rules(n)...)
 	}
-	return Place{collect(v.Sure), collect(v.Maybe)}
+	return slices.DeleteFunc(rules, func(rule Rule) bool {
+		return rule.Keyword == "$ref" || rule.Keyword == "allOf" || rule.Keyword == "anyOf" || rule.Keyword == "oneOf"
+	})
 }
-
-// orElse gives a place that has no schemas those of an unevaluated keyword.
-func (p Place) orElse(unevaluated Place) Place {
-	if len(p.Sure)+len(p.Maybe) > 0 {
-		return p
-	}
-	return Place{Maybe: unevaluated.Nodes()}
-}
-
-// Member returns the place of a member.
-func (v Variant) Member(name string) Place {
-	return v.below(func(n *schema.Node) []*schema.Node { return memberSchemas(n, name) }).
-		orElse(v.below(func(n *schema.Node) []*schema.Node { return []*schema.Node{n.UnevaluatedProperties} }))
-}
-
-func memberSchemas(n *schema.Node, name string) (schemas []*schema.Node) {
-	if sub := n.Property(name); sub != nil {
-		schemas = append(schemas, sub)
-	}
-	for _, p := range n.PatternProperties {
-		if p.Pattern.Matcher.Match(name) {
-			schemas = append(schemas, p.Schema)
-		}
-	}
-	if schemas == nil && n.AdditionalProperties != nil {
-		schemas = append(schemas, n.AdditionalProperties)
-	}
-	return schemas
-}
-
-// Item returns the place of an item.
-func (v Variant) Item(i int) Place {
-	p := v.below(func(n *schema.Node) []*schema.Node { return []*schema.Node{itemSchema(n, i)} }).
-		orElse(v.below(func(n *schema.Node) []*schema.Node { return []*schema.Node{n.UnevaluatedItems} }))
-	p.Maybe = append(p.Maybe, v.below(func(n *schema.Node) []*schema.Node { return []*schema.Node{n.Contains} }).Nodes()...)
-	return p
-}
-
-func itemSchema(n *schema.Node, i int) *schema.Node {
-	if i < len(n.PrefixItems) {
-		return n.PrefixItems[i]
-	}
-	return n.Items
-}
-
-// Prefix returns the index from which all items have the same place.
-func (v Variant) Prefix() (length int) {
-	for _, n := range v.Nodes() {
-		length = max(length, len(n.PrefixItems))
-	}
-	return length
-}
-
-// Part returns the place of value.Items[i].
-func (v Variant) Part(value *Value, i int) Place {
-	if value.Kind == wire.Object {
-		return v.Member(value.Names[i])
-	}
-	return v.Item(i)
-}
-
-// Entry is a schema for members that are not declared one by one.
-type Entry struct {
-	Schema  *schema.Node
-	Pattern *schema.Pattern // nil for additionalProperties and unevaluatedProperties
-	Names   Term            // the names that it is for
-	sure    bool            // it applies to all of them
-}
-
-// Entries returns those of a variant's entries that constrain something.
-func (r *Reading) Entries(v Variant) []Entry {
-	var entries []Entry
-	for i, n := range v.Nodes() {
-		sure := i < len(v.Sure)
-		for _, p := range n.PatternProperties {
-			entries = append(entries, Entry{p.Schema, p.Pattern, r.pattern(p.Pattern), sure})
-		}
-		for _, rest := range []*schema.Node{n.AdditionalProperties, n.UnevaluatedProperties} {
-			if t := r.Term(rest); t != True && t != False {
-				entries = append(entries, Entry{rest, nil, r.additionalNames(n), sure && rest == n.AdditionalProperties})
-			}
-		}
-	}
-	return entries
-}
-
-// Kinds returns the kinds that a value which satisfies t may have, at most.
-func (s *Solver) Kinds(t Term) wire.Kind { return s.may(s.resolve(t)) }

@@ -38,6 +38,20 @@ func (w *walk) String() string {
 	return string(text)
 }
 
+// include adds the machine for a regular expression, unless that is "".
+func (p *product) include(source string, role role) {
+	key := machineKey{source, role}
+	m, ok := p.compiled[key]
+	if !ok && source != "" {
+		p.steps -= 10 * len(source)
+		m = newMachine(source, role)
+		p.compiled[key] = m
+	}
+	if m != nil {
+		p.machines = append(p.machines, m)
+	}
+}
+
 // find looks for a short string that the machines accept and that fits.
 func (p *product) find(least, most int, fits func(string) bool) result {
 	// One hard pattern must leave some of the budget to the rest of the question.

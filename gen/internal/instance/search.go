@@ -13,11 +13,11 @@ type search struct {
 	kind wire.Kind
 	wish *Value // nil, or of that kind
 
-	asserted map[Term]bool
-	trail    []Term       // the keys of asserted, in order
-	atoms    []Term       // those that the kind's theory must satisfy
-	choices  []Term       // those that are disjunctions
-	failures map[Term]int // how often all the options of a choice have failed
+	asserted  map[Term]bool
+	trail     []Term       // the keys of asserted, in order
+	atoms     []Term       // those that the kind's theory must satisfy
+	choices   []Term       // those that are disjunctions
+	exhausted map[Term]int // how often a choice has run out of options
 }
 
 func (s *Solver) searchKind(goal Term, kind wire.Kind, wish *Value) result {
@@ -25,7 +25,7 @@ func (s *Solver) searchKind(goal Term, kind wire.Kind, wish *Value) result {
 		return empty
 	}
 	s.steps -= 10
-	b := search{Solver: s, goal: goal, kind: kind, wish: wish, asserted: map[Term]bool{}, failures: map[Term]int{}}
+	b := search{Solver: s, goal: goal, kind: kind, wish: wish, asserted: map[Term]bool{}, exhausted: map[Term]int{}}
 	return b.try(goal)
 }
 
@@ -109,20 +109,22 @@ func (b *search) decide() result {
 	if r.outcome == Empty {
 		return r
 	}
-	// Splitting first on what has failed before avoids proving the same failure
+	// Splitting first on what has run out before avoids proving the same failure
 	// under each combination of choices that have nothing to do with it.
 	slices.SortStableFunc(open, func(x, y openChoice) int {
-		if order := b.failures[y.term] - b.failures[x.term]; order != 0 {
+		if order := b.exhausted[y.term] - b.exhausted[x.term]; order != 0 {
 			return order
 		}
 		return len(x.options) - len(y.options)
 	})
-	for _, choice := range open {
-		if r.outcome == Undecided || !b.holds(choice.term, r.value) {
-			return b.split(choice)
-		}
+	unmet := slices.IndexFunc(open, func(c openChoice) bool { return r.outcome == Undecided || !b.holds(c.term, r.value) })
+	switch {
+	case unmet < 0:
+		return r
+	case b.exhausted[open[0].term] > 0:
+		return b.split(open[0])
 	}
-	return r
+	return b.split(open[unmet])
 }
 
 func (b *search) split(choice openChoice) result {
@@ -132,7 +134,7 @@ func (b *search) split(choice openChoice) result {
 			return r
 		}
 	}
-	b.failures[choice.term]++
+	b.exhausted[choice.term]++
 	return r
 }
 
@@ -152,8 +154,10 @@ func (b *search) propagate() ([]openChoice, bool) {
 			case met:
 			case len(options) > 1:
 				open = append(open, openChoice{choice, options})
-			case len(options) == 0 || !b.assert(options[0]):
-				return nil, false
+			default:
+				if b.exhausted[choice]++; len(options) == 0 || !b.assert(options[0]) {
+					return nil, false
+				}
 			}
 		}
 		if len(b.trail) == before {

@@ -39,7 +39,7 @@ const unbounded = math.MaxInt
 type Solver struct {
 	formulas []*formula
 	interned map[signature]Term
-	machines map[machineKey]*machine
+	compiled map[machineKey]*machine
 	verdicts map[verdictKey]bool
 
 	examples map[string][]string // what schemas offer for a pattern, by its source
@@ -49,6 +49,7 @@ type Solver struct {
 	provisional []Term // the goals in answers with no value, which may rest on an assumption
 
 	steps   int // left for the current question
+	spent   int // on all the questions before it
 	depth   int
 	inexact bool // some term only approximates its schema, so nothing can be proved
 }
@@ -85,7 +86,7 @@ func NewSolver() *Solver {
 	return &Solver{
 		formulas: []*formula{{may: wire.Any, must: wire.Any}},
 		interned: map[signature]Term{},
-		machines: map[machineKey]*machine{},
+		compiled: map[machineKey]*machine{},
 		verdicts: map[verdictKey]bool{},
 		examples: map[string][]string{},
 		ranks:    map[string]int{},
@@ -96,6 +97,9 @@ func NewSolver() *Solver {
 // Size returns how many terms the solver holds.
 func (s *Solver) Size() int { return len(s.formulas) }
 
+// Weary reports whether the solver has done as much as one job should ask of it.
+func (s *Solver) Weary() bool { return s.spent > 4*budget }
+
 // Find looks for a small value that satisfies all the terms.
 func (s *Solver) Find(terms ...Term) (*Value, Outcome) { return s.Near(nil, terms...) }
 
@@ -104,6 +108,7 @@ func (s *Solver) Near(wish *Value, terms ...Term) (*Value, Outcome) {
 	s.forgetVerdicts()
 	s.steps = budget
 	r := s.near(s.And(terms...), wish)
+	s.spent += budget - s.steps
 	if s.steps < 0 {
 		s.retract(0) // the next question may have the budget for these
 	}

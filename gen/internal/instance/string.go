@@ -24,17 +24,26 @@ func (b *search) findString() result {
 	// The automata accept at least all that the atoms do, and fits has the last word.
 	p := product{Solver: b.Solver}
 	for _, t := range b.atoms {
-		source := ""
-		switch f := b.formula(t); f.op {
-		case opPattern:
-			source = language(f.pattern, !t.negated())
-		case opFormat:
-			source = formatLanguage(wire.Format(f.n), !t.negated())
-		case opEnum:
-			source = enumLanguage(f.values)
+		want := matching
+		if t.negated() {
+			want = differing
 		}
-		if m := b.machine(source, !t.negated()); m != nil {
-			p.machines = append(p.machines, m)
+		switch f := b.formula(t); {
+		case f.op == opFormat:
+			p.include(formatLanguage(wire.Format(f.n), want == matching), want)
+		case f.op == opEnum:
+			p.include(enumLanguage(f.values), want)
+		case f.op == opPattern && f.pattern.RE2 != "":
+			p.include(f.pattern.RE2, want)
+		case f.op == opPattern:
+			wider, lookArounds := relax(f.pattern.Source)
+			if want == differing {
+				want = watching
+			}
+			p.include(wider, want)
+			for _, source := range lookArounds {
+				p.include(source, watching)
+			}
 		}
 	}
 	return p.find(least, most, fits)

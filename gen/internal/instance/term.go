@@ -98,6 +98,9 @@ func (s *Solver) may(t Term) wire.Kind {
 	return s.formula(t).may
 }
 
+// Kinds returns the kinds that a value which satisfies t may have, at most.
+func (s *Solver) Kinds(t Term) wire.Kind { return s.may(s.resolve(t)) }
+
 func (s *Solver) must(t Term) wire.Kind { return wire.Any &^ s.may(t.Not()) }
 
 // follow goes through the aliases whose targets are known.
@@ -222,7 +225,7 @@ func (s *Solver) when(kinds wire.Kind, t Term) Term { return s.Or(s.Kind(kinds).
 
 // Enum returns just the given values.
 func (s *Solver) Enum(values ...*Value) Term {
-	s.steps -= 4 * len(values)
+	s.steps -= 12 * len(values)
 	f := formula{head: head{op: opEnum}, set: make(map[scalar]bool, len(values))}
 	var keys []string
 	var options []Term

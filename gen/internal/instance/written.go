@@ -25,7 +25,7 @@ func (r *Reading) Declared(p, other Place) Term {
 			whole := other.Whole()
 			var options []Term
 			for _, v := range variants(p, r.hasVariantTypes) {
-				options = append(options, r.declaredIn(v, whole))
+				options = append(options, r.And(r.Term(v.Sure...), r.DeclaredIn(v, whole)))
 			}
 			return r.Or(options...)
 		})
@@ -33,9 +33,10 @@ func (r *Reading) Declared(p, other Place) Term {
 	return r.declared[key]
 }
 
-func (r *Reading) declaredIn(v, other Variant) Term {
+// DeclaredIn is [Reading.Declared] for one variant.
+func (r *Reading) DeclaredIn(v, other Variant) Term {
 	valid := r.Term(v.Sure...)
-	parts := []Term{valid}
+	var parts []Term
 	if r.Kinds(valid)&wire.Object != 0 {
 		parts = append(parts, r.declaredMembers(v, other))
 	}
@@ -56,26 +57,22 @@ func (r *Reading) declaredIn(v, other Variant) Term {
 }
 
 func (r *Reading) declaredMembers(v, other Variant) Term {
-	names, entries := v.Names(), r.Entries(v)
+	names, entries := append(v.Names(), v.testedNames()...), r.Entries(v)
 	var parts []Term
 	for _, name := range names {
 		parts = append(parts, r.Member(name, r.Declared(v.Member(name), other.Member(name))))
 	}
-	undeclared := r.oneOfNames(names).Not()
-	var schemas, otherSchemas []*schema.Node
-	for _, e := range entries {
-		schemas = append(schemas, e.Schema)
-	}
-	for _, e := range r.Entries(other) {
-		otherSchemas = append(otherSchemas, e.Schema)
-	}
+	borrowed, lent := r.borrowedMembers(v, names, other)
+	parts = append(parts, lent)
+	undeclared := r.oneOfNames(slices.Concat(names, borrowed)).Not()
 	unknown := []Term{undeclared}
 	for _, e := range entries {
 		unknown = append(unknown, e.Names.Not())
-		if e.sure { // other entries may be for the same names
-			p := Place{[]*schema.Node{e.Schema}, slices.DeleteFunc(slices.Clone(schemas), func(n *schema.Node) bool { return n == e.Schema })}
-			parts = append(parts, r.members(r.And(undeclared, e.Names), r.Declared(p, Place{Maybe: otherSchemas})))
+		p := Place{Maybe: schemasOf(entries)} // several share one Go type, which may hold more than each declares
+		if e.sure && len(entries) == 1 {
+			p = At(e.Schema)
 		}
+		parts = append(parts, r.members(r.And(undeclared, e.Names), r.Declared(p, Place{Maybe: schemasOf(r.Entries(other))})))
 	}
 	if !v.record {
 		unknown = append(unknown, r.oneOfNames(other.Names()))
@@ -83,13 +80,66 @@ func (r *Reading) declaredMembers(v, other Variant) Term {
 	return r.And(append(parts, r.members(r.And(unknown...), False))...)
 }
 
+func schemasOf(entries []Entry) []*schema.Node {
+	schemas := make([]*schema.Node, len(entries))
+	for i, e := range entries {
+		schemas[i] = e.Schema
+	}
+	return schemas
+}
+
+// testedNames returns the members that a variant's conditions depend on. A
+// writer that could not write them would leave those conditions unexamined.
+func (v Variant) testedNames() (names []string) {
+	for _, n := range v.Nodes() {
+		if n.If != nil {
+			names = append(names, At(n.If).Whole().Names()...)
+		}
+		for _, d := range n.DependentRequired {
+			names = append(names, d.Name)
+		}
+		for _, d := range n.DependentSchemas {
+			names = append(names, d.Name)
+		}
+	}
+	return names
+}
+
+// borrowedMembers returns the members that only other branches of an anyOf
+// declare, and the objects that have one only if they satisfy such a branch too.
+func (r *Reading) borrowedMembers(v Variant, own []string, other Variant) (names []string, lent Term) {
+	lenders := map[string][]Term{}
+	for _, branches := range v.anyOfs {
+		for _, branch := range branches {
+			if slices.Contains(v.Sure, branch) || r.Kinds(r.Term(branch))&wire.Object == 0 {
+				continue
+			}
+			rival := At(branch).Whole()
+			for _, name := range rival.Names() {
+				if slices.Contains(own, name) {
+					continue
+				}
+				if lenders[name] == nil {
+					names, lenders[name] = append(names, name), []Term{r.Member(name, False)}
+				}
+				lenders[name] = append(lenders[name], r.And(r.Term(branch), r.Member(name, r.Declared(rival.Member(name), other.Member(name)))))
+			}
+		}
+	}
+	parts := make([]Term, len(names))
+	for i, name := range names {
+		parts[i] = r.Or(lenders[name]...)
+	}
+	return names, r.And(parts...)
+}
+
 // hasVariantTypes reports whether a union surely has a Go type for each branch.
 // Otherwise one struct may have the members of them all.
-func (r *Reading) hasVariantTypes(sure, union []*schema.Node) bool {
-	objects := func(union []*schema.Node) []*schema.Node {
-		return slices.DeleteFunc(slices.Clone(union), func(n *schema.Node) bool { return r.Kinds(r.Term(n))&wire.Object == 0 })
+func (r *Reading) hasVariantTypes(sure, branches []*schema.Node) bool {
+	objects := func(branches []*schema.Node) []*schema.Node {
+		return slices.DeleteFunc(slices.Clone(branches), func(n *schema.Node) bool { return r.Kinds(r.Term(n))&wire.Object == 0 })
 	}
-	if len(objects(union)) < 2 {
+	if len(objects(branches)) < 2 {
 		return true
 	}
 	unions := 0
@@ -100,31 +150,30 @@ func (r *Reading) hasVariantTypes(sure, union []*schema.Node) bool {
 		return false
 	}
 	outside := Variant{Place: At(sure...)}.Names()
-	var branches []Variant
-	for _, branch := range objects(union) {
-		branches = append(branches, At(branch).Whole())
+	var wholes []Variant
+	for _, branch := range objects(branches) {
+		wholes = append(wholes, Variant{Place: At(append(branch.Conjuncts(), sure...)...)})
 		if slices.ContainsFunc(branch.Declared(), func(p schema.Property) bool { return !slices.Contains(outside, p.Name) }) {
 			return true
 		}
 	}
-	return len(outside) == 0 || slices.ContainsFunc(outside, func(name string) bool { return isTag(name, branches) })
+	return len(outside) == 0 || slices.ContainsFunc(outside, func(name string) bool { return isTag(name, wholes) })
 }
 
-// isTag reports whether each branch lists values for a member, and no two the same one.
+// isTag reports whether each branch requires a member and lists strings for it, no two the same one.
 func isTag(name string, branches []Variant) bool {
-	owners := map[string]int{}
-	for i, branch := range branches {
-		listed := false
-		for _, n := range branch.Member(name).Whole().Nodes() {
-			for _, value := range n.Enum {
-				if owner, ok := owners[string(value)]; ok && owner != i {
-					return false
-				}
-				owners[string(value)], listed = i, true
-			}
-		}
-		if !listed {
+	taken := map[string]bool{}
+	for _, branch := range branches {
+		nodes := branch.Member(name).Whole().Sure
+		listing := slices.IndexFunc(nodes, func(n *schema.Node) bool { return n.Enum != nil && !n.OpenEnum })
+		if listing < 0 || !branch.Requires(name) {
 			return false
+		}
+		for _, value := range nodes[listing].Enum {
+			if taken[string(value)] || wire.KindOf(string(value)) != wire.String {
+				return false
+			}
+			taken[string(value)] = true
 		}
 	}
 	return true

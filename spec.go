@@ -98,21 +98,18 @@ func (s *Spec) checkEnvelope(e *Envelope, timeText string, limits Limits) error 
 	return e.explain(s.Rules, s.Profile, text)
 }
 
-// restricted calls yield for each attribute of e that a writer is not free to write.
-func (s *Spec) restricted(e *Envelope, yield func(attribute, permission)) {
-	if s.Profile == 0 {
-		return
-	}
+// restricted calls yield for the attributes of e that a writer is not free to write.
+func (s *Spec) restricted(e *Envelope, yield func(attribute)) {
 	for _, n := range s.withheld {
 		if field := e.field(n); field != nil && *field != "" {
-			yield(attribute{memberNames[n], String(*field)}, s.permission(memberNames[n]))
+			yield(attribute{memberNames[n], String(*field)})
 		} else if n == memberTime && hasTime(e.Time) {
-			yield(attribute{name: memberNames[n]}, forbidden)
+			yield(attribute{name: memberNames[n]})
 		}
 	}
-	for _, a := range e.extensions {
-		if p := s.permission(a.name); p != allowed {
-			yield(a, p)
+	for i := range e.extensions {
+		if s.permission(e.extensions[i].name) != allowed {
+			yield(e.extensions[i])
 		}
 	}
 }
@@ -120,11 +117,11 @@ func (s *Spec) restricted(e *Envelope, yield func(attribute, permission)) {
 // notePassed records the undeclared attributes that e was read with.
 func (s *Spec) notePassed(e *Envelope) {
 	e.passed = nil
-	s.restricted(e, func(a attribute, p permission) {
-		if p == passedOnly && e.passed == nil {
+	s.restricted(e, func(a attribute) {
+		if e.passed == nil {
 			e.passed = e.extensions
 		}
-		if _, known := e.passed.search(a.name); p == passedOnly && !known {
+		if _, known := e.passed.search(a.name); !known {
 			e.passed = e.passed.with(a.name, a.value)
 		}
 	})
@@ -133,9 +130,9 @@ func (s *Spec) notePassed(e *Envelope) {
 // checkWriter refuses the attributes that a reader takes but a writer must not add.
 func (s *Spec) checkWriter(e *Envelope) error {
 	var violations []Violation
-	s.restricted(e, func(a attribute, p permission) {
+	s.restricted(e, func(a attribute) {
 		v := Violation{Rule: "readOnly", Detail: "is never written on this type"}
-		if p == passedOnly {
+		if s.permission(a.name) == passedOnly {
 			if read, ok := e.passed.get(a.name); ok && read == a.value {
 				return
 			}

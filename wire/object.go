@@ -72,7 +72,10 @@ func (r *Reader) next(o *Cursor) bool {
 				o.rare.loose = o.rare.loose || r.loose
 			}
 			hash := hashName(name)
-			if n = o.shape.find(name, hash); n == Other {
+			if n = o.shape.likely(hash); o.shape.members[n].differs(text, start) != 0 {
+				n = o.shape.find(name, hash)
+			}
+			if n == Other {
 				if r.stranger(o, hash, start, i) {
 					return true
 				}

@@ -82,10 +82,18 @@ func (r *Reader) Close() *Fault {
 	return fault
 }
 
-func (r *Reader) release() {
-	if r.fault != nil || r.learned.values != nil || len(r.buffer) > maxScratch {
-		r.text, r.buffer, r.names, r.runs, r.fault, r.learned.values = "", keep(r.buffer), keep(r.names), keep(r.runs), nil, nil
+// forget drops what a fault or a huge text left behind.
+func (r *Reader) forget() {
+	if r.fault != nil || len(r.buffer) > maxScratch {
+		r.text, r.names, r.runs, r.fault = "", keep(r.names), keep(r.runs), nil
+		r.buffer = keep(r.buffer)
 		r.buffer = r.buffer[:cap(r.buffer)]
+	}
+}
+
+func (r *Reader) release() {
+	if r.forget(); r.learned.values != nil {
+		r.learned.values = nil
 	}
 	r.rounded, r.peeked = 0, 0
 	r.memory.reset()

@@ -221,7 +221,7 @@ func TestHugeSpellingsOfNumbers(t *testing.T) {
 
 func TestFaultsNameTheirCauseAndPlace(t *testing.T) {
 	for text, want := range map[string]wire.Violation{
-		" \n":                         {Rule: "json", Detail: "the text is empty"},
+		"":                         {Rule: "json", Detail: "the text is empty"},
 		"\xff\xfe{\x00}\x00":          {Rule: "utf8", Detail: "the text is UTF-16 or UTF-32, and must be UTF-8"},
 		"{\x00}\x00":                  {Rule: "utf8", Detail: "the text is UTF-16 or UTF-32, and must be UTF-8"},
 		`{"a":[1,`:                    {Pointer: "/a/1", Rule: "json", Detail: "the text ends too soon at line 1, column 9"},

@@ -54,8 +54,11 @@ func plainEnd(text string, i int) int {
 
 // skipSpace returns the first position from i on where padded text is not white space.
 func skipSpace(text string, i int) int {
+	// Indentation is regular, so branches on it are foreseen and cost less than counting would.
 	for isSpace[byteAt(text, i)] {
-		i += 1 + bits.TrailingZeros64(word(text, i+1)^' '*eachByte)>>3
+		for i++; uint32(word(text, i)) == ' '*0x01010101; {
+			i += 4
+		}
 	}
 	return i
 }

@@ -20,7 +20,7 @@ const Other = -1
 // Shape lists the declared members of an object, for [Reader.Object].
 type Shape struct {
 	members   []member // and one more that matches nothing
-	slots     []int32  // a hash table of member numbers plus one
+	slots     []int32  // a hash table of member numbers; that last one marks a free slot
 	required  uint64   // of the first 64 members
 	alsoNeeds []int    // the required members after those
 	strangers Strangers
@@ -63,6 +63,11 @@ func NewShape(strangers Strangers, marked ...string) *Shape {
 		slots:     make([]int32, 4<<bits.Len(uint(len(marked)))),
 		strangers: strangers,
 	}
+	free := int32(len(marked))
+	s.members[free].words[0] = 1
+	for i := range s.slots {
+		s.slots[i] = free
+	}
 	for n, name := range marked {
 		s.members[n] = newMember(n, name[1:])
 		switch {
@@ -72,12 +77,11 @@ func NewShape(strangers Strangers, marked ...string) *Shape {
 			s.alsoNeeds = append(s.alsoNeeds, n)
 		}
 		slot := s.slot(s.members[n].hash)
-		for s.slots[slot] != 0 {
+		for s.slots[slot] != free {
 			slot = (slot + 1) & (len(s.slots) - 1)
 		}
-		s.slots[slot] = int32(n + 1)
+		s.slots[slot] = int32(n)
 	}
-	s.members[len(marked)].words[0] = 1
 	return s
 }
 
@@ -86,11 +90,13 @@ var Map = NewShape(Ask)
 
 func (s *Shape) slot(hash uint64) int { return int(hash>>32) & (len(s.slots) - 1) }
 
+// likely returns the first member that find would try.
+func (s *Shape) likely(hash uint64) int { return int(s.slots[s.slot(hash)]) }
+
 func (s *Shape) find(name string, hash uint64) int {
-	for slot := s.slot(hash); s.slots[slot] != 0; slot = (slot + 1) & (len(s.slots) - 1) {
-		n := int(s.slots[slot] - 1)
-		if m := &s.members[n]; m.hash == hash && m.name == name {
-			return n
+	for slot := s.slot(hash); int(s.slots[slot]) != len(s.members)-1; slot = (slot + 1) & (len(s.slots) - 1) {
+		if m := &s.members[s.slots[slot]]; m.hash == hash && m.name == name {
+			return int(s.slots[slot])
 		}
 	}
 	return Other

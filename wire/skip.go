@@ -2,7 +2,6 @@ package wire
 
 import (
 	"encoding/json"
-	"math/bits"
 	"slices"
 )
 
@@ -122,11 +121,15 @@ func (r *Reader) skipObject(i int) int {
 
 // space skips white space, and notes that there was some.
 func (r *Reader) space(i int) int {
-	for isSpace[byteAt(r.text, i)] {
-		r.loose = true
-		i += 1 + bits.TrailingZeros64(word(r.text, i+1)^' '*eachByte)>>3
+	if byteAt(r.text, i) > ' ' {
+		return i
 	}
-	return i
+	return r.someSpace(i)
+}
+
+func (r *Reader) someSpace(i int) int {
+	r.loose = true
+	return skipSpace(r.text, i)
 }
 
 // endsName reports whether a quote and a colon stand at i.

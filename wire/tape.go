@@ -80,8 +80,10 @@ func (t *tape) member(object int, name string) int {
 func (t *tape) appendCanonical(dst []byte, n int) []byte {
 	switch text := t.at(n); kindByFirstByte[text[0]] {
 	case String:
-		appendString(&dst, unquote(text))
-		return dst[:len(dst)-1]
+		if strings.IndexByte(text, '\\') < 0 {
+			return append(dst, text...)
+		}
+		return appendQuoted(dst, unquote(text))
 	case Number:
 		return parseDecimal(text).appendCanonical(dst)
 	case Array:

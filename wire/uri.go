@@ -1,6 +1,9 @@
 package wire
 
-import "strings"
+import (
+	"strings"
+	"unsafe"
+)
 
 // StrayURICharacter returns the first character of s that no URI may hold.
 func StrayURICharacter(s string) (rune, bool) {
@@ -34,16 +37,21 @@ func uriEndsAuthority(s string) bool { return s == "" || s[0] == '/' || s[0] == 
 
 // uriSkip drops the characters in set and the percent escapes that s starts with.
 func uriSkip(s string, set charSet) string {
-	for {
-		for len(s) >= 4 && charSets[s[0]]&charSets[s[1]]&charSets[s[2]]&charSets[s[3]]&set != 0 {
-			s = s[4:]
+	for i := 0; ; i += 3 {
+		for i+8 <= len(s) && fourSets(s, i)&fourSets(s, i+4)&set != 0 {
+			i += 8
 		}
-		s = s[charRun(s, 0, set):]
-		if len(s) < 3 || s[0] != '%' || charSets[s[1]]&charSets[s[2]]&charHex == 0 {
-			return s
+		i = charRun(s, i, set)
+		if i+3 > len(s) || s[i] != '%' || charSets[s[i+1]]&charSets[s[i+2]]&charHex == 0 {
+			return s[i:]
 		}
-		s = s[3:]
 	}
+}
+
+// fourSets returns the sets that hold all of s[i:i+4].
+func fourSets(s string, i int) charSet {
+	four := (*[4]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))
+	return charSets[four[0]] & charSets[four[1]] & charSets[four[2]] & charSets[four[3]]
 }
 
 // uriSkipAuthority drops the user information, host and port that s starts with.

@@ -24,8 +24,9 @@ type Writer struct {
 	learned Learned
 	pending []pendingRule
 	keys    []string // of the maps that are being written
-	spare   []byte   // the buffer for callers who bring none
-	own     bool     // buf is that one
+	spare   []byte   // the Writer's own buffer, while it fills a caller's
+	own     bool     // buf is the Writer's own
+	raw     Reader   // checks JSON text that is written as it is
 	checker
 }
 
@@ -42,9 +43,11 @@ var writers = sync.Pool{New: func() any { return new(Writer) }}
 func NewWriter(dst []byte, rules Rules, limits Limits, strict bool) *Writer {
 	w := writers.Get().(*Writer)
 	if w.own = dst == nil; w.own {
-		dst = w.spare
+		w.buf = w.buf[:0]
+	} else {
+		w.buf, w.spare = dst, w.buf
 	}
-	w.buf, w.base, w.most = dst, len(dst), len(dst)+limits.Bytes()
+	w.base, w.most = len(dst), len(dst)+limits.Bytes()
 	w.limits, w.room, w.rules, w.strict = limits, limits.Depth(), rules, strict
 	return w
 }
@@ -75,10 +78,12 @@ func (w *Writer) Finish() ([]byte, *Fault) {
 
 // Close releases the Writer, which must not be used again.
 func (w *Writer) Close() {
-	if w.own {
-		w.spare = keep(w.buf)
+	if !w.own {
+		w.buf, w.spare = w.spare, nil
 	}
-	w.buf, w.fault, w.learned, w.pending = nil, nil, Learned{}, keep(w.pending)
+	if w.fault != nil || w.learned.values != nil || len(w.pending) > 0 || cap(w.buf) > maxScratch {
+		w.buf, w.fault, w.learned, w.pending = keep(w.buf), nil, Learned{}, keep(w.pending)
+	}
 	w.checker.reset()
 	writers.Put(w)
 }
@@ -126,14 +131,20 @@ func (w *Writer) Unset() { w.unwritable(errUnset) }
 // One reports whether exactly one alternative of a Go value is set. If not, it
 // stands in for the value.
 func (w *Writer) One(set ...bool) bool {
+	if ExactlyOne(set...) {
+		return true
+	}
+	w.unwritable(errVariants)
+	return false
+}
+
+// ExactlyOne reports whether one condition holds, and no other.
+func ExactlyOne(conditions ...bool) bool {
 	count := 0
-	for _, is := range set {
-		if is {
+	for _, holds := range conditions {
+		if holds {
 			count++
 		}
-	}
-	if count != 1 {
-		w.unwritable(errVariants)
 	}
 	return count == 1
 }
@@ -166,19 +177,32 @@ func (w *Writer) overflow() bool {
 }
 
 // EndObject closes an object.
-func (w *Writer) EndObject() {
-	w.room++
-	w.buf = append(closeList(w.buf, '}'), ',')
-}
+func (w *Writer) EndObject() { w.end('}') }
 
 // EndArray closes an array.
-func (w *Writer) EndArray() {
+func (w *Writer) EndArray() { w.end(']') }
+
+func (w *Writer) end(bracket byte) {
 	w.room++
-	w.buf = append(closeList(w.buf, ']'), ',')
+	if last := len(w.buf) - 1; w.buf[last] == ',' {
+		w.buf = w.buf[:last]
+	}
+	w.buf = append(w.buf, bracket, ',')
 }
 
 // Name starts a member, given its name as JSON with the colon.
-func (w *Writer) Name(quoted string) { w.buf = append(w.buf, quoted...) }
+func (w *Writer) Name(quoted string) { w.put(quoted) }
+
+// put appends text. While there is room it stores no pointer, which would cost
+// a write barrier whenever the collector runs.
+func (w *Writer) put(text string) {
+	if n := len(w.buf); cap(w.buf)-n >= len(text) {
+		w.buf = w.buf[:n+len(text)]
+		copy(w.buf[n:], text)
+	} else {
+		w.buf = append(w.buf, text...)
+	}
+}
 
 // Key starts a member with any name.
 func (w *Writer) Key(name string) {
@@ -220,7 +244,8 @@ func (w *Writer) Unknown(u Unknown) {
 func (w *Writer) unknown(u Unknown) {
 	text, plain := u.members()
 	if plain && w.room >= shallow {
-		w.buf = append(append(w.buf, text...), ',')
+		w.put(text)
+		w.buf = append(w.buf, ',')
 		return
 	}
 	start := len(w.buf)
@@ -239,7 +264,7 @@ func (w *Writer) Raw(text json.RawMessage) {
 		return
 	}
 	start := len(w.buf)
-	w.buf = append(w.buf, text...)
+	w.put(view(text))
 	if w.verify(start) {
 		w.buf = append(w.buf, ',')
 	}
@@ -247,19 +272,23 @@ func (w *Writer) Raw(text json.RawMessage) {
 
 // verify checks and compacts the value from start on, or else puts null there.
 func (w *Writer) verify(start int) bool {
-	r := borrow(nil)
+	r := &w.raw
 	r.fill(view(w.buf[start:]))
-	r.limits, r.room, r.floor, r.loose = w.limits, w.room, 0, false
-	if r.pos = r.space(r.skip(r.space(0))); r.loose && r.fault == nil {
-		w.buf = appendCompact(w.buf[:start], r.text[:r.pos])
+	r.limits, r.room, r.pos, r.loose = w.limits, w.room, 0, false
+	if r.pos = r.space(r.skip(r.space(0))); r.pos < r.end() {
+		r.stop(Malformed, r.pos, errTrailing)
 	}
-	fault := r.Close()
-	if fault != nil {
+	fault := r.fault
+	switch {
+	case fault != nil:
 		w.buf = w.buf[:start]
 		if fault.Class == TooLarge {
 			w.exceed(fault.problem)
 		}
 		w.unwritable(fault.problem)
+	case r.loose:
+		w.buf = appendCompact(w.buf[:start], r.text[:r.pos])
 	}
+	r.forget()
 	return fault == nil
 }

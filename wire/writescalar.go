@@ -10,21 +10,22 @@ import (
 )
 
 // Null writes null.
-func (w *Writer) Null() { w.buf = append(w.buf, "null,"...) }
+func (w *Writer) Null() { w.put("null,") }
 
 // Bool writes true or false.
 func (w *Writer) Bool(v bool) {
 	if v {
-		w.buf = append(w.buf, "true,"...)
+		w.put("true,")
 	} else {
-		w.buf = append(w.buf, "false,"...)
+		w.put("false,")
 	}
 }
 
 // Int writes an integer.
 func (w *Writer) Int(v int64) {
 	if uint64(v) >= 1e8 {
-		w.buf = append(strconv.AppendInt(w.buf, v, 10), ',')
+		var room [24]byte
+		w.put(view(append(strconv.AppendInt(room[:0], v, 10), ',')))
 		return
 	}
 	w.digits(eightDigits(uint32(v)), ',')
@@ -112,10 +113,11 @@ func (w *Writer) checkNumber(rule *Rule) {
 
 // Time writes an RFC 3339 date-time.
 func (w *Writer) Time(v time.Time) {
-	buf, ok := AppendDateTime(append(w.buf, '"'), v)
+	var room [len(`"2006-01-02T15:04:05.999999999+07:00",`)]byte
+	text, ok := AppendDateTime(append(room[:0], '"'), v)
 	if !ok {
 		w.unwritable(errYear)
 		return
 	}
-	w.buf = append(buf, '"', ',')
+	w.put(view(append(text, '"', ',')))
 }

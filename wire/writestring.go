@@ -7,56 +7,59 @@ import (
 	"unicode/utf8"
 )
 
-// String writes a string.
-func (w *Writer) String(v string) {
-	if !appendString(&w.buf, v) {
-		w.badString()
-	}
-}
-
-func (w *Writer) badString() {
-	w.fail(errUTF8)
-	w.buf = append(w.buf, `"",`...)
-}
-
 // stringSlack is the room that a string needs beyond its own bytes, for the
 // quotes and for words that are stored whole.
 const stringSlack = 16
 
-// appendString adds s and a comma to *dst, escaping only what JSON requires. It
-// adds nothing if s is not UTF-8.
-func appendString(dst *[]byte, s string) bool {
-	start := len(*dst)
-	if cap(*dst)-start < len(s)+stringSlack {
-		*dst = slices.Grow(*dst, len(s)+stringSlack)
+// String writes a string, escaping only what JSON requires.
+func (w *Writer) String(s string) {
+	start := len(w.buf)
+	if cap(w.buf)-start < len(s)+stringSlack {
+		w.buf = slices.Grow(w.buf, len(s)+stringSlack)
 	}
-	buf, n := *dst, start+1
+	buf, n := w.buf, start+1
 	putWord(buf, start, '"')
 	for i := 0; ; {
-		var w uint64
+		var bytes uint64
 		if i+8 <= len(s) {
-			w = word(s, i)
+			bytes = word(s, i)
 		} else {
-			w = lastBytes(s, i)
+			bytes = lastBytes(s, i)
 		}
-		putWord(buf, n, w)
-		m := notPlain(w)
+		putWord(buf, n, bytes)
+		m := notPlain(bytes)
 		if m == 0 {
 			i, n = i+8, n+8
 			continue
 		}
+		// The zeros after the last byte are not plain either.
 		plain := bits.TrailingZeros64(m) >> 3
-		if i, n = i+plain, n+plain; i == len(s) {
-			putWord(buf, n, '"'|','<<8)
-			*dst = (*dst)[:n+2]
-			return true
+		if left := len(s) - i; plain == left {
+			putWord(buf, n+left, '"'|','<<8)
+			w.buf = w.buf[:n+left+2]
+			return
 		}
-		if i, n = appendSpecial(dst, n, s, i); i == 0 {
-			*dst = (*dst)[:start]
-			return false
+		if i, n = w.special(s, i+plain, n+plain); i == 0 {
+			w.buf = w.buf[:start]
+			w.fail(errUTF8)
+			w.put(`"",`)
+			return
 		}
-		buf = *dst
+		buf = w.buf
 	}
+}
+
+// Plain writes a string that needs no escapes if it is valid, and refuses it if it is not.
+func (w *Writer) Plain(s string, valid bool) {
+	n := len(w.buf)
+	if !valid || cap(w.buf)-n < len(s)+stringSlack {
+		w.String(s)
+		w.Check(valid)
+		return
+	}
+	w.buf = w.buf[:n+len(s)+3]
+	w.buf[n] = '"'
+	putWord(w.buf, n+1+copy(w.buf[n+1:], s), '"'|','<<8)
 }
 
 // lastBytes loads the fewer than eight bytes of s from i on, followed by zeros.
@@ -70,22 +73,22 @@ func lastBytes(s string, i int) (w uint64) {
 	return w
 }
 
-// appendSpecial writes, at n, one escape or a run of non-ASCII characters from
-// s[i:]. It returns both places after them, or 0 if they are not UTF-8.
-func appendSpecial(dst *[]byte, n int, s string, i int) (int, int) {
+// special writes, at n, one escape or a run of non-ASCII characters from s[i:].
+// It returns both places after them, or 0 if they are not UTF-8.
+func (w *Writer) special(s string, i, n int) (int, int) {
 	if c := s[i]; c < utf8.RuneSelf {
-		*dst = (*dst)[:n]
+		w.buf = w.buf[:n]
 		if letter := escapeLetters[c]; letter != 0 {
-			*dst = append(*dst, '\\', letter)
+			w.buf = append(w.buf, '\\', letter)
 		} else {
-			*dst = append(*dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
+			w.buf = append(w.buf, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
 		}
-		if room := len(s) - i + stringSlack; cap(*dst)-len(*dst) < room {
-			*dst = slices.Grow(*dst, room)
+		if room := len(s) - i + stringSlack; cap(w.buf)-len(w.buf) < room {
+			w.buf = slices.Grow(w.buf, room)
 		}
-		return i + 1, len(*dst)
+		return i + 1, len(w.buf)
 	}
-	for buf := *dst; i < len(s) && s[i] >= utf8.RuneSelf; {
+	for buf := w.buf; i < len(s) && s[i] >= utf8.RuneSelf; {
 		size := runeSize(s[i:])
 		if size == 0 {
 			return 0, 0
@@ -100,8 +103,11 @@ func appendSpecial(dst *[]byte, n int, s string, i int) (int, int) {
 var escapeLetters = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 
 // Quote returns s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
-func Quote(s string) string {
-	var quoted []byte
-	appendString(&quoted, strings.ToValidUTF8(s, "\ufffd"))
-	return view(quoted[:len(quoted)-1])
+func Quote(s string) string { return view(appendQuoted(nil, strings.ToValidUTF8(s, "\ufffd"))) }
+
+func appendQuoted(dst []byte, s string) []byte {
+	w := NewWriter(nil, nil, Limits{}, false)
+	defer w.Close()
+	w.String(s)
+	return append(dst, w.buf[:len(w.buf)-1]...)
 }

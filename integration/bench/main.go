@@ -37,7 +37,7 @@ const allTables = "decode,encode,code,catalog,validate"
 var (
 	tables     = flag.String("tables", allTables, "the tables to print")
 	only       = flag.String("only", "", "use only the events whose shape/name matches this `regexp`")
-	duration   = flag.Duration("time", 200*time.Millisecond, "how long each library works on each event")
+	duration   = flag.Duration("time", time.Second, "how long each library works on each event")
 	cpuProfile = flag.String("cpuprofile", "", "profile our Decode and Encode into this `file`, in place of their tables")
 	cases      = flag.String("cases", "", "a `folder` of case files with real schemas and events")
 	perFile    = flag.Int("per-file", 6, "how many schemas of each case file go into the decode, encode and code tables")

@@ -1,7 +1,9 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,13 +27,6 @@ func (e expr) receiver() expr {
 		return e[1:].operand()
 	}
 	return e
-}
-
-func (e expr) address() expr {
-	if e[0] == '*' {
-		return e[1:]
-	}
-	return "&" + e
 }
 
 func (e expr) field(name string) expr { return e.receiver() + "." + expr(name) }
@@ -127,7 +122,32 @@ func (c *codec) conditions(t *plan.Type, v expr) (all []string) {
 	if t.Distinct {
 		add("wire.Distinct(%s)", v)
 	}
+	for _, p := range t.Presence {
+		add("%s", presence(p, v))
+	}
 	return all
+}
+
+func presence(p plan.Presence, v expr) string {
+	var of []string
+	for _, operand := range p.Of {
+		if text := presence(operand, v); p.Op == plan.One || !slices.Contains(of, text) { // go vet objects to a || a
+			of = append(of, text)
+		}
+	}
+	switch {
+	case p.Op == plan.Has && p.Field.Holder() == plan.ThreeState:
+		return fmt.Sprintf("!%s.IsZero()", v.field(p.Field.Name))
+	case p.Op == plan.Has:
+		return fmt.Sprintf("%s != nil", v.field(p.Field.Name))
+	case p.Op == plan.Not:
+		return "!(" + of[0] + ")"
+	case p.Op == plan.One:
+		return "wire.ExactlyOne(" + strings.Join(of, ", ") + ")"
+	case p.Op == plan.Any:
+		return "(" + strings.Join(of, " || ") + ")"
+	}
+	return cmp.Or(strings.Join(of, " && "), "true")
 }
 
 // allowsName returns the condition on a map's key.

@@ -67,6 +67,7 @@ func (c *codec) readStruct(t *plan.Type) {
 	if t.KeepsUnknown() {
 		c.line("v.unknown = r.Unknown(&o)")
 	}
+	c.check("r", t, "v")
 }
 
 func (c *codec) readMembers(t *plan.Type) {

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/plan"
@@ -51,6 +52,7 @@ func (c *codec) writeStruct(t *plan.Type) {
 		c.line("w.Unknown(v.unknown)")
 	}
 	c.line("w.EndObject()")
+	c.check("w", t, "v")
 }
 
 func (c *codec) writeField(f *plan.Field, from expr) {
@@ -125,6 +127,10 @@ func (c *codec) writeInline(t *plan.Type, from expr) {
 	if t.Open {
 		c.line("if !%s() {\nw.Undeclared(%s)\n}", from.field("Known"), from)
 	}
+	if needsNoEscapes(t) {
+		c.line("w.Plain(%s, %s)", from.basic(t), strings.Join(c.conditions(t, from), " && "))
+		return
+	}
 	c.depth++
 	switch t.Form {
 	case plan.Null:
@@ -145,6 +151,14 @@ func (c *codec) writeInline(t *plan.Type, from expr) {
 	}
 	c.depth--
 	c.check("w", t, from)
+}
+
+// needsNoEscapes reports whether every valid value is a string that JSON spells as it is.
+func needsNoEscapes(t *plan.Type) bool {
+	if t.Form == plan.String && t.Enum != nil && !t.Open {
+		return !slices.ContainsFunc(t.Enum, func(c plan.Constant) bool { return wire.Quote(c.Value) != `"`+c.Value+`"` })
+	}
+	return slices.ContainsFunc(t.Formats, func(f wire.Format) bool { return f != wire.Email })
 }
 
 func (c *codec) writeItems(t *plan.Type, from expr) {

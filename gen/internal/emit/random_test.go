@@ -1,6 +1,7 @@
 package emit_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,8 +12,8 @@ type dice struct{ *rand.Rand }
 
 func (d dice) pick(from ...string) string { return from[d.IntN(len(from))] }
 
-func (d dice) list(least, most int, item func() string) string {
-	items := make([]string, least+d.IntN(most-least+1))
+func (d dice) list(most int, item func() string) string {
+	items := make([]string, 1+d.IntN(most))
 	for i := range items {
 		items[i] = item()
 	}
@@ -68,8 +69,8 @@ func (d dice) schema(depth int, leaf string) string {
 	count := func() string { return d.pick("0", "1", "2", "3") }
 	bound := func() string { return d.pick("0", "1", "1.5", "3", "-1") }
 	name := func() string { return `"` + d.pick(memberNames...) + `"` }
-	names := func() string { return d.list(1, 2, name) }
-	branches := func() string { return d.list(1, 3, same) }
+	names := func() string { return d.list(2, name) }
+	branches := func() string { return d.list(3, same) }
 	fixed := func(choices ...string) func() string { return func() string { return d.pick(choices...) } }
 	type keyword struct {
 		name  string
@@ -87,9 +88,12 @@ func (d dice) schema(depth int, leaf string) string {
 			{"propertyNames", fixed(`{"maxLength":1}`, `{"pattern":"a"}`, `{"enum":["a","b"]}`)},
 			{"dependentRequired", func() string { return d.object(memberNames, 2, names) }},
 			{"dependentSchemas", func() string { return d.object(memberNames, 1, same) }}, {"unevaluatedProperties", below},
+			{d.pick("anyOf", "oneOf"), func() string {
+				return d.list(3, func() string { return fmt.Sprintf(d.pick(`{"required":%s}`, `{"not":{"required":%s}}`), names()) })
+			}},
 		},
 		"array": {
-			items, items, items, {"prefixItems", func() string { return d.list(1, 2, below) }}, {"minItems", count}, {"maxItems", count},
+			items, items, items, {"prefixItems", func() string { return d.list(2, below) }}, {"minItems", count}, {"maxItems", count},
 			{"uniqueItems", fixed("true")}, {"contains", below}, {"minContains", count}, {"maxContains", count}, {"unevaluatedItems", below},
 		},
 		"string":  {{"minLength", count}, {"maxLength", count}, {"pattern", fixed(`"^a"`, `"b$"`, `"^(?=.b)"`)}, {"format", fixed(`"date-time"`, `"uri-reference"`)}},

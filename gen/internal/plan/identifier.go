@@ -31,7 +31,8 @@ func words(text string) string {
 	if len(runes) > 1 && (strings.ContainsRune("+$@#", runes[0]) || runes[0] == '-' && unicode.IsDigit(runes[1])) {
 		out.WriteString(symbols[runes[0]])
 	}
-	for start, end := 0, 0; start < len(runes); start = end {
+	var end int
+	for start := 0; start < len(runes); start = end {
 		if end = start + 1; !isWordRune(runes[start]) {
 			continue
 		}

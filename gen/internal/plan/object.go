@@ -183,6 +183,7 @@ func (b *builder) fillObject(t *Type, s set, rest []wire.Rule) []wire.Rule {
 	if t.Form == Struct {
 		t.Closed = x.closed
 		b.fields(t, s)
+		rest = b.compilePresence(t, rest)
 	}
 	if t.Form == Map || x.typed {
 		t.Elem = b.use(x.values, site{parent: t, suffix: "Value"})

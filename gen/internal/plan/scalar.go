@@ -11,12 +11,11 @@ import (
 )
 
 // fillBool tries both values, so nothing is left to the interpreter.
-func (b *builder) fillBool(t *Type, s set) []wire.Rule {
+func (b *builder) fillBool(t *Type, s set) {
 	t.Form = Bool
 	if yes := b.accepts(s, "true"); yes != b.accepts(s, "false") {
 		t.Only = &yes
 	}
-	return nil
 }
 
 // shortestDateTime is the length of 2006-01-02T15:04:05Z.

@@ -1,8 +1,8 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
@@ -53,10 +53,11 @@ func (b *builder) either(nodes []*schema.Node) *schema.Node {
 		return &schema.Node{Kinds: kinds}
 	}
 	// The same branches must give the same node, or a recursive schema would never end.
-	identity := ""
-	for _, n := range nodes {
-		identity += " " + strconv.Itoa(b.facts(n).id)
+	ids := make([]int, len(nodes))
+	for i, n := range nodes {
+		ids[i] = b.facts(n).id
 	}
+	identity := fmt.Sprint(ids)
 	if b.eithers[identity] == nil {
 		b.eithers[identity] = &schema.Node{Kinds: wire.Any, AnyOf: nodes, Pos: nodes[0].Pos}
 	}

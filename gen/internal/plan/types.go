@@ -53,10 +53,11 @@ type Type struct {
 	Distinct bool     // a Slice of comparable items that must all differ
 	Keys     wire.Ref // the names that a Map allows, or that a Struct takes into Elem; 0 for all
 
-	Fields []*Field
-	Closed bool     // members that are neither Fields nor Elem are refused
-	Other  *Type    // a Struct whose schema has no "type" keeps any other value in this Raw
-	Key    []*Field // x-key, in order
+	Fields   []*Field
+	Closed   bool       // members that are neither Fields nor Elem are refused
+	Other    *Type      // a Struct whose schema has no "type" keeps any other value in this Raw
+	Presence []Presence // all of them must hold
+	Key      []*Field   // x-key, in order
 
 	Variants []*Variant
 	Tag      *string  // the member whose value picks the variant

@@ -141,7 +141,8 @@ func (b *builder) fill(t *Type, s set) {
 	}
 	switch s.kinds {
 	case wire.Boolean:
-		rest = b.fillBool(t, s)
+		b.fillBool(t, s)
+		return
 	case wire.String:
 		rest = b.fillString(t, s, rest)
 	case wire.Array:

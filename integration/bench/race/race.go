@@ -47,8 +47,9 @@ const (
 	Real     Shape = "real"
 )
 
-// turn is how long a contestant runs before the next one does.
-const turn = 10 * time.Millisecond
+// rounds is how many turns each contestant gets. They are few so that a turn
+// spans many garbage collections: a short one may end before its first.
+const rounds = 5
 
 // Run carries out the plan in the JSON file and prints the tables.
 func Run(planFile string, fields map[string][]Contestant) error {
@@ -122,9 +123,9 @@ func measure(heats []heat, total time.Duration) (results []result) {
 	for _, h := range heats {
 		counts, turns := make([]int, len(h.runs)), make([][]float64, len(h.runs))
 		for i, run := range h.runs {
-			counts[i] = countFor(turn, run)
+			counts[i] = countFor(total/rounds, run)
 		}
-		for range max(total/turn, 1) {
+		for range rounds {
 			for i, run := range h.runs {
 				runtime.GC()
 				run() // refills the pools
@@ -162,7 +163,7 @@ func profile(plan Plan, heats []heat) error {
 // countFor returns how many calls of run take about d.
 func countFor(d time.Duration, run func()) int {
 	for n := 1; ; n *= 2 {
-		if took := repeat(n, run); took > turn/4 {
+		if took := repeat(n, run); took > min(d/4, 10*time.Millisecond) {
 			return max(int(int64(n)*int64(d)/int64(took)), 1)
 		}
 	}

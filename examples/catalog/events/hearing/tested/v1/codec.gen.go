@@ -88,8 +88,7 @@ func (v *Data) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"testId":`)
-	w.String(v.TestID)
-	w.Check(wire.UUID.Valid(v.TestID))
+	w.Plain(v.TestID, wire.UUID.Valid(v.TestID))
 	w.Name(`"startedAt":`)
 	w.Time(v.StartedAt)
 	w.Name(`"device":`)
@@ -165,8 +164,7 @@ func (v *Device) encode(w *wire.Writer) {
 	w.Check(pattern2.Match(v.Serial))
 	if v.CalibratedOn != nil {
 		w.Name(`"calibratedOn":`)
-		w.String(*v.CalibratedOn)
-		w.Check(wire.Date.Valid(*v.CalibratedOn))
+		w.Plain(*v.CalibratedOn, wire.Date.Valid(*v.CalibratedOn))
 	}
 	w.Unknown(v.unknown)
 	w.EndObject()
@@ -247,8 +245,7 @@ func (v *Ear) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"side":`)
-	w.String(string(v.Side))
-	w.Check(v.Side.Known())
+	w.Plain(string(v.Side), v.Side.Known())
 	w.Name(`"thresholds":`)
 	if w.Array() {
 		for i := range v.Thresholds {
@@ -293,12 +290,10 @@ func (v *Passed) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"kind":`)
-	w.String(string(v.Kind))
-	w.Check(v.Kind.Known())
+	w.Plain(string(v.Kind), v.Kind.Known())
 	if v.RetestAfter != nil {
 		w.Name(`"retestAfter":`)
-		w.String(*v.RetestAfter)
-		w.Check(wire.Duration.Valid(*v.RetestAfter))
+		w.Plain(*v.RetestAfter, wire.Duration.Valid(*v.RetestAfter))
 	}
 	w.Unknown(v.unknown)
 	w.EndObject()
@@ -340,8 +335,7 @@ func (v *Referred) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"kind":`)
-	w.String(string(v.Kind))
-	w.Check(v.Kind.Known())
+	w.Plain(string(v.Kind), v.Kind.Known())
 	w.Name(`"specialty":`)
 	if !v.Specialty.Known() {
 		w.Undeclared(v.Specialty)
@@ -385,8 +379,7 @@ func (v *Incomplete) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"kind":`)
-	w.String(string(v.Kind))
-	w.Check(v.Kind.Known())
+	w.Plain(string(v.Kind), v.Kind.Known())
 	w.Name(`"reason":`)
 	w.String(v.Reason)
 	w.Check(wire.HasLength(v.Reason, 1, 501))
@@ -443,8 +436,7 @@ func (v *Threshold) encode(w *wire.Writer) {
 		w.Within(*v.Level >= -10 && *v.Level <= 120, 37)
 	}
 	w.Name(`"conduction":`)
-	w.String(string(v.Conduction))
-	w.Check(v.Conduction.Known())
+	w.Plain(string(v.Conduction), v.Conduction.Known())
 	if v.Masked != nil {
 		w.Name(`"masked":`)
 		w.Bool(*v.Masked)

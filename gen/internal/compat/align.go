@@ -37,9 +37,7 @@ func (c *comparison) compareMeanings() {
 	before, after := instance.Roots(c.before...), instance.Roots(c.after...)
 	a.add(pair{}, "", before, after)
 	for _, name := range c.implied {
-		if declaration(before.Whole(), name) == nil && declaration(after.Whole(), name) != nil {
-			a.add(pair{}, "/"+name, instance.At(instance.CloudEvents().Property(name)), after.Whole().Member(name))
-		}
+		a.add(pair{}, "/"+name, attribute(before, name), attribute(after, name))
 	}
 	for ; len(a.queue) > 0; a.queue = a.queue[1:] {
 		if a.visit(a.queue[0]); len(a.seen) > maxPairs || a.writer.Weary() {
@@ -55,8 +53,17 @@ func (c *comparison) compareMeanings() {
 	}
 }
 
+// attribute returns the place of a core attribute, whether or not the profiles declare it.
+func attribute(profiles instance.Place, name string) instance.Place {
+	if declaration(profiles.Whole(), name) == nil {
+		return instance.At(instance.CloudEvents().Property(name))
+	}
+	return profiles.Whole().Member(name)
+}
+
 // add queues the pair that is one step from another, unless the old revision says nothing there.
 func (a *aligner) add(from pair, step string, before, after instance.Place) {
+	before, after = before.Direct(), after.Direct()
 	key := pairKey{a.writer.Key(before), a.writer.Key(after), from.partial}
 	if key.before != "" && !a.seen[key] {
 		a.seen[key], a.queue = true, append(a.queue, pair{before, after, from.pointer + step, from.partial})

@@ -52,8 +52,13 @@ type Report struct {
 // Payloads holds two revisions of a payload's schema to the policy.
 func Payloads(before, after *schema.Document) (Report, error) {
 	c := newComparison(instance.Writer, []*schema.Document{before}, []*schema.Document{after})
-	c.written = func(writer, reader instance.Place) instance.Term {
-		return c.writer.And(c.writer.Term(writer.Sure...), c.writer.Declared(writer, reader))
+	c.written = func(d direction) instance.Term {
+		var later instance.Place
+		if !d.forward {
+			later = instance.Roots(after)
+		}
+		writer := instance.Roots(d.writers...)
+		return c.writer.And(c.writer.Term(writer.Sure...), c.writer.Declared(writer, later))
 	}
 	return c.run()
 }
@@ -63,10 +68,10 @@ func Payloads(before, after *schema.Document) (Report, error) {
 // schema matters only to profiles that speak of data.
 func Profiles(eventType string, payload *schema.Document, before, after []*schema.Document) (Report, error) {
 	c := newComparison(instance.Writer, before, after)
-	c.written = func(writer, reader instance.Place) instance.Term {
-		return c.writer.Envelopes(eventType, c.writer.Term(payload.Root), writer, reader)
+	c.written = func(d direction) instance.Term {
+		return c.writer.Envelopes(eventType, c.writer.Term(payload.Root), instance.Roots(d.writers...), instance.Roots(d.readers...))
 	}
-	c.implied = instance.Implied(instance.Roots(before...))
+	c.implied = instance.Implied(instance.Roots(slices.Concat(before, after)...))
 	return c.run()
 }
 
@@ -74,7 +79,7 @@ func Profiles(eventType string, payload *schema.Document, before, after []*schem
 // write any valid value, formats are annotations, and so are our own keywords.
 func Literal(before, after *schema.Document) (Report, error) {
 	c := newComparison(instance.Literal, []*schema.Document{before}, []*schema.Document{after})
-	c.written = func(writer, _ instance.Place) instance.Term { return c.writer.Term(writer.Sure...) }
+	c.written = func(d direction) instance.Term { return c.writer.Term(d.writers[0].Root) }
 	return c.run()
 }
 
@@ -82,8 +87,8 @@ type comparison struct {
 	before, after []*schema.Document
 	policy        bool
 	writer        *instance.Reading
-	written       func(writer, reader instance.Place) instance.Term // all that a writer can write
-	implied       []string                                          // the attributes that old writers wrote, declared or not
+	written       func(direction) instance.Term // all that a writer can write
+	implied       []string                      // the attributes that both revisions write, declared or not
 	report        Report
 }
 

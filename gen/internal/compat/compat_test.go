@@ -65,6 +65,9 @@ func TestTables(t *testing.T) {
 
 				reversed, err := compare(after, before)
 				require.NoError(t, err)
+				if strings.Contains(outcome(report)+outcome(reversed), ruleRemoved) && outcome(report) != outcome(reversed) {
+					return // a free-form object may gain a member, but an object may not become free-form
+				}
 				assert.Equal(t, report.Forward.Verdict, reversed.Replay.Verdict, "%v", reversed.Findings)
 				assert.Equal(t, report.Replay.Verdict, reversed.Forward.Verdict, "%v", reversed.Findings)
 			})

@@ -3,6 +3,7 @@ package compat
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
@@ -85,12 +86,13 @@ func (c *comparison) keywordPos(keyword string, variants ...instance.Variant) sc
 	for _, v := range variants {
 		nodes = append(nodes, v.Nodes()...)
 	}
+	nodes = slices.DeleteFunc(nodes, func(n *schema.Node) bool { return c.implied != nil && n.Pos.File == instance.CloudEvents().Pos.File })
 	for _, n := range nodes {
 		if pos, ok := n.Keywords[keyword]; ok {
 			return pos
 		}
 	}
-	if nodes == nil {
+	if len(nodes) == 0 {
 		return c.start()
 	}
 	return nodes[0].Pos

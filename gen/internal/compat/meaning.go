@@ -111,7 +111,7 @@ func (a *aligner) findRemovals(p pair, old instance.Variant, heirs []instance.Va
 		}
 	}
 	for _, name := range old.Names() {
-		if kept[name] || kinds&wire.Object == 0 {
+		if kept[name] || p.pointer == "" && slices.Contains(a.implied, name) || kinds&wire.Object == 0 {
 			continue
 		}
 		if n := declaration(old, name); n != nil && a.kinds(instance.At(n)) != 0 {

@@ -27,7 +27,7 @@ type direction struct {
 // decide looks for a value that is written and refused. After each one, it lets
 // the reader off the clause to blame, and looks for another.
 func (d direction) decide() error {
-	written := d.written(instance.Roots(d.writers...), instance.Roots(d.readers...))
+	written := d.written(d)
 	var waived []instance.Clause
 	var pointers []string
 	for len(waived) < maxBreaks {

@@ -18,6 +18,30 @@ func At(nodes ...*schema.Node) Place { return Place{Sure: nodes} }
 // Nodes returns all of the place's schemas, the sure ones first.
 func (p Place) Nodes() []*schema.Node { return slices.Concat(p.Sure, p.Maybe) }
 
+// Direct replaces each schema that is only a reference by its target, so that a
+// definition is worked on once however often it is used.
+func (p Place) Direct() Place {
+	direct := func(nodes []*schema.Node) (targets []*schema.Node) {
+		for _, n := range nodes {
+			for n.Ref != nil && isBareReference(n) {
+				n = n.Ref
+			}
+			targets = append(targets, n)
+		}
+		return targets
+	}
+	return Place{direct(p.Sure), direct(p.Maybe)}
+}
+
+func isBareReference(n *schema.Node) bool {
+	for keyword := range n.Keywords {
+		if keyword != "$ref" && keyword != "title" && keyword != "description" {
+			return false
+		}
+	}
+	return true
+}
+
 // Variant is a place at which one branch of each union has been chosen. Its
 // lists also hold all the schemas that theirs apply to the same value.
 type Variant struct {

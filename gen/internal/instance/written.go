@@ -12,13 +12,14 @@ import (
 // writer can write.
 //
 // An object that declares nothing can hold any member, but is taken not to hold
-// those that another revision declares at the same place. That is what lets it
+// those that a later revision declares at the same place, other. That is what lets it
 // gain its first optional member.
 func (r *Reading) Declared(p, other Place) Term {
 	nodes := p.Nodes()
 	if len(nodes) == 0 || r.Kinds(r.Term(p.Sure...))&(wire.Object|wire.Array) == 0 {
 		return True
 	}
+	p, other = p.Direct(), other.Direct()
 	key := [2]string{r.Key(p), r.Key(other)}
 	if _, ok := r.declared[key]; !ok {
 		r.declared[key] = r.lazy(func() Term {
@@ -75,7 +76,11 @@ func (r *Reading) declaredMembers(v, other Variant) Term {
 		parts = append(parts, r.members(r.And(undeclared, e.Names), r.Declared(p, Place{Maybe: schemasOf(r.Entries(other))})))
 	}
 	if !v.record {
-		unknown = append(unknown, r.oneOfNames(other.Names()))
+		// To forbid a member is not to declare it.
+		gained := slices.DeleteFunc(other.Names(), func(name string) bool {
+			return !slices.ContainsFunc(other.Member(name).Nodes(), func(n *schema.Node) bool { return r.Term(n) != False })
+		})
+		unknown = append(unknown, r.oneOfNames(gained))
 	}
 	return r.And(append(parts, r.members(r.And(unknown...), False))...)
 }

@@ -44,7 +44,7 @@ func (s *scan) toData(r *wire.Reader, e *Envelope, g *gate) bool {
 		}
 	}
 	if s.extensions != nil {
-		e.extensions = s.extensions.Slice(r)
+		e.extensions = s.extensions.Slice()
 		slices.SortFunc(e.extensions, func(a, b attribute) int { return strings.Compare(a.name, b.name) })
 	}
 	return false
@@ -70,5 +70,5 @@ func (s *scan) extension(r *wire.Reader) {
 	if s.extensions == nil {
 		s.extensions = extensionLists.Start(r)
 	}
-	*s.extensions.Add() = a
+	*s.extensions.Add(r) = a
 }

@@ -92,11 +92,14 @@ func (r *Reader) forget() {
 }
 
 func (r *Reader) release() {
+	for _, l := range r.touched {
+		l.reset(len(r.text))
+	}
+	r.touched = r.touched[:0]
 	if r.forget(); r.learned.values != nil {
 		r.learned.values = nil
 	}
 	r.rounded, r.peeked = 0, 0
-	r.memory.reset()
 	r.checker.reset()
 	readers.Put(r)
 }

@@ -221,7 +221,7 @@ func TestHugeSpellingsOfNumbers(t *testing.T) {
 
 func TestFaultsNameTheirCauseAndPlace(t *testing.T) {
 	for text, want := range map[string]wire.Violation{
-		"":                         {Rule: "json", Detail: "the text is empty"},
+		"":                            {Rule: "json", Detail: "the text is empty"},
 		"\xff\xfe{\x00}\x00":          {Rule: "utf8", Detail: "the text is UTF-16 or UTF-32, and must be UTF-8"},
 		"{\x00}\x00":                  {Rule: "utf8", Detail: "the text is UTF-16 or UTF-32, and must be UTF-8"},
 		`{"a":[1,`:                    {Pointer: "/a/1", Rule: "json", Detail: "the text ends too soon at line 1, column 9"},
@@ -251,4 +251,31 @@ func TestRequiredMembersPastTheSixtyFourth(t *testing.T) {
 	assert.True(t, accepts(members))
 	assert.False(t, accepts(members[:199]))
 	assert.False(t, accepts(append(members, members[130])))
+}
+
+type tree []tree
+
+var trees = wire.NewLists[tree]()
+
+func readTree(r *wire.Reader) tree {
+	items := trees.Start(r)
+	for more := r.Array(); more; more = r.More() {
+		*items.Add(r) = readTree(r)
+	}
+	return items.Slice()
+}
+
+func TestSlicesShareNothingWhateverCameBefore(t *testing.T) {
+	for _, width := range []int{3, 5000, 1, 40, 2} {
+		text := "[" + strings.Repeat("[[],[[]]],", width) + "[]]"
+		r := wire.NewReader([]byte(text), nil, wire.Limits{})
+		got := readTree(r)
+		require.Nil(t, r.Close())
+		for _, item := range got {
+			_ = append(item, nil)
+		}
+		again, err := json.Marshal(got)
+		require.NoError(t, err)
+		assert.Equal(t, text, string(again))
+	}
 }

@@ -209,13 +209,13 @@ func (c *codec) readSlice(t *plan.Type, into expr) {
 	c.line("%s := lists%d.Start(r)", items, slices.Index(c.lists, t.Elem.Go())+1)
 	c.block(func() {
 		if t.Elem.Type.Form == plan.Null {
-			c.line("%s.Add()", items)
+			c.line("%s.Add(r)", items)
 		} else {
-			c.line("%s := %s.Add()", item, items)
+			c.line("%s := %s.Add(r)", item, items)
 		}
 		c.readUse(t.Elem, t.Elem.Holder(false), "*"+item)
 	}, "for more := r.Array(); more; more = r.More()")
-	c.line("%s = %s.Slice(r)", into, items)
+	c.line("%s = %s.Slice()", into, items)
 }
 
 func (c *codec) readMap(t *plan.Type, into expr) {

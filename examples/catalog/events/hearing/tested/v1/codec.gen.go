@@ -58,10 +58,10 @@ func (v *Data) decode(r *wire.Reader) {
 		case 4:
 			items := lists1.Start(r)
 			for more := r.Array(); more; more = r.More() {
-				item := items.Add()
+				item := items.Add(r)
 				item.decode(r)
 			}
-			v.Ears = items.Slice(r)
+			v.Ears = items.Slice()
 			r.Check(len(v.Ears) >= 1 && len(v.Ears) <= 2)
 		case 5:
 			v.Outcome.decode(r)
@@ -230,10 +230,10 @@ func (v *Ear) decode(r *wire.Reader) {
 		case 1:
 			items := lists2.Start(r)
 			for more := r.Array(); more; more = r.More() {
-				item := items.Add()
+				item := items.Add(r)
 				item.decode(r)
 			}
-			v.Thresholds = items.Slice(r)
+			v.Thresholds = items.Slice()
 			r.Check(len(v.Thresholds) >= 1)
 		}
 	}

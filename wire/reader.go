@@ -140,6 +140,8 @@ func (r *Reader) unexpected(i int) int {
 
 // Refuse stops the Reader because the schema forbids what it is at. The text
 // may be malformed or too deep as well: [Reader.Skip] on all of it tells.
+//
+//go:noinline
 func (r *Reader) Refuse() { r.stop(Invalid, r.pos, errSchema) }
 
 // Check refuses the value just read unless ok.

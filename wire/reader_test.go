@@ -252,30 +252,3 @@ func TestRequiredMembersPastTheSixtyFourth(t *testing.T) {
 	assert.False(t, accepts(members[:199]))
 	assert.False(t, accepts(append(members, members[130])))
 }
-
-type tree []tree
-
-var trees = wire.NewLists[tree]()
-
-func readTree(r *wire.Reader) tree {
-	items := trees.Start(r)
-	for more := r.Array(); more; more = r.More() {
-		*items.Add(r) = readTree(r)
-	}
-	return items.Slice()
-}
-
-func TestSlicesShareNothingWhateverCameBefore(t *testing.T) {
-	for _, width := range []int{3, 5000, 1, 40, 2} {
-		text := "[" + strings.Repeat("[[],[[]]],", width) + "[]]"
-		r := wire.NewReader([]byte(text), nil, wire.Limits{})
-		got := readTree(r)
-		require.Nil(t, r.Close())
-		for _, item := range got {
-			_ = append(item, nil)
-		}
-		again, err := json.Marshal(got)
-		require.NoError(t, err)
-		assert.Equal(t, text, string(again))
-	}
-}

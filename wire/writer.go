@@ -118,9 +118,12 @@ func (f *Fault) InTheText() bool { return f.problem == errSchema }
 // Check refuses the value unless ok.
 func (w *Writer) Check(ok bool) {
 	if !ok {
-		w.fail(errSchema)
+		w.refuse()
 	}
 }
+
+//go:noinline
+func (w *Writer) refuse() { w.fail(errSchema) }
 
 // Apply checks the value that is written next against a rule.
 func (w *Writer) Apply(rule Ref) { w.pending = append(w.pending, pendingRule{rule, len(w.buf)}) }
@@ -198,7 +201,7 @@ func (w *Writer) Name(quoted string) { w.put(quoted) }
 func (w *Writer) put(text string) {
 	if n := len(w.buf); cap(w.buf)-n >= len(text) {
 		w.buf = w.buf[:n+len(text)]
-		copy(w.buf[n:], text)
+		copy(w.buf[n:n+len(text)], text)
 	} else {
 		w.buf = append(w.buf, text...)
 	}

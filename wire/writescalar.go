@@ -23,35 +23,42 @@ func (w *Writer) Bool(v bool) {
 
 // Int writes an integer.
 func (w *Writer) Int(v int64) {
-	if uint64(v) >= 1e8 {
-		var room [24]byte
-		w.put(view(append(strconv.AppendInt(room[:0], v, 10), ',')))
+	if uint64(v) < 1e8 {
+		w.digits(uint32(v), ',')
 		return
 	}
-	w.digits(eightDigits(uint32(v)), ',')
+	var room [24]byte
+	w.put(view(append(strconv.AppendInt(room[:0], v, 10), ',')))
 }
 
-// digits writes the result of eightDigits without its leading zeros, and one more byte.
-func (w *Writer) digits(digits uint64, after byte) {
+// digits writes v < 1e8, and one more byte.
+func (w *Writer) digits(v uint32, after byte) {
+	var digits uint64
+	if v < 1e4 {
+		digits = uint64(fourDigits(v)) << 32
+	} else {
+		digits = eightDigits(v)
+	}
 	zeros := bits.TrailingZeros64(digits|1<<56) >> 3
 	n := len(w.buf)
 	if cap(w.buf)-n < 16 {
 		w.buf = slices.Grow(w.buf, 16)
 	}
-	putWord(w.buf, n, (digits|'0'*eachByte)>>(zeros*8))
+	putWord(w.buf, n, (digits|'0'*eachByte)>>(zeros*8&63))
+	putWord(w.buf, n+8-zeros, uint64(after))
 	w.buf = w.buf[:n+9-zeros]
-	w.buf[n+8-zeros] = after
 }
 
-// eightDigits returns the digits of n < 1e8, one to a byte, the first in the lowest.
-func eightDigits(n uint32) uint64 {
-	// Split the digits into halves, then quarters, then bytes.
-	w := uint64(n/1e4) | uint64(n%1e4)<<32
-	high := w * 10486 >> 20 & 0x7f_0000007f
-	w = high | (w-high*100)<<16
-	high = w * 103 >> 10 & 0xf_000f_000f_000f
-	return high | (w-high*10)<<8
+// fourDigits returns the digits of n < 1e4, one to a byte, the first in the lowest.
+func fourDigits(n uint32) uint32 {
+	high := n * 5243 >> 19 // n / 100
+	pairs := high | (n-high*100)<<16
+	tens := pairs * 103 >> 10 & 0xf_000f
+	return tens | (pairs-tens*10)<<8
 }
+
+// eightDigits is fourDigits for n < 1e8.
+func eightDigits(n uint32) uint64 { return uint64(fourDigits(n/1e4)) | uint64(fourDigits(n%1e4))<<32 }
 
 // Uint writes an integer.
 func (w *Writer) Uint(v uint64) { w.buf = append(strconv.AppendUint(w.buf, v, 10), ',') }
@@ -79,14 +86,14 @@ func (w *Writer) Float(v float64) {
 	}
 	whole, places := uint32(uint64(scaled)/1e4), uint32(uint64(scaled)%1e4)
 	if places == 0 {
-		w.digits(eightDigits(whole), ',')
+		w.digits(whole, ',')
 		return
 	}
-	w.digits(eightDigits(whole), '.')
-	digits, n := eightDigits(places)>>32, len(w.buf)
-	w.buf = append(w.buf, byte('0'+digits), byte('0'+digits>>8), byte('0'+digits>>16), byte('0'+digits>>24))
-	w.buf = w.buf[:n+(bits.Len64(digits)+7)/8]
-	w.buf = append(w.buf, ',')
+	w.digits(whole, '.')
+	digits, n := fourDigits(places), len(w.buf)
+	w.buf = append(w.buf, byte('0'+digits), byte('0'+digits>>8), byte('0'+digits>>16), byte('0'+digits>>24), ',')
+	w.buf = w.buf[:n+(bits.Len32(digits)+7)/8+1]
+	w.buf[len(w.buf)-1] = ','
 }
 
 // Number writes a number with its own spelling.

@@ -1,6 +1,7 @@
 package eventcontract
 
 import (
+	"encoding/json"
 	"iter"
 	"slices"
 	"strconv"
@@ -38,8 +39,13 @@ func (v Value) String() string { return v.text }
 
 // Int returns an integer, also from a string that spells one, as headers do.
 func (v Value) Int() (n int32, ok bool) {
+	// CloudEvents spells an integer as JSON does: with no plus sign and no leading zero.
+	digits := strings.TrimPrefix(v.text, "-")
+	if digits != "0" && (digits == "" || digits[0] < '1' || digits[0] > '9') {
+		return 0, false
+	}
 	wide, err := strconv.ParseInt(v.text, 10, 32)
-	if err != nil || v.text[0] == '+' {
+	if err != nil {
 		return 0, false
 	}
 	return int32(wide), true
@@ -47,6 +53,14 @@ func (v Value) Int() (n int32, ok bool) {
 
 // Bool returns a boolean, also from a string that spells one, as headers do.
 func (v Value) Bool() (b, ok bool) { return v.text == "true", v.text == "true" || v.text == "false" }
+
+// MarshalJSON writes the value as it stands in an event.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if v.other == 0 {
+		return json.Marshal(v.text)
+	}
+	return []byte(v.text), nil
+}
 
 type attribute struct {
 	name  string

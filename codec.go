@@ -92,10 +92,10 @@ func (s *Spec) writeEvent(dst []byte, e *Envelope, timeText string, limits Limit
 	w.EndObject()
 	out, fault := w.Finish()
 	if fault != nil {
-		return dst, s.explainWritten(string(out[len(dst):]), payloadAt, fault)
+		return dst, s.explainWritten(e, string(out[len(dst):]), payloadAt, fault)
 	}
 	if !holdsJSON(e.DataContentType) {
-		if err := e.explain(envelopeRules, envelopeRule, string(out[len(dst):])); err != nil {
+		if err := e.explain(string(out[len(dst):])); err != nil {
 			return dst, err
 		}
 	}
@@ -105,9 +105,9 @@ func (s *Spec) writeEvent(dst []byte, e *Envelope, timeText string, limits Limit
 	return out, nil
 }
 
-func (s *Spec) explainWritten(text string, payloadAt int, fault *wire.Fault) error {
+func (s *Spec) explainWritten(e *Envelope, text string, payloadAt int, fault *wire.Fault) error {
 	if fault.Offset < payloadAt {
-		return faultError(fault, StageEnvelope, text, showAttributes)
+		return faultError(fault, StageEnvelope, text, e.showAttribute)
 	}
 	payload := text[payloadAt : len(text)-1]
 	if fault.Offset -= payloadAt; fault.InTheText() {

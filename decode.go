@@ -18,18 +18,19 @@ func DecodeWithin[T Payload[T]](limits Limits, message []byte) (e Event[T], err 
 	for r.Object(&s.cursor, envelopeShape); s.toData(r, &e.Envelope, g); hasData = true {
 		e.Data = c.Read(r)
 	}
-	if r.Close() == nil && hasData && !s.odd && holdsJSON(e.DataContentType) &&
-		c.checkEnvelope(&e.Envelope, s.timeText, limits) == nil {
-		c.notePassed(&e.Envelope)
-		e.limits = limits
-		return e, nil
+	if r.Close() != nil || !hasData || !s.plain(&e.Envelope) {
+		// One pass settles the usual message. Taking the stages in turn settles any.
+		m, err := limits.Parse(message)
+		if err != nil {
+			return Event[T]{}, err
+		}
+		return As[T](m)
 	}
-	// One pass settles the usual message. Taking the stages in turn settles any.
-	m, err := limits.Parse(message)
-	if err != nil {
+	if err := c.checkEnvelope(&e.Envelope, s.timeText, limits); err != nil {
 		return Event[T]{}, err
 	}
-	return As[T](m)
+	e.noteRead(&c.Spec, s.timeText, limits)
+	return e, nil
 }
 
 // As decodes a message as an event whose payload is T, after checking its type
@@ -39,12 +40,21 @@ func As[T Payload[T]](m Message) (Event[T], error) {
 	if err := c.checkMessage(&m); err != nil {
 		return Event[T]{}, err
 	}
-	data, err := readWellFormed(&c.Spec, c.Payload, m.data, m.limits, c.Read)
+	data, err := readWellFormed(&c.Spec, c.Payload, *m.data, m.limits, c.Read)
 	if err != nil {
 		return Event[T]{}, underData(err)
 	}
-	c.notePassed(&m.Envelope)
-	return Event[T]{Envelope: m.Envelope, Data: data, limits: m.limits}, nil
+	e := Event[T]{Envelope: m.Envelope, Data: data}
+	e.noteRead(&c.Spec, m.timeText, m.limits)
+	return e, nil
+}
+
+// noteRead keeps what it takes to write the event again.
+func (e *Event[T]) noteRead(s *Spec, timeText string, limits Limits) {
+	s.notePassed(&e.Envelope)
+	if e.limits = limits; s.gate.shut {
+		e.timeText = timeText
+	}
 }
 
 // DecodeData reads and validates a payload that has no envelope. Generated

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -55,6 +56,13 @@ func shown[T any](v T) string {
 	return text.String()
 }
 
+func extensions(t *testing.T, e eventcontract.Envelope) string {
+	t.Helper()
+	text, err := json.Marshal(maps.Collect(e.Extensions()))
+	require.NoError(t, err)
+	return string(text)
+}
+
 func nested(levels int) string { return strings.Repeat("[", levels) + strings.Repeat("]", levels) }
 
 func TestDecodeRefusesAtTheEarliestStage(t *testing.T) {
@@ -64,14 +72,17 @@ func TestDecodeRefusesAtTheEarliestStage(t *testing.T) {
 	}{
 		{edited(`"`+secret+`"}`, `"`+strings.Repeat("x", 16<<20)+`"}`), "limit, size"},
 		{edited(`"`+secret+`"}`, nested(255)+"}"), "limit, depth"},
+		{edited(`1138291`, `1,"id":`+nested(255)), "limit, depth"},
+		{edited(`1138291`, `"\ud800","a":`+nested(255)), "limit, depth"},
+		{edited(`1138291`, `1,"id":"\"`+nested(255)+`"`), "syntax, /data/* duplicate"},
 		{edited(`1138291`, `"x"`, `}}`, `}`), "syntax, /data json"},
 		{edited(`1138291`, `1,"`+secret+`":2`), "syntax, /data/* duplicate"},
 		{[]byte("\ufeff\ufeff" + screening), "syntax, json"},
 		{[]byte(`{"` + secret + `":[1,]}`), "syntax, /*/1 json"},
 		{[]byte("[" + screening + "]"), "envelope, type"},
-		{[]byte(payload), "envelope, /id type, /* propertyNames, /source required, /specversion required, /type required"},
+		{[]byte(payload), "envelope, /* propertyNames, /id type, /source required, /specversion required, /type required"},
 		{edited(`1138291`, `"x"`, `"1.0"`, `"1.1"`), "envelope, /specversion const"},
-		{edited(`"id":"6f1c`, `"id":null,"x":"`), "envelope, /id type"},
+		{edited(`"id":"6f1c`, `"id":null,"x":"`), "envelope, /id required"},
 		{edited(`"id":"6f1c`, `"id":"zzzz`), "envelope, /id format"},
 		{edited(`application/json`, `text/xml`), "envelope, /datacontenttype pattern"},
 		{edited(`application/json`, `application/ld+json`), "envelope, /datacontenttype pattern"},
@@ -100,6 +111,19 @@ func TestUnknownTypeComesAfterCloudEventsAndBeforeTheProfile(t *testing.T) {
 	assert.ErrorContains(t, err, "/source: must be a valid uri-reference, which cannot hold the character '<'")
 }
 
+func TestRulesOfCloudEventsAreSaidInWords(t *testing.T) {
+	for want, message := range map[string][]byte{
+		"/tenantId: an attribute's name must be made of a-z and 0-9": with(`"tenantId":"t"`),
+		"/subject: must hold no control character":                   with(`"subject":"a\n"`),
+		"cannot stand beside data":                                   with(`"data_base64":"AA=="`),
+		"a JSON one unless data is a string":                         edited("application/json", "text/xml"),
+		"/data: is missing: the payload came as bytes":               edited(`"data":`+payload, `"data_base64":"e30="`),
+	} {
+		_, err := completedv1.Decode(message)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
 func TestDecodeKeepsWhatItDoesNotKnow(t *testing.T) {
 	message := edited(`"data":{`, `"z":true,"n":-7,"gone":null,"subject":"s","data":{"first": [1e400, {"a" : null}],`, "10:24:10Z", "12:24:10.5+02:00")
 	e, err := completedv1.Decode(message)
@@ -108,8 +132,7 @@ func TestDecodeKeepsWhatItDoesNotKnow(t *testing.T) {
 
 	first, _ := e.Data.UnknownMembers().Get("first")
 	assert.Equal(t, `[1e400,{"a":null}]`, string(first))
-	count, _ := e.Extension("n")
-	assert.Equal(t, eventcontract.Int(-7), count)
+	assert.Equal(t, `{"n":-7,"z":true}`, extensions(t, e.Envelope))
 	stored, err := json.Marshal(e)
 	require.NoError(t, err)
 	assert.Equal(t, string(edited(`"data":{`, `"subject":"s","n":-7,"z":true,"data":{`, `1138291,`, `1138291,"first":[1e400,{"a":null}],`,
@@ -167,6 +190,15 @@ func TestMessagesOfAnyType(t *testing.T) {
 	}
 	_, err := eventcontract.NewMessage(envelope, []byte(`1,"id":"2"`))
 	assert.Equal(t, "syntax, /data json", summary(t, err))
+
+	envelope.DataContentType = ""
+	m, err := eventcontract.NewMessage(envelope, []byte("\ufeff{}"))
+	require.NoError(t, err)
+	assert.Equal(t, "{}", string(m.Body()))
+
+	envelope.DataContentType = "text/plain"
+	_, err = eventcontract.Limits{MaxBytes: 100}.NewMessage(envelope, []byte(strings.Repeat("\n", 100)))
+	assert.NoError(t, err, "the limit is on the body, not on its escaped form")
 }
 
 func TestSplitBatch(t *testing.T) {
@@ -177,4 +209,6 @@ func TestSplitBatch(t *testing.T) {
 	assert.Equal(t, "envelope, type", summary(t, err))
 	_, err = eventcontract.SplitBatch([]byte("[" + screening))
 	assert.Equal(t, "syntax, /0 json", summary(t, err))
+	_, err = eventcontract.Limits{MaxBytes: 1000}.SplitBatch([]byte("[" + strings.Repeat("1,", 400) + "1]"))
+	assert.Equal(t, "limit, size", summary(t, err))
 }

@@ -8,4 +8,6 @@
 // No error, and no fmt or slog output of an [Event] or a [Message], holds a
 // payload value. Asking for the payload is explicit: Event.Data, or JSON
 // marshalling, which slog's JSON handler also does to a slice or struct of events.
+// No type can stop fmt where it calls no methods: on an Event in an unexported
+// field, and with the verbs %p and %w, which go vet reports.
 package eventcontract

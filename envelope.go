@@ -38,12 +38,20 @@ func (e *Envelope) setTime(t time.Time) {
 	}
 }
 
+// spelling returns text if it spells the time, and otherwise nothing.
+func (e *Envelope) spelling(text string) string {
+	if t, ok := wire.ParseDateTime(text); ok && t.Equal(e.Time) {
+		return text
+	}
+	return ""
+}
+
 // String identifies the event by its type, id and source.
 func (e Envelope) String() string {
 	return fmt.Sprintf("event %s id=%s source=%s", printable(e.Type, 200), printable(e.ID, 200), printable(e.Source, 200))
 }
 
-// Format prints [Envelope.String] for every verb, so that none reaches a payload.
+// Format prints [Envelope.String] whatever the verb, so that fmt does not reach a payload.
 func (e Envelope) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, e.String()) }
 
 // LogValue gives slog the type, id and source.
@@ -105,50 +113,4 @@ func (e *Envelope) writeTime(w *wire.Writer, text string) {
 	} else {
 		w.String(text)
 	}
-}
-
-// text returns the attributes alone as JSON, for a schema to judge.
-func (e *Envelope) text(timeText string, limits Limits) (string, error) {
-	for _, a := range e.extensions {
-		if envelopeShape.Declares(a.name) {
-			return "", refuse(StageEnvelope, reservedName(a.name))
-		}
-	}
-	w := wire.NewWriter(nil, nil, wire.Limits(limits), false)
-	defer w.Close()
-	w.Object()
-	e.write(w, timeText)
-	w.EndObject()
-	text, fault := w.Finish()
-	if fault != nil {
-		return "", faultError(fault, StageEnvelope, string(text), showAttributes)
-	}
-	return string(text), nil
-}
-
-// conforms applies the rules of CloudEvents to the attributes.
-func (e *Envelope) conforms(limits Limits) error {
-	if cloudEvents().admits(e) {
-		return nil
-	}
-	text, err := e.text("", limits)
-	if err != nil {
-		return err
-	}
-	return e.explain(envelopeRules, envelopeRule, text)
-}
-
-// explain judges the text of e, or of its whole event, by a schema for envelopes.
-func (e *Envelope) explain(rules wire.Rules, root wire.Ref, text string) error {
-	violations := rules.Explain(root, text, func(level int, name string) bool {
-		// With no specversion this may be a bare payload, whose names are data.
-		return showAttributes(level, name) && (e.SpecVersion != "" || envelopeShape.Declares(strings.ToLower(name)))
-	})
-	for i, v := range violations {
-		uri := map[string]string{"/source": e.Source, "/dataschema": e.DataSchema}[v.Pointer]
-		if char, ok := wire.StrayURICharacter(uri); ok && v.Rule == "format" {
-			violations[i].Detail += fmt.Sprintf(", which cannot hold the character %q", char)
-		}
-	}
-	return refuse(StageEnvelope, violations...)
 }

@@ -39,11 +39,14 @@ func (s Stage) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 // Violation is one broken rule: where, as a JSON Pointer, and which.
 type Violation = wire.Violation
 
+// maxViolations is how many a refusal lists.
+const maxViolations = 16
+
 // Error is the refusal of a message or a value. It holds no payload value, and
 // no payload member name that the schema does not declare.
 type Error struct {
 	Stage      Stage
-	Violations []Violation // the first few
+	Violations []Violation // up to 16
 
 	unknownType bool
 }
@@ -103,20 +106,6 @@ func faultError(fault *wire.Fault, stage Stage, text string, show wire.Names) er
 	return refuse(stage, fault.Violation(text, show))
 }
 
-// wellFormed returns the one JSON value that text holds.
-func wellFormed(text []byte, limits wire.Limits, show wire.Names) (string, error) {
-	r := wire.NewReader(text, nil, limits)
-	value := r.Skip()
-	fault := r.Close()
-	if fault == nil {
-		return value, nil
-	}
-	if fault.Class == wire.TooLarge {
-		text = nil
-	}
-	return "", faultError(fault, StageSyntax, string(text), show)
-}
-
 // underData moves the pointers of a payload's refusal below /data.
 func underData(err error) error {
 	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Stage != StageLimit {
@@ -126,8 +115,3 @@ func underData(err error) error {
 	}
 	return err
 }
-
-// showAttributes shows the names of attributes, and none below them.
-func showAttributes(level int, name string) bool { return level == 0 && len(name) <= 64 }
-
-func showNone(int, string) bool { return false }

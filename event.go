@@ -16,7 +16,8 @@ type Event[T Payload[T]] struct {
 	Envelope
 	Data T `json:"data"`
 
-	limits Limits
+	limits   Limits
+	timeText string // as it was read, if the profile may insist on a spelling
 }
 
 // New returns an event with a fresh id and the present time. Generated
@@ -50,16 +51,20 @@ func (e Event[T]) CausedBy(cause Envelope) Event[T] {
 		e.ID, e.Time = newID(), time.Now().UTC()
 	}
 	flow, _ := cause.Extension("correlationid")
+	flow.text = strings.Clone(cmp.Or(flow.text, cause.ID))
 	e.SetExtension("causationid", String(strings.Clone(cause.ID)))
-	e.SetExtension("correlationid", String(strings.Clone(cmp.Or(flow.text, cause.ID))))
+	e.SetExtension("correlationid", flow)
 	return e
 }
 
-// Encode validates the event by the writer's rules and returns it as JSON.
+// Encode validates the event by the writer's rules and returns it as JSON, with
+// the time in UTC. Beyond what a reader refuses, those rules refuse a read-only
+// attribute, and an undeclared one that the event was not read with.
 // The same event always gives the same bytes.
 func (e Event[T]) Encode() ([]byte, error) { return e.write(nil, true) }
 
-// AppendEncode is [Event.Encode] into a buffer. With an error it returns dst.
+// AppendEncode is [Event.Encode] into a buffer, all of whose spare capacity it
+// may overwrite. With an error it returns dst.
 func (e Event[T]) AppendEncode(dst []byte) ([]byte, error) { return e.write(dst, true) }
 
 // MarshalJSON validates the event by the reader's rules and returns it as
@@ -84,20 +89,31 @@ func (e *Event[T]) UnmarshalJSON(message []byte) error {
 // write changes e, which is its caller's copy.
 func (e *Event[T]) write(dst []byte, strict bool) ([]byte, error) {
 	c := codecOf[T]()
-	if strict && hasTime(e.Time) {
-		e.setTime(e.Time.UTC())
+	if strict {
+		if hasTime(e.Time) {
+			e.setTime(e.Time.UTC())
+		}
+		if !strings.HasSuffix(e.timeText, "Z") {
+			e.timeText = ""
+		}
+		if mediaType(e.DataContentType) == jsonType && e.DataContentType != c.ContentType {
+			e.DataContentType = jsonType
+		}
 	}
-	if strict && mediaType(e.DataContentType) == jsonType {
-		e.DataContentType = jsonType
-	}
+	var timeText string
 	err := c.checkEnvelope(&e.Envelope, "", e.limits)
+	if err != nil {
+		if text, ok := c.respell(&e.Envelope, e.timeText, e.limits); ok {
+			timeText, err = text, nil
+		}
+	}
 	if err == nil && strict {
 		err = c.checkWriter(&e.Envelope)
 	}
 	if err != nil {
 		return dst, err
 	}
-	return c.writeEvent(dst, &e.Envelope, "", e.limits, strict, func(w *wire.Writer) {
+	return c.writeEvent(dst, &e.Envelope, timeText, e.limits, strict, func(w *wire.Writer) {
 		w.Name(`"data":`)
 		c.Write(w, e.Data)
 	})

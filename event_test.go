@@ -134,6 +134,10 @@ func TestCausedBy(t *testing.T) {
 	flow, _ := third.Extension("correlationid")
 	assert.Equal(t, []string{second.ID, first.ID}, []string{cause.String(), flow.String()})
 	assert.NotEqual(t, second.ID, third.ID)
+
+	first.SetExtension("correlationid", eventcontract.Int(88))
+	flow, _ = invoice().CausedBy(first.Envelope).Extension("correlationid")
+	assert.Equal(t, eventcontract.Int(88), flow)
 }
 
 func TestEncodingJSONValidatesAndKeepsTheTargetOnError(t *testing.T) {

@@ -31,3 +31,17 @@ func ExampleError() {
 	// payload /id type
 	// eventcontract: payload: /id: must be of type integer (type)
 }
+
+// A writer adds only the attributes that the type's profile declares.
+func ExampleEvent_Encode() {
+	e := completedv1.New("https://api.sandbox.example/screener", completedv1.Data{ID: 1138291})
+	_, err := e.Encode()
+	fmt.Println(err)
+
+	e.SetExtension("apikey", eventcontract.String("k-123"))
+	_, err = e.Encode()
+	fmt.Println(err)
+	// Output:
+	// <nil>
+	// eventcontract: envelope: /apikey: is not declared in this type's envelope profile (undeclared)
+}

@@ -48,11 +48,21 @@ func (r ruleIn) flatten() []ruleIn {
 	return all
 }
 
+// matching returns the rules that patternProperties gives to a name.
+func (r ruleIn) matching(name string) (refs []wire.Ref) {
+	for _, p := range r.rule().PatternProperties {
+		if p.Pattern.Match(name) {
+			refs = append(refs, p.Rule)
+		}
+	}
+	return refs
+}
+
 var cloudEvents = sync.OnceValue(func() *gate { return newGate("", nil) })
 
 func newGate(eventType string, profile []ruleIn) *gate {
 	g := new(gate)
-	// The rules of CloudEvents that span members are about data: see scan.odd and holdsJSON.
+	// The rules of CloudEvents that span members are about data: see scan.plain.
 	g.shut = slices.ContainsFunc(profile, func(r ruleIn) bool { return spans(r.rule()) })
 	schemas := append([]ruleIn{{envelopeRules, envelopeRule}}, profile...)
 	for n, name := range memberNames {
@@ -75,7 +85,7 @@ func newGate(eventType string, profile []ruleIn) *gate {
 			a.usual = usual
 		}
 	}
-	g.shut = g.shut || !g.core[memberTime].text.TakesAny(wire.DateTime)
+	g.shut = g.shut || g.core[memberDataBase64].required || !g.core[memberTime].text.TakesAny(wire.DateTime)
 	return g
 }
 
@@ -105,7 +115,13 @@ func spans(r *wire.Rule) bool {
 func newAttributeGate(schemas []ruleIn, name string) attributeGate {
 	a := attributeGate{name: name}
 	for _, s := range schemas {
-		a.add(ruleIn{s.table, cmp.Or(s.rule().Property(name), s.rule().AdditionalProperties)})
+		refs := s.matching(name)
+		if named := s.rule().Property(name); named != 0 || refs == nil {
+			refs = append(refs, cmp.Or(named, s.rule().AdditionalProperties))
+		}
+		for _, ref := range refs {
+			a.add(ruleIn{s.table, ref})
+		}
 		a.required = a.required || slices.Contains(s.rule().Required, name)
 	}
 	return a
@@ -139,17 +155,37 @@ func (g *gate) admits(e *Envelope) bool {
 	for i := range e.extensions {
 		x := &e.extensions[i]
 		a := g.extension(x.name)
-		switch {
-		case a == nil && (!g.names.Passes(x.name) || envelopeShape.Declares(x.name)):
+		if a == nil && !g.admitsOther(x) || a != nil && !a.passes(x.value) {
 			return false
-		case a == nil:
-			a = &g.other
-		case a.required:
-			required++
 		}
-		if !a.passes(x.value) {
-			return false
+		if a != nil && a.required {
+			required++
 		}
 	}
 	return required == g.required
+}
+
+// admitsOther judges an extension that no schema names.
+func (g *gate) admitsOther(x *attribute) bool {
+	return g.names.Passes(x.name) && !envelopeShape.Declares(x.name) && g.other.passes(x.value)
+}
+
+// abridged returns e without the extensions that cannot change the schemas'
+// verdict, so that a refusal costs little however many there are.
+func (g *gate) abridged(e *Envelope) *Envelope {
+	if g.shut {
+		return e
+	}
+	short, doubts := *e, 0
+	short.extensions = nil
+	for i, x := range e.extensions {
+		if g.extension(x.name) == nil {
+			if doubts == maxViolations || g.admitsOther(&e.extensions[i]) {
+				continue
+			}
+			doubts++
+		}
+		short.extensions = append(short.extensions, x)
+	}
+	return &short
 }

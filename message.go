@@ -10,7 +10,7 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// Limits bound a message. A field left at zero takes its default.
+// Limits bound a message. A field that is not positive takes its default.
 type Limits struct {
 	MaxBytes int // 16 MiB by default, 1 GiB at most
 	MaxDepth int // levels of objects and arrays: 256 by default, 10,000 at most
@@ -21,7 +21,8 @@ type Limits struct {
 type Message struct {
 	Envelope
 
-	data     string // JSON text; empty if there is none
+	// The payload is behind pointers, which fmt does not follow even where it calls no method.
+	data     *string // JSON text
 	base64   *string
 	timeText string
 	limits   Limits
@@ -35,28 +36,16 @@ func Parse(message []byte) (Message, error) { return Limits{}.Parse(message) }
 func (l Limits) Parse(message []byte) (Message, error) {
 	m := Message{limits: l}
 	var s scan
-	g := cloudEvents()
 	r := wire.NewReader(message, nil, wire.Limits(l))
-	for r.Object(&s.cursor, envelopeShape); s.toData(r, &m.Envelope, g); {
-		m.data = r.Skip()
+	for r.Object(&s.cursor, envelopeShape); s.toData(r, &m.Envelope, cloudEvents()); {
+		m.data = new(r.Skip())
 	}
 	m.base64, m.timeText = s.base64, s.timeText
-	if r.Close() == nil && !s.odd && holdsJSON(m.DataContentType) && g.admits(&m.Envelope) {
-		return m, nil
-	}
-	show := showAttributes
-	if !bytes.Contains(message[:min(len(message), wire.Limits(l).Bytes())], []byte(memberKeys[memberSpecVersion])) {
-		show = showNone
-	}
-	whole, err := wellFormed(message, wire.Limits(l), show)
-	if err == nil {
-		err = m.explain(envelopeRules, envelopeRule, whole)
-	}
-	if err == nil && s.misspelt != "" {
-		// JSON Schema cannot tell 7.0 from 7, but the JSON format for CloudEvents does.
-		err = refuse(StageEnvelope, Violation{
-			Pointer: "/" + printable(s.misspelt, 64), Rule: "type", Detail: "an integer attribute has no fraction or exponent",
-		})
+	var err error
+	if r.Close() == nil {
+		err = s.conforms(&m)
+	} else if _, err = wellFormed(message, wire.Limits(l), m.showAttribute); err == nil {
+		err = refuse(StageEnvelope, Violation{Rule: "type", Detail: "must be of type object"})
 	}
 	if err != nil {
 		return Message{}, err
@@ -76,15 +65,16 @@ func (l Limits) NewMessage(e Envelope, body []byte) (Message, error) {
 	var err error
 	switch {
 	case len(body) == 0:
-	case len(body) > inner.Bytes(), holdsJSON(essence) && (essence != "" || json.Valid(body)):
-		m.data, err = wellFormed(body, inner, showNone)
+	case len(body) > inner.Bytes(), holdsJSON(essence) && (essence != "" || json.Valid(bytes.TrimPrefix(body, []byte("\ufeff")))):
+		m.data = new("")
+		*m.data, err = wellFormed(body, inner, showNone)
 	case (strings.HasPrefix(essence, "text/") || strings.HasSuffix(essence, "xml")) && utf8.Valid(body):
-		m.data, err = wellFormed([]byte(wire.Quote(string(body))), inner, showNone)
+		m.data = new(wire.Quote(string(body)))
 	default:
 		m.base64 = new(base64.StdEncoding.EncodeToString(body))
 	}
 	if err = underData(err); err == nil {
-		_, err = e.text("", l) // text from headers need not be UTF-8
+		_, err = e.text("", nil, l) // text from headers need not be UTF-8
 	}
 	if err == nil {
 		err = e.conforms(l)
@@ -102,12 +92,12 @@ func (m Message) Body() []byte {
 	case m.base64 != nil:
 		body, _ := base64.StdEncoding.DecodeString(*m.base64) // the schema has checked it
 		return body
-	case m.data == "":
+	case m.data == nil:
 		return nil
-	case holdsJSON(m.DataContentType) || wire.KindOf(m.data) != wire.String:
-		return []byte(m.data)
+	case holdsJSON(m.DataContentType) || wire.KindOf(*m.data) != wire.String:
+		return []byte(*m.data)
 	}
-	r := wire.NewStringReader(m.data, nil, wire.Limits{MaxBytes: len(m.data)})
+	r := wire.NewStringReader(*m.data, nil, wire.Limits{MaxBytes: len(*m.data)})
 	defer r.Close()
 	return []byte(r.String())
 }
@@ -117,13 +107,13 @@ func (m Message) MarshalJSON() ([]byte, error) {
 	if err := m.conforms(m.limits); err != nil {
 		return nil, err
 	}
-	return new(Spec).writeEvent(nil, &m.Envelope, m.spelling(), m.limits, false, func(w *wire.Writer) {
+	return new(Spec).writeEvent(nil, &m.Envelope, m.spelling(m.timeText), m.limits, false, func(w *wire.Writer) {
 		if m.base64 != nil {
 			w.Name(memberKeys[memberDataBase64])
 			w.String(*m.base64)
-		} else if m.data != "" {
+		} else if m.data != nil {
 			w.Name(memberKeys[memberData])
-			w.Raw([]byte(m.data))
+			w.Raw([]byte(*m.data))
 		}
 	})
 }
@@ -135,34 +125,4 @@ func (m *Message) UnmarshalJSON(message []byte) error {
 		*m = parsed
 	}
 	return err
-}
-
-// spelling returns the time as it was read, unless it has been changed since.
-func (m *Message) spelling() string {
-	if t, ok := wire.ParseDateTime(m.timeText); ok && t.Equal(m.Time) {
-		return m.timeText
-	}
-	return ""
-}
-
-// SplitBatch returns a copy of each item of a JSON batch, for [Parse] or a
-// generated Decode. It refuses a batch that is not a well-formed JSON array.
-func SplitBatch(batch []byte) ([][]byte, error) { return Limits{}.SplitBatch(batch) }
-
-// SplitBatch is [SplitBatch] within these limits. The size is that of the whole
-// batch, and the depth that of each event.
-func (l Limits) SplitBatch(batch []byte) ([][]byte, error) {
-	outer := wire.Limits{MaxBytes: l.MaxBytes, MaxDepth: wire.Limits(l).Depth() + 1}
-	var events [][]byte
-	r := wire.NewReader(batch, nil, outer)
-	for more := r.Array(); more; more = r.More() {
-		events = append(events, []byte(r.Skip()))
-	}
-	if r.Close() == nil {
-		return events, nil
-	}
-	if _, err := wellFormed(batch, outer, showNone); err != nil {
-		return nil, err
-	}
-	return nil, refuse(StageEnvelope, Violation{Rule: "type", Detail: "a batch must be of type array"})
 }

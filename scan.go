@@ -13,9 +13,11 @@ type scan struct {
 	extensions *wire.List[attribute]
 	timeText   string
 	base64     *string
-	odd        bool   // there is something that the Envelope does not show, for the schema to judge
-	misspelt   string // an extension that is a number, but not in plain digits
+	misfits    []member // what an Envelope cannot hold; any of them spoils the event
 }
+
+// member is a name with its value as JSON.
+type member struct{ name, value string }
 
 var extensionLists = wire.NewLists[attribute]()
 
@@ -27,20 +29,27 @@ func (s *scan) toData(r *wire.Reader, e *Envelope, g *gate) bool {
 		case n == memberData:
 			return true
 		case n == wire.Other:
-			s.extension(r)
+			s.extension(r, g)
 		case r.Kind() != wire.String:
-			s.odd = r.Skip() != "null" || s.odd
+			if !r.Null() {
+				s.misfit(memberNames[n], r.Skip())
+			}
 		case n == memberTime:
-			s.timeText = r.String()
-			s.odd = !e.parseTime(s.timeText) || s.odd
+			if s.timeText = r.String(); !e.parseTime(s.timeText) {
+				s.misfit(memberNames[n], wire.Quote(s.timeText))
+			}
 		case n == memberDataBase64:
-			s.base64, s.odd = new(r.String()), true
-		case g.core[n].usual != "":
-			text := r.Usual(g.core[n].usual)
-			*e.field(n), s.odd = text, s.odd || text == ""
+			s.base64 = new(r.String())
 		default:
-			text := r.String()
-			*e.field(n), s.odd = text, s.odd || text == ""
+			var text string
+			if usual := g.core[n].usual; usual != "" {
+				text = r.Usual(usual)
+			} else {
+				text = r.String()
+			}
+			if *e.field(n) = text; text == "" {
+				s.misfit(memberNames[n], `""`)
+			}
 		}
 	}
 	if s.extensions != nil {
@@ -50,25 +59,64 @@ func (s *scan) toData(r *wire.Reader, e *Envelope, g *gate) bool {
 	return false
 }
 
-func (s *scan) extension(r *wire.Reader) {
+func (s *scan) extension(r *wire.Reader, g *gate) {
 	a := attribute{name: r.Name()}
 	switch r.Kind() {
 	case wire.String:
 		a.value = String(r.String())
 	case wire.Boolean:
 		a.value = Bool(r.Bool())
-	case wire.Number:
-		n, ok := String(string(r.Number())).Int()
-		if a.value = Int(n); !ok {
-			s.odd, s.misspelt = true, a.name
-		}
 	default:
-		r.Skip()
-		s.odd = true
-		return
+		text := r.Skip()
+		n, ok := String(text).Int()
+		if !ok {
+			if len(s.misfits) < maxViolations && (text != "null" || !g.names.Passes(a.name)) {
+				s.misfit(a.name, text)
+			}
+			return
+		}
+		a.value = Int(n)
 	}
 	if s.extensions == nil {
 		s.extensions = extensionLists.Start(r)
 	}
 	*s.extensions.Add(r) = a
+}
+
+func (s *scan) misfit(name, value string) { s.misfits = append(s.misfits, member{name, hollow(value)}) }
+
+// hollow empties an object or an array, since no rule of CloudEvents looks inside one.
+func hollow(value string) string {
+	if strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[") {
+		return value[:1] + value[len(value)-1:]
+	}
+	return value
+}
+
+// plain reports whether e and a payload of JSON are all that was read.
+func (s *scan) plain(e *Envelope) bool {
+	return s.misfits == nil && s.base64 == nil && holdsJSON(e.DataContentType)
+}
+
+// conforms applies the rules of CloudEvents to a well-formed object that was read into m.
+func (s *scan) conforms(m *Message) error {
+	if s.plain(&m.Envelope) {
+		return m.conforms(m.limits)
+	}
+	others := s.misfits
+	if m.data != nil {
+		others = append(others, member{memberNames[memberData], hollow(*m.data)})
+	}
+	if m.base64 != nil {
+		others = append(others, member{memberNames[memberDataBase64], wire.Quote(*m.base64)})
+	}
+	if err := m.conformsWith(others, m.limits); err != nil || s.misfits == nil {
+		return err
+	}
+	// JSON Schema cannot tell 7.0 from 7, but the JSON format for CloudEvents does.
+	name := "*"
+	if m.showAttribute(0, s.misfits[0].name) {
+		name = s.misfits[0].name
+	}
+	return refuse(StageEnvelope, Violation{Pointer: "/" + name, Rule: "type", Detail: "an integer attribute has no fraction or exponent"})
 }

@@ -60,15 +60,9 @@ func (s *Spec) permission(name string) permission {
 	if slices.Contains(s.ReadOnly, name) {
 		return forbidden
 	}
-	if s.Profile == 0 || slices.Contains(s.Declared, name) {
+	if s.Profile == 0 || slices.Contains(s.Declared, name) ||
+		slices.ContainsFunc(s.profile, func(r ruleIn) bool { return r.matching(name) != nil }) {
 		return allowed
-	}
-	for _, r := range s.profile {
-		for _, p := range r.rule().PatternProperties {
-			if matched, _ := p.Pattern.Try(name); matched {
-				return allowed
-			}
-		}
 	}
 	return passedOnly
 }
@@ -91,11 +85,29 @@ func (s *Spec) checkEnvelope(e *Envelope, timeText string, limits Limits) error 
 			Pointer: "/type", Rule: "const", Detail: "unknown type " + printable(e.Type, 200) + ", expected " + s.Type,
 		}}}
 	}
-	text, err := e.text(timeText, limits)
+	text, err := s.gate.abridged(e).text(timeText, nil, limits)
 	if err != nil {
 		return err
 	}
-	return e.explain(s.Rules, s.Profile, text)
+	return refuse(StageEnvelope, s.Rules.Explain(s.Profile, text, e.showAttribute)...)
+}
+
+// respell finds a spelling of the time with which a profile takes an envelope
+// that it has refused: the one that was read, or a fraction of a usual length.
+func (s *Spec) respell(e *Envelope, read string, limits Limits) (timeText string, ok bool) {
+	if !s.prepared().shut {
+		return "", false
+	}
+	candidates := []string{read}
+	for _, zeros := range []string{"000", "000000", "0000000", "000000000"} {
+		candidates = append(candidates, e.Time.Format("2006-01-02T15:04:05."+zeros+"Z07:00"))
+	}
+	for _, text := range candidates {
+		if e.spelling(text) != "" && s.checkEnvelope(e, text, limits) == nil {
+			return text, true
+		}
+	}
+	return "", false
 }
 
 // restricted calls yield for the attributes of e that a writer is not free to write.
@@ -138,7 +150,7 @@ func (s *Spec) checkWriter(e *Envelope) error {
 			}
 			v = Violation{Rule: "undeclared", Detail: "is not declared in this type's envelope profile"}
 		}
-		if len(violations) < 16 {
+		if len(violations) < maxViolations {
 			v.Pointer = "/" + printable(a.name, 64)
 			violations = append(violations, v)
 		}
@@ -151,7 +163,7 @@ func (s *Spec) Check(m Message) error {
 	if err := s.checkMessage(&m); err != nil {
 		return err
 	}
-	return underData(s.explainData(s.Payload, m.data, nil))
+	return underData(s.explainData(s.Payload, *m.data, nil))
 }
 
 // CheckData is [Spec.Check] for a bare payload.
@@ -165,14 +177,18 @@ func (s *Spec) CheckData(payload []byte) error {
 
 func (s *Spec) checkMessage(m *Message) error {
 	if !s.admits(&m.Envelope) {
-		if err := s.checkEnvelope(&m.Envelope, m.spelling(), m.limits); err != nil {
+		if err := s.checkEnvelope(&m.Envelope, m.spelling(m.timeText), m.limits); err != nil {
 			return err
 		}
 	}
-	if m.data == "" {
-		return refuse(StagePayload, Violation{Pointer: "/data", Rule: "required", Detail: "is missing"})
+	if m.data != nil {
+		return nil
 	}
-	return nil
+	missing := Violation{Pointer: "/data", Rule: "required", Detail: "is missing"}
+	if m.base64 != nil {
+		missing.Detail += ": the payload came as bytes, not as JSON"
+	}
+	return refuse(StagePayload, missing)
 }
 
 func (s *Spec) showDeclared(_ int, name string) bool { return s.Rules.Declares(name) }
@@ -189,15 +205,19 @@ func (s *Spec) explainData(rule wire.Ref, text string, fault *wire.Fault) error 
 // Retype restores the integers and booleans among extensions that came as
 // text, such as from HTTP headers, where the profile allows no such string.
 func (s *Spec) Retype(e *Envelope) {
-	for name, v := range e.Extensions() {
-		a := s.prepared().extension(name)
-		if a == nil || a.passes(v) {
+	s.prepared()
+	e.extensions = slices.Clone(e.extensions)
+	for i, x := range e.extensions {
+		var typed Value
+		if n, ok := x.value.Int(); ok {
+			typed = Int(n)
+		} else if b, ok := x.value.Bool(); ok {
+			typed = Bool(b)
+		} else {
 			continue
 		}
-		if n, ok := v.Int(); ok && a.passes(Int(n)) {
-			e.SetExtension(name, Int(n))
-		} else if b, ok := v.Bool(); ok && a.passes(Bool(b)) {
-			e.SetExtension(name, Bool(b))
+		if a := newAttributeGate(s.profile, x.name); !a.passes(x.value) && a.passes(typed) {
+			e.extensions[i].value = typed
 		}
 	}
 }

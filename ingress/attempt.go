@@ -44,9 +44,11 @@ func (a *attempt) checkTenant(ctx context.Context, claims []string) ([]string, e
 	claims = slices.Compact(claims)
 	for _, claim := range claims {
 		var accepted bool
-		err := guard("the AcceptTenant hook", func() error {
-			accepted = a.config.AcceptTenant != nil && a.config.AcceptTenant(ctx, claim)
-			return nil
+		err := guard("the AcceptTenant hook", func() (err error) {
+			if a.config.AcceptTenant != nil {
+				accepted, err = a.config.AcceptTenant(ctx, claim)
+			}
+			return err
 		})
 		switch {
 		case err != nil:
@@ -66,7 +68,7 @@ func (a *attempt) keys(event call, believed []string) Keys {
 	name, tenant, id := a.config.Name, a.delivery.Tenant, &a.report.Identity
 	keys := Keys{Consumer: name}
 	if a.delivery.Bare == nil {
-		keys.Delivery = keyOf("delivery", name, tenant, id.Source, id.ID)
+		keys.Delivery = keyOf(append([]string{"delivery", name, tenant, id.Source, id.ID}, believed...)...)
 	}
 	if fact, ok := event.AppendKey(a.scratch[:0]); ok {
 		keys.Business = keyOf(append([]string{"business", name, tenant, id.Source, a.routes[id.Type].spec.Name, string(fact)}, believed...)...)
@@ -89,12 +91,14 @@ func (a *attempt) handleOnce(ctx context.Context, keys Keys, event call) (Outcom
 			return Retry, refuse(StageHandler, "", "permanent", "the handler cannot ever take this event", a.handlerErr)
 		}
 		return Retry, a.handlerErr
+	case err == nil && outcome == Retry:
+		return Retry, errors.New("ingress: the inbox gave neither an outcome nor an error")
 	case err == nil:
 		return outcome, nil
 	case a.handlerRan: // A deferred constraint or trigger can quote what the handler wrote.
 		return Retry, hide("the inbox's commit", err)
 	default:
-		return Retry, fmt.Errorf("ingress: %w", err)
+		return Retry, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 }
 

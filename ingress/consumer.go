@@ -26,9 +26,10 @@ type Config struct {
 	// answer yet, so the message is to be delivered again. Nil allows all.
 	Authorize func(ctx context.Context, sender string, e eventcontract.Envelope) (bool, error)
 	// AcceptTenant says whether to believe a tenant claim (x-tenant) that is not
-	// the tenant that the transport verified, which [DeliveryFrom] gives. Nil
-	// believes none. A claim that is believed also scopes the business key.
-	AcceptTenant func(ctx context.Context, claim string) bool
+	// the tenant that the transport verified, which [DeliveryFrom] gives. It
+	// answers as Authorize does. Nil believes none. A claim that is believed
+	// also scopes both keys.
+	AcceptTenant func(ctx context.Context, claim string) (bool, error)
 	// Limits bound each message.
 	Limits eventcontract.Limits
 

@@ -3,6 +3,9 @@ package ingress_test
 import (
 	"context"
 	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
 	"maps"
 	"runtime"
 	"sync"
@@ -97,6 +100,37 @@ func TestKeysNeverChange(t *testing.T) {
 	assert.Equal(t, "d9f7b764398beda4e99e62f53b2aa1ea9452117276189192f8295803f27b9f20", hex.EncodeToString(got.Business[:]))
 }
 
+func TestOnlyOutagesAreUnavailable(t *testing.T) {
+	receive := func(inbox ingress.Inbox, result error) error {
+		t.Helper()
+		outcome, err := ct.NewConsumer(t, ingress.Config{Inbox: inbox}, func(context.Context, completedv1.Event) error {
+			return result
+		}).Receive(t.Context(), body(ct.Screening(1, 1)))
+		require.Equal(t, ingress.Retry, outcome)
+		require.Error(t, err)
+		return err
+	}
+	failing := func(handles bool, err error) inboxFunc {
+		return func(ctx context.Context, _ ingress.Keys, handle func(context.Context) error) (ingress.Outcome, error) {
+			if handles {
+				require.NoError(t, handle(ctx))
+			}
+			return ingress.Retry, err
+		}
+	}
+	assert.ErrorIs(t, receive(failing(false, io.EOF), nil), ingress.ErrUnavailable)
+	assert.ErrorIs(t, receive(nil, fmt.Errorf("%w: %w", ingress.ErrUnavailable, io.EOF)), ingress.ErrUnavailable)
+	assert.NotErrorIs(t, receive(nil, io.EOF), ingress.ErrUnavailable)
+	assert.NotErrorIs(t, receive(failing(true, io.EOF), nil), ingress.ErrUnavailable) // What the handler wrote may be to blame.
+	assert.ErrorContains(t, receive(failing(false, nil), nil), "neither an outcome nor an error")
+}
+
+func TestOutcomesAreWordsInJSON(t *testing.T) {
+	text, err := json.Marshal([]ingress.Outcome{ingress.Handled, ingress.DuplicateFact})
+	require.NoError(t, err)
+	assert.JSONEq(t, `["handled", "duplicate (business key)"]`, string(text))
+}
+
 func TestHandlerGetsTheDelivery(t *testing.T) {
 	var got ingress.Delivery
 	c := ct.NewConsumer(t, ingress.Config{}, func(ctx context.Context, _ completedv1.Event) error {
@@ -131,12 +165,17 @@ func TestTenantClaims(t *testing.T) {
 		assert.Contains(t, rejected.All()[i].Error(), want)
 	}
 
-	config.AcceptTenant = func(_ context.Context, claim string) bool { return claim != "c" }
+	config.AcceptTenant = func(_ context.Context, claim string) (bool, error) {
+		return claim != "c", map[string]error{"unsure": io.EOF}[claim]
+	}
 	c = ct.NewConsumer(t, config, ct.Accept, invoices)
 	ct.Expect(t, c, ingress.Handled, claim("evt_1", "a", ""))
-	ct.Expect(t, c, ingress.Handled, claim("evt_2", "b", "")) // the same invoice number, of another tenant
+	ct.Expect(t, c, ingress.Handled, claim("evt_1", "b", "")) // the same id and invoice number, of another tenant
+	ct.Expect(t, c, ingress.DuplicateDelivery, claim("evt_1", "b", ""))
 	ct.Expect(t, c, ingress.DuplicateFact, claim("evt_3", "b", ""))
 	ct.Expect(t, c, ingress.Quarantined, claim("evt_4", "c", ""))
+	_, err := c.Receive(t.Context(), claim("evt_5", "unsure", ""))
+	assert.ErrorIs(t, err, io.EOF)
 }
 
 func TestBarePayload(t *testing.T) {

@@ -33,7 +33,8 @@ type Attribute struct {
 
 // Bare stands in for the envelope of a payload that was fetched from an API.
 // Such a payload is de-duplicated by its business key, against events too.
-// Its handler gets an event with a fresh id and no time.
+// Its handler gets an event with a fresh id and no time, which a profile may
+// require: marshal the event's Data, and not the event.
 type Bare struct {
 	// Type is the Type constant of the payload's package.
 	Type string
@@ -43,7 +44,7 @@ type Bare struct {
 
 type deliveryKey struct{}
 
-// DeliveryFrom returns the delivery that a handler or the Authorize hook was
+// DeliveryFrom returns the delivery that a handler or a hook was
 // called for, or the zero Delivery elsewhere. Its Body is the transport's
 // buffer: copy it to keep it.
 func DeliveryFrom(ctx context.Context) Delivery {

@@ -8,6 +8,12 @@ import (
 	"strings"
 )
 
+// ErrUnavailable marks an outage: a failure that any message would meet. A
+// transport then keeps the message, and spends none of its limited deliveries.
+// An inbox's failure before the handler runs matches it with [errors.Is], and a
+// handler or a hook can wrap it.
+var ErrUnavailable = errors.New("ingress: unavailable")
+
 // Permanent marks a handler's error as one that no redelivery can mend, so the
 // message is quarantined. Permanent(nil) is nil.
 func Permanent(err error) error {

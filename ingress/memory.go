@@ -25,10 +25,9 @@ type MemoryInbox struct {
 	Logger *slog.Logger
 
 	mu       sync.Mutex
-	recorded [2]window // of delivery keys, and of business keys
-	inFlight map[Key]bool
-	changed  chan struct{} // closed when a handler ends; nil if no copy waits
-	inLap    int           // events recorded in this lap of Capacity events
+	recorded [2]window             // of delivery keys, and of business keys
+	inFlight map[Key]chan struct{} // closed when the key's handler ends; nil until a copy waits
+	inLap    int                   // events recorded in this lap of Capacity events
 	lapStart time.Time
 }
 
@@ -70,17 +69,21 @@ func (m *MemoryInbox) claim(pair *[2]Key) (Outcome, <-chan struct{}) {
 		return DuplicateDelivery, nil
 	case m.recorded[1].has(&pair[1]):
 		return DuplicateFact, nil
-	case m.inFlight[pair[0]] || m.inFlight[pair[1]]:
-		if m.changed == nil {
-			m.changed = make(chan struct{})
-		}
-		return Retry, m.changed
 	case m.inFlight == nil:
-		m.inFlight = map[Key]bool{}
+		m.inFlight = map[Key]chan struct{}{}
+	}
+	for _, key := range pair {
+		if ended, held := m.inFlight[key]; held {
+			if ended == nil {
+				ended = make(chan struct{})
+				m.inFlight[key] = ended
+			}
+			return Retry, ended
+		}
 	}
 	for _, key := range pair {
 		if key != (Key{}) {
-			m.inFlight[key] = true
+			m.inFlight[key] = nil
 		}
 	}
 	return Handled, nil
@@ -91,11 +94,10 @@ func (m *MemoryInbox) claim(pair *[2]Key) (Outcome, <-chan struct{}) {
 func (m *MemoryInbox) release(pair *[2]Key, record bool) (age time.Duration, forgets bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.changed != nil {
-		close(m.changed)
-		m.changed = nil
-	}
 	for kind, key := range pair {
+		if ended := m.inFlight[key]; ended != nil {
+			close(ended)
+		}
 		delete(m.inFlight, key)
 		if record && key != (Key{}) {
 			m.recorded[kind].add(&key, m.capacity())

@@ -43,6 +43,9 @@ func (o Outcome) String() string {
 	return "Outcome(" + strconv.Itoa(int(o)) + ")"
 }
 
+// MarshalText returns [Outcome.String], so that JSON logs show words too.
+func (o Outcome) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
+
 // Identity names an event in logs and in the quarantine. Each field is
 // printable text of at most 256 bytes, and empty if the envelope could not be read.
 type Identity struct {

@@ -153,6 +153,35 @@ func TestBackOffOutlastsAnOutage(t *testing.T) {
 	q.requireSettled(0)
 }
 
+// downInbox fails so many times before it works.
+type downInbox struct {
+	ingress.MemoryInbox
+	failures atomic.Int32
+}
+
+func (i *downInbox) Once(ctx context.Context, keys ingress.Keys, handle func(context.Context) error) (ingress.Outcome, error) {
+	if i.failures.Add(-1) >= 0 {
+		return ingress.Retry, io.EOF
+	}
+	return i.MemoryInbox.Once(ctx, keys, handle)
+}
+
+func TestOutageUsesUpNoDeliveries(t *testing.T) {
+	q := newQueue(t, broker.Options{MaxDeliveries: 2})
+	settings := servicebus.Queue{Backoff: time.Millisecond, MaxBackoff: 2 * time.Millisecond}
+	inbox := new(downInbox)
+	inbox.failures.Store(30)
+	q.send(ct.Screening(1, 1))
+	assert.Equal(t, ingress.Handled, q.consume(settings, ingress.Config{Inbox: inbox}, ct.Accept).finish(31)[30])
+	q.requireSettled(0)
+
+	// A stop during an outage gives the message back, and leaves no lock on it.
+	q.send(ct.Screening(2, 2))
+	q.consume(settings, ingress.Config{}, func(context.Context, completedv1.Event) error { return ingress.ErrUnavailable }).finish(30)
+	q.take(0, 1)
+	q.requireSettled(0)
+}
+
 func TestLocksAreRenewedWhileHandlingAndBackingOff(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t, broker.Options{Lock: 2 * time.Second, MaxDeliveries: 2})
@@ -212,6 +241,21 @@ func TestGracefulStop(t *testing.T) {
 	}
 	assert.ElementsMatch(t, [][]byte{ct.Screening(2, hangs), ct.Screening(3, backsOff), ct.Screening(4, untaken)}, left)
 	q.requireSettled(0)
+}
+
+func TestStopLeavesAStuckHandlerBehind(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t, broker.Options{})
+	q.send(ct.Screening(1, 1))
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	c := ct.NewConsumer(t, ingress.Config{}, func(context.Context, completedv1.Event) error {
+		stop()
+		<-t.Context().Done()
+		return nil
+	})
+	err := servicebus.Consume(ctx, q.client, c, servicebus.Queue{Name: q.name, StopTimeout: time.Millisecond, Logger: ct.Quiet})
+	assert.ErrorContains(t, err, "a handler ignores the end of its context")
 }
 
 func TestCutConnections(t *testing.T) {

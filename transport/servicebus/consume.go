@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
@@ -40,11 +39,13 @@ type Queue struct {
 // Consume gives a queue's messages to a consumer, and settles each one once:
 //   - handled, duplicate, or kept by the consumer's quarantine: completed;
 //   - refused by a consumer that has no quarantine: dead-lettered;
-//   - failed: abandoned, after a back-off.
+//   - failed: abandoned, after a back-off;
+//   - failed with [ingress.ErrUnavailable]: held, and tried again until the outage ends.
 //
 // It renews locks, and reconnects for as long as that can help. When ctx ends it
 // takes no more messages, settles those it has, and returns nil. It returns an
-// error for what no retry mends, such as a missing queue or refused credentials.
+// error for what no retry mends, such as a missing queue or refused credentials,
+// and leaves behind, with an error, a handler that ignores the end of its context.
 func Consume(ctx context.Context, client *azservicebus.Client, consumer *ingress.Consumer, queue Queue) error {
 	r, err := newRunner(client, consumer, queue)
 	if err != nil {
@@ -56,13 +57,11 @@ func Consume(ctx context.Context, client *azservicebus.Client, consumer *ingress
 
 	err = r.receive(ctx, work)
 	stop()
-	deadline := time.AfterFunc(r.StopTimeout, abort)
-	defer deadline.Stop()
-	r.running.Wait()
+	err = errors.Join(err, r.drain(abort))
 
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), linkTimeout)
 	defer cancel()
-	_ = r.receiver.Close(closing) // Nothing is left unsettled on it.
+	_ = r.receiver.Close(closing) // The broker takes back whatever is unsettled.
 	if err != nil {
 		return fmt.Errorf("servicebus: consume %q: %w", queue.Name, err)
 	}
@@ -74,7 +73,6 @@ type runner struct {
 	consumer *ingress.Consumer
 	receiver *azservicebus.Receiver
 	slots    chan struct{} // holds one item for each message in hand or asked for
-	running  sync.WaitGroup
 }
 
 // maxConcurrency is the most messages that the client will ask for.
@@ -130,10 +128,10 @@ func (r *runner) receive(ctx, work context.Context) error {
 		}
 		messages, err := r.fetch(ctx, reserved)
 		for _, m := range messages {
-			r.running.Go(func() {
+			go func() {
 				defer func() { <-r.slots }()
 				r.process(work, m, ctx.Done())
-			})
+			}()
 		}
 		for range reserved - len(messages) {
 			<-r.slots
@@ -172,6 +170,35 @@ func (r *runner) reserve(ctx context.Context, most int) int {
 		r.slots <- struct{}{}
 	}
 	return 1 + more
+}
+
+const (
+	// abortTimeout is how long a handler has to return once its context has ended.
+	abortTimeout = 5 * time.Second
+	// releaseTime lets the client give back what the broker still sends for the last
+	// receive, such as a message just abandoned. Closing would leave that locked.
+	releaseTime = 250 * time.Millisecond
+)
+
+// drain waits for the messages in hand, by taking every slot. It aborts their handlers after StopTimeout.
+func (r *runner) drain(abort func()) error {
+	if len(r.slots) == 0 {
+		return nil
+	}
+	overdue := make(chan struct{})
+	defer time.AfterFunc(r.StopTimeout, func() {
+		abort()
+		time.AfterFunc(abortTimeout, func() { close(overdue) })
+	}).Stop()
+	for range r.Concurrency {
+		select {
+		case r.slots <- struct{}{}:
+		case <-overdue:
+			return errors.New("stopped with messages unsettled: a handler ignores the end of its context, or the broker does not answer")
+		}
+	}
+	time.Sleep(releaseTime)
+	return nil
 }
 
 var (

@@ -42,7 +42,7 @@ func (r *runner) process(ctx context.Context, m *azservicebus.ReceivedMessage, s
 	defer unlock()
 	defer func() { // Deferred, because a handler may call runtime.Goexit.
 		if !h.settled {
-			h.backOff(locked, stopping)
+			h.abandon(locked, stopping)
 		}
 	}()
 
@@ -52,8 +52,13 @@ func (r *runner) process(ctx context.Context, m *azservicebus.ReceivedMessage, s
 		_ = h.deadLetter(ctx, ingress.StageSyntax, errOddBody.Error())
 		return
 	}
-	delivery := ingress.Delivery{Body: body, Attributes: attributesOf(m), Tenant: r.Tenant, Sender: r.Sender}
-	if report := r.consumer.Deliver(ctx, delivery, h); report.Err == nil && !h.settled {
+	delivery := ingress.Delivery{Body: body, Attributes: attributesOf(m), Tenant: r.Tenant, Sender: r.Sender, ReceivedAt: time.Now()}
+	err := r.consumer.Deliver(ctx, delivery, h).Err
+	// However long an outage lasts, it uses up none of the message's deliveries.
+	for failures := uint32(0); errors.Is(err, ingress.ErrUnavailable) && !h.settled && h.backOff(locked, stopping, failures); failures++ {
+		err = r.consumer.Deliver(ctx, delivery, h).Err
+	}
+	if err == nil && !h.settled {
 		_ = h.settle(ctx, "complete", func(ctx context.Context, m *azservicebus.ReceivedMessage) error {
 			return r.receiver.CompleteMessage(ctx, m, nil)
 		})
@@ -72,18 +77,26 @@ func (h *held) deadLetter(ctx context.Context, stage ingress.Stage, description 
 	})
 }
 
-// backOff holds the message for a while and then abandons it. The broker would
-// redeliver it at once, and use up its deliveries within an outage's first second.
-func (h *held) backOff(locked context.Context, stopping <-chan struct{}) {
+// backOff waits after so many earlier failures. It ends early, with false, on stopping or if the lock is lost.
+func (h *held) backOff(locked context.Context, stopping <-chan struct{}, failures uint32) bool {
+	select {
+	case <-locked.Done():
+	case <-stopping:
+	case <-time.After(h.delay(failures)):
+		return true
+	}
+	return false
+}
+
+// abandon backs off first. The broker would redeliver the message at once, and
+// use up its deliveries within a second.
+func (h *held) abandon(locked context.Context, stopping <-chan struct{}) {
 	var failures uint32
 	if header := h.message.RawAMQPMessage.Header; header != nil {
 		failures = header.DeliveryCount
 	}
-	select {
-	case <-locked.Done():
+	if h.backOff(locked, stopping, failures); locked.Err() != nil {
 		return // The broker has taken the message back.
-	case <-stopping:
-	case <-time.After(h.delay(failures)):
 	}
 	_ = h.settle(locked, "abandon", func(ctx context.Context, m *azservicebus.ReceivedMessage) error {
 		return h.receiver.AbandonMessage(ctx, m, nil)
@@ -129,7 +142,7 @@ func (h *held) keepLock(ctx context.Context) {
 			continue
 		}
 		h.warn(ctx, "could not renew a lock", err)
-		if codeOf(err) == azservicebus.CodeLockLost {
+		if code := codeOf(err); code == azservicebus.CodeLockLost || code == azservicebus.CodeClosed {
 			return
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -23,8 +24,12 @@ import (
 func TestConversionLosesNothing(t *testing.T) {
 	message := ct.Edit(ct.Screening(1, 1), `"id":1,`, `"id":9007199254740993,"exact":1.10,`)
 	message = ct.Edit(message, `26Z",`, `26.123456789Z","count":-7,"digits":"7","flag":true,"padded":" a ",`)
+	messages := [][]byte{ct.Edit(ct.Screening(1, 1), "2026-03-17T09:41:26Z", "0001-01-01T00:00:00Z")}
 	for _, source := range []string{ct.Source, "HTTPS://Example.com/a%2fb?#", "/x#", "urn:a:b", "//host:/p"} {
-		original, err := completedv1.Decode(ct.Edit(message, ct.Source, source))
+		messages = append(messages, ct.Edit(message, ct.Source, source))
+	}
+	for _, message := range messages {
+		original, err := completedv1.Decode(message)
 		require.NoError(t, err)
 		want, err := original.Encode()
 		require.NoError(t, err)
@@ -64,7 +69,13 @@ func TestFromSDK(t *testing.T) {
 		"wrong data":        {func(e *cloudevents.Event) { e.DataEncoded = []byte(`{"id":"` + ct.Secret + `"}`) }, "/data/id"},
 		"data that injects": {func(e *cloudevents.Event) { e.DataEncoded = []byte(`{"id":1},"x":"` + ct.Secret + `"`) }, "syntax"},
 		"a fraction":        {func(e *cloudevents.Event) { e.Context.AsV1().Extensions["n"] = 1.5 }, "/n"},
-		"a list":            {func(e *cloudevents.Event) { e.Context.AsV1().Extensions["n"] = []string{ct.Secret} }, "/n"},
+		"a short fraction":  {func(e *cloudevents.Event) { e.Context.AsV1().Extensions["n"] = new(float32(1.5)) }, "/n"},
+		"too many attributes": {func(e *cloudevents.Event) {
+			for n := range 256 {
+				e.SetExtension("n"+strconv.Itoa(n), n)
+			}
+		}, "more than 256 attributes"},
+		"a list": {func(e *cloudevents.Event) { e.Context.AsV1().Extensions["n"] = []string{ct.Secret} }, "/n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e, err := cesdk.ToSDK(completedv1.New(ct.Source, completedv1.Data{ID: 1}))

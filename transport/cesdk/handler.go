@@ -6,25 +6,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/ingress"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// ErrUnavailable is for an authenticator that cannot decide at present. The
-// answer is then 503, so that the sender tries again, and not 401.
-var ErrUnavailable = errors.New("cesdk: authentication is unavailable")
-
 // HandlerConfig sets up [NewHandler]. Only Authenticate is required.
 type HandlerConfig struct {
 	// Authenticate verifies who sent a request, before its body is read. An error
-	// refuses the request; its text is never sent. To check a signature, it may
-	// read the body, which is capped, and must then put a copy in its place.
+	// refuses the request, unless it is [ingress.ErrUnavailable], which asks for
+	// it again; its text is never sent. To check a signature, it may read the
+	// body, which is capped, and need not put it back.
 	Authenticate func(r *http.Request) (Peer, error)
 	// Challenge is the WWW-Authenticate header of a 401. The default is "Bearer".
 	Challenge string
@@ -79,8 +76,10 @@ func (h *handler) deliveries(w http.ResponseWriter, r *http.Request) ([]ingress.
 		w.Header().Set("Allow", "POST, PUT")
 		return nil, failure(http.StatusMethodNotAllowed, "send events with POST or PUT")
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, h.maxBytes)
-	peer, problem := h.authenticate(w, r)
+	var body bytes.Buffer
+	unread, shown := http.MaxBytesReader(w, r.Body, h.maxBytes), *r
+	shown.Body = io.NopCloser(io.TeeReader(unread, &body))
+	peer, problem := h.authenticate(w, &shown)
 	if problem != nil {
 		return nil, problem
 	}
@@ -98,9 +97,10 @@ func (h *handler) deliveries(w http.ResponseWriter, r *http.Request) ([]ingress.
 		return nil, failure(http.StatusUnsupportedMediaType,
 			"send "+event.ApplicationCloudEventsJSON+", "+event.ApplicationCloudEventsBatchJSON+" or ce- headers")
 	}
-	if d.Body, problem = h.body(r); problem != nil {
+	if problem := h.readRest(&body, unread, r.ContentLength); problem != nil {
 		return nil, problem
 	}
+	d.Body = body.Bytes()
 	if mediaType == event.ApplicationCloudEventsBatchJSON {
 		return h.split(d)
 	}
@@ -112,7 +112,7 @@ func (h *handler) authenticate(w http.ResponseWriter, r *http.Request) (Peer, *a
 	switch {
 	case err == nil:
 		return peer, nil
-	case errors.Is(err, ErrUnavailable):
+	case errors.Is(err, ingress.ErrUnavailable):
 		return Peer{}, failure(http.StatusServiceUnavailable, "authentication is unavailable")
 	case overCap(err):
 		return Peer{}, h.tooLarge()
@@ -121,51 +121,19 @@ func (h *handler) authenticate(w http.ResponseWriter, r *http.Request) (Peer, *a
 	return Peer{}, failure(http.StatusUnauthorized, "the request is not authenticated")
 }
 
-func (h *handler) body(r *http.Request) ([]byte, *answer) {
-	if r.ContentLength > h.maxBytes {
-		return nil, h.tooLarge()
+func (h *handler) readRest(body *bytes.Buffer, unread io.Reader, contentLength int64) *answer {
+	if contentLength > h.maxBytes {
+		return h.tooLarge()
 	}
 	const trusted = 64 << 10 // A larger Content-Length earns its memory as the bytes come.
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), trusted)+bytes.MinRead))
-	switch _, err := body.ReadFrom(r.Body); {
+	body.Grow(int(min(max(contentLength, 0), trusted)) + bytes.MinRead)
+	switch _, err := body.ReadFrom(unread); {
 	case overCap(err):
-		return nil, h.tooLarge()
+		return h.tooLarge()
 	case err != nil: // The event is not at fault, so the sender should try again.
-		return nil, failure(http.StatusRequestTimeout, "the body did not arrive whole")
+		return failure(http.StatusRequestTimeout, "the body did not arrive whole")
 	}
-	return body.Bytes(), nil
-}
-
-func (h *handler) split(batch ingress.Delivery) ([]ingress.Delivery, *answer) {
-	if h.tooMany(batch.Body) {
-		return nil, failure(http.StatusRequestEntityTooLarge, fmt.Sprintf("the batch has more than %d events", h.MaxBatch))
-	}
-	events, err := h.consumer.Limits().SplitBatch(batch.Body)
-	if refused, ok := errors.AsType[*eventcontract.Error](err); ok && refused.Stage == eventcontract.StageEnvelope {
-		return nil, failure(http.StatusBadRequest, "the batch is not a JSON array")
-	} else if err != nil {
-		return []ingress.Delivery{batch}, nil // The consumer finds the same fault, and quarantines the text whole.
-	}
-	deliveries := make([]ingress.Delivery, len(events))
-	for i, body := range events {
-		deliveries[i] = batch
-		deliveries[i].Body = body
-	}
-	return deliveries, nil
-}
-
-// tooMany counts a batch's events without copying them.
-func (h *handler) tooMany(batch []byte) bool {
-	limits := wire.Limits(h.consumer.Limits())
-	limits.MaxDepth = limits.Depth() + 1
-	r := wire.NewReader(batch, nil, limits)
-	defer r.Close()
-	count := 0
-	for more := r.Array(); more && count <= h.MaxBatch; more = r.More() {
-		r.Skip()
-		count++
-	}
-	return count > h.MaxBatch
+	return nil
 }
 
 func (h *handler) tooLarge() *answer {

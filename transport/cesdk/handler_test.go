@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"testing/iotest"
 
@@ -71,10 +72,13 @@ func newHandler(t *testing.T, config ingress.Config, handled *ct.Recorder[comple
 		case "forged":
 			return cesdk.Peer{}, errors.New(ct.Secret)
 		case "unsure":
-			return cesdk.Peer{}, fmt.Errorf("%w: %s", cesdk.ErrUnavailable, ct.Secret)
+			return cesdk.Peer{}, fmt.Errorf("%w: %s", ingress.ErrUnavailable, ct.Secret)
 		case "signed":
 			_, err := io.ReadAll(r.Body)
-			return cesdk.Peer{}, err
+			return cesdk.Peer{Sender: "listo", Tenant: "clinic"}, cmp.Or(err, r.Body.Close())
+		case "peeked":
+			_, err := r.Body.Read(make([]byte, 9))
+			return cesdk.Peer{Sender: "listo", Tenant: "clinic"}, err
 		default:
 			return cesdk.Peer{Sender: sender, Tenant: "clinic"}, nil
 		}
@@ -113,6 +117,9 @@ func TestHandlerStatuses(t *testing.T) {
 	}{
 		"structured":             {structured(), good, 204, 1},
 		"structured, ce- header": {with(structured(), "Ce-Id", "ignored"), good, 204, 1},
+		"body read to verify":    {with(structured(), "Authorization", "signed"), good, 204, 1},
+		"body read in part":      {with(structured(), "Authorization", "peeked"), good, 204, 1},
+		"batch with a BOM":       {batch(), []byte("\ufeff\r\n[" + string(good) + "]\r\n"), 204, 1},
 		"binary":                 {binary(1), ct.Payload(1), 204, 1},
 		"batch":                  {batch(), list(good, good, ct.Screening(2, 2)), 204, 2},
 		"full batch":             {batch(), list(good, good, good, good), 204, 1},
@@ -183,11 +190,26 @@ func TestFailedQuarantineAsksForTheEventAgain(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, response.Code)
 }
 
+func TestOneMalformedEventSpoilsNoOther(t *testing.T) {
+	for _, member := range []string{`"id":2`, "\"a\":\"\xff\"", `"a":"\ud800"`, `"a":` + strings.Repeat("[", 300) + strings.Repeat("]", 300)} {
+		var handled ct.Recorder[completedv1.Event]
+		var rejected ct.Recorder[ingress.Rejected]
+		malformed := ct.Edit(ct.Screening(2, 2), `"patient"`, member+`,"patient"`)
+		handler := newHandler(t, ingress.Config{Quarantine: ingress.QuarantineFunc(rejected.Add)}, &handled)
+		post(t, handler, batch(), list(ct.Screening(1, 1), malformed, ct.Screening(3, 3)))
+		assert.Len(t, handled.All(), 2)
+		require.Len(t, rejected.All(), 1)
+		assert.Equal(t, malformed, rejected.All()[0].Body)
+	}
+}
+
 func TestMalformedBatchIsQuarantinedWhole(t *testing.T) {
-	var rejected ct.Recorder[ingress.Rejected]
-	events := list(ct.Screening(1, 1), []byte("{"))
-	response := post(t, newHandler(t, ingress.Config{Quarantine: ingress.QuarantineFunc(rejected.Add)}, nil), batch(), events)
-	assert.Equal(t, http.StatusBadRequest, response.Code)
-	require.Len(t, rejected.All(), 1)
-	assert.Equal(t, events, rejected.All()[0].Body)
+	good := string(ct.Screening(1, 1))
+	for _, events := range []string{"", "[", "[" + good, "[" + good + ",{]", "[" + good + ",]", "[" + good + good + "]", "[" + good + "}", "[" + good + "]]", "[]" + good} {
+		var rejected ct.Recorder[ingress.Rejected]
+		response := post(t, newHandler(t, ingress.Config{Quarantine: ingress.QuarantineFunc(rejected.Add)}, nil), batch(), []byte(events))
+		assert.Equal(t, http.StatusBadRequest, response.Code)
+		require.Len(t, rejected.All(), 1, events)
+		assert.Equal(t, events, string(rejected.All()[0].Body))
+	}
 }

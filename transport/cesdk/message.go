@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 
 	"github.com/cloudevents/sdk-go/v2/binding"
 	"github.com/cloudevents/sdk-go/v2/binding/format"
 	"github.com/cloudevents/sdk-go/v2/binding/spec"
-	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/cloudevents/sdk-go/v2/types"
 
 	"github.com/eventcontract/eventcontract"
@@ -18,8 +18,12 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// Decode validates a message from any SDK binding as an event whose payload
-// is T, within the default limits. The caller still finishes the message.
+// maxAttributes bounds the envelope in binary mode, as a consumer does.
+const maxAttributes = 256
+
+// Decode validates a message from any SDK binding as an event whose payload is
+// T, within the default limits and, in binary mode, 256 attributes. The caller
+// still finishes the message.
 func Decode[T eventcontract.Payload[T]](ctx context.Context, m binding.MessageReader) (eventcontract.Event[T], error) {
 	var none eventcontract.Event[T]
 	p, err := read(ctx, m, eventcontract.Limits{})
@@ -28,6 +32,9 @@ func Decode[T eventcontract.Payload[T]](ctx context.Context, m binding.MessageRe
 	}
 	if len(p.attributes) == 0 {
 		return eventcontract.Decode[T](p.body)
+	}
+	if len(p.attributes) > maxAttributes {
+		return none, refusal(eventcontract.StageLimit, "", "attributes", fmt.Sprintf("more than %d attributes", maxAttributes))
 	}
 	var envelope eventcontract.Envelope
 	for _, a := range p.attributes {
@@ -93,6 +100,12 @@ func read(ctx context.Context, m binding.MessageReader, limits eventcontract.Lim
 	default:
 		err = binding.ErrNotBinary
 	}
+	// The SDK holds and writes the time 0001-01-01T00:00:00Z, but leaves it out when it lists attributes.
+	if e, ok := m.(*binding.EventMessage); ok && err == nil {
+		if held := e.Context.AsV1().Time; held != nil && held.IsZero() {
+			err = p.SetExtension("time", held)
+		}
+	}
 	if errors.Is(err, binding.ErrNotBinary) {
 		err = refusal(eventcontract.StageEnvelope, "", "binding", "the message has neither a CloudEvents content type nor a known specversion")
 	}
@@ -103,10 +116,8 @@ func refusal(stage eventcontract.Stage, pointer, rule, detail string) error {
 	return &eventcontract.Error{Stage: stage, Violations: []eventcontract.Violation{{Pointer: pointer, Rule: rule, Detail: detail}}}
 }
 
-func (p *parts) SetStructuredEvent(_ context.Context, f format.Format, body io.Reader) error {
-	if f.MediaType() != event.ApplicationCloudEventsJSON {
-		return refusal(eventcontract.StageSyntax, "", "binding", "the event format is not JSON")
-	}
+// SetStructuredEvent takes any format: one that is not JSON is refused as such, and can be quarantined.
+func (p *parts) SetStructuredEvent(_ context.Context, _ format.Format, body io.Reader) error {
 	return p.SetData(body)
 }
 
@@ -154,8 +165,8 @@ func valueOf(value any) (eventcontract.Value, bool) {
 	case bool:
 		return eventcontract.Bool(v), true
 	case int32:
-		exact, isFloat := value.(float64) // Validate would drop a fraction.
-		return eventcontract.Int(v), !isFloat || exact == float64(v)
+		given := reflect.Indirect(reflect.ValueOf(value)) // Validate would drop a fraction.
+		return eventcontract.Int(v), !given.CanFloat() || given.Float() == float64(v)
 	case types.Timestamp:
 		text, ok := wire.AppendDateTime(nil, v.Time) // Format would drop the offset.
 		return eventcontract.String(string(text)), ok

@@ -110,7 +110,8 @@ func (e Envelope) Extensions() iter.Seq2[string, Value] {
 }
 
 // SetExtension sets an extension attribute, and leaves copies of the envelope
-// as they are. Encoding checks the name and the value.
+// as they are, so it takes time linear in the number of extensions. Encoding
+// checks the name and the value.
 func (e *Envelope) SetExtension(name string, v Value) { e.extensions = e.extensions.with(name, v) }
 
 // DeleteExtension removes an extension attribute.

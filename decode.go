@@ -26,10 +26,13 @@ func DecodeWithin[T Payload[T]](limits Limits, message []byte) (e Event[T], err 
 		}
 		return As[T](m)
 	}
-	if err := c.checkEnvelope(&e.Envelope, s.timeText, limits); err != nil {
-		return Event[T]{}, err
+	if !g.admits(&e.Envelope) || e.Type != c.Type {
+		if err := c.checkEnvelope(&e.Envelope, s.timeText, limits); err != nil {
+			return Event[T]{}, err
+		}
 	}
-	e.noteRead(&c.Spec, s.timeText, limits)
+	c.notePassed(&e.Envelope, s.timeText)
+	e.limits = limits
 	return e, nil
 }
 
@@ -44,17 +47,8 @@ func As[T Payload[T]](m Message) (Event[T], error) {
 	if err != nil {
 		return Event[T]{}, underData(err)
 	}
-	e := Event[T]{Envelope: m.Envelope, Data: data}
-	e.noteRead(&c.Spec, m.timeText, m.limits)
-	return e, nil
-}
-
-// noteRead keeps what it takes to write the event again.
-func (e *Event[T]) noteRead(s *Spec, timeText string, limits Limits) {
-	s.notePassed(&e.Envelope)
-	if e.limits = limits; s.gate.shut {
-		e.timeText = timeText
-	}
+	c.notePassed(&m.Envelope, m.timeText)
+	return Event[T]{Envelope: m.Envelope, Data: data, limits: m.limits}, nil
 }
 
 // DecodeData reads and validates a payload that has no envelope. Generated

@@ -16,8 +16,7 @@ type Event[T Payload[T]] struct {
 	Envelope
 	Data T `json:"data"`
 
-	limits   Limits
-	timeText string // as it was read, if the profile may insist on a spelling
+	limits Limits
 }
 
 // New returns an event with a fresh id and the present time. Generated
@@ -93,9 +92,6 @@ func (e *Event[T]) write(dst []byte, strict bool) ([]byte, error) {
 		if hasTime(e.Time) {
 			e.setTime(e.Time.UTC())
 		}
-		if !strings.HasSuffix(e.timeText, "Z") {
-			e.timeText = ""
-		}
 		if mediaType(e.DataContentType) == jsonType && e.DataContentType != c.ContentType {
 			e.DataContentType = jsonType
 		}
@@ -103,7 +99,7 @@ func (e *Event[T]) write(dst []byte, strict bool) ([]byte, error) {
 	var timeText string
 	err := c.checkEnvelope(&e.Envelope, "", e.limits)
 	if err != nil {
-		if text, ok := c.respell(&e.Envelope, e.timeText, e.limits); ok {
+		if text, ok := c.respell(&e.Envelope, strict, e.limits); ok {
 			timeText, err = text, nil
 		}
 	}

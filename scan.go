@@ -75,7 +75,9 @@ func (s *scan) extension(r *wire.Reader, g *gate) {
 			}
 			return
 		}
-		a.value = Int(n)
+		if a.value = (Value{text, wire.Integer}); n == 0 {
+			a.value = Int(0) // also for -0
+		}
 	}
 	if s.extensions == nil {
 		s.extensions = extensionLists.Start(r)
@@ -104,11 +106,20 @@ func (s *scan) conforms(m *Message) error {
 		return m.conforms(m.limits)
 	}
 	others := s.misfits
+	// A payload may be large, so a short value that fares the same stands in for it.
 	if m.data != nil {
-		others = append(others, member{memberNames[memberData], hollow(*m.data)})
+		value := hollow(*m.data)
+		if wire.KindOf(value) == wire.String {
+			value = `""`
+		}
+		others = append(others, member{memberNames[memberData], value})
 	}
 	if m.base64 != nil {
-		others = append(others, member{memberNames[memberDataBase64], wire.Quote(*m.base64)})
+		value := `""`
+		if !cloudEvents().core[memberDataBase64].text.Passes(*m.base64) {
+			value = `"?"`
+		}
+		others = append(others, member{memberNames[memberDataBase64], value})
 	}
 	if err := m.conformsWith(others, m.limits); err != nil || s.misfits == nil {
 		return err

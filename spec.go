@@ -2,6 +2,7 @@ package eventcontract
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/eventcontract/eventcontract/wire"
@@ -94,11 +95,14 @@ func (s *Spec) checkEnvelope(e *Envelope, timeText string, limits Limits) error 
 
 // respell finds a spelling of the time with which a profile takes an envelope
 // that it has refused: the one that was read, or a fraction of a usual length.
-func (s *Spec) respell(e *Envelope, read string, limits Limits) (timeText string, ok bool) {
+func (s *Spec) respell(e *Envelope, strict bool, limits Limits) (timeText string, ok bool) {
 	if !s.prepared().shut {
 		return "", false
 	}
-	candidates := []string{read}
+	var candidates []string
+	if read, _ := e.passed.get(memberNames[memberTime]); !strict || strings.HasSuffix(read.text, "Z") {
+		candidates = append(candidates, read.text)
+	}
 	for _, zeros := range []string{"000", "000000", "0000000", "000000000"} {
 		candidates = append(candidates, e.Time.Format("2006-01-02T15:04:05."+zeros+"Z07:00"))
 	}
@@ -126,8 +130,9 @@ func (s *Spec) restricted(e *Envelope, yield func(attribute)) {
 	}
 }
 
-// notePassed records the undeclared attributes that e was read with.
-func (s *Spec) notePassed(e *Envelope) {
+// notePassed records the undeclared attributes that e was read with, and the
+// text of its time if the profile may insist on a spelling.
+func (s *Spec) notePassed(e *Envelope, timeText string) {
 	e.passed = nil
 	s.restricted(e, func(a attribute) {
 		if e.passed == nil {
@@ -137,6 +142,9 @@ func (s *Spec) notePassed(e *Envelope) {
 			e.passed = e.passed.with(a.name, a.value)
 		}
 	})
+	if s.gate.shut {
+		e.passed = e.passed.with(memberNames[memberTime], String(timeText))
+	}
 }
 
 // checkWriter refuses the attributes that a reader takes but a writer must not add.

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"strings"
 )
@@ -19,7 +20,8 @@ type nameSet struct {
 }
 
 // fewNames is the most names that are compared as they come. Larger objects
-// are sorted at their end, so that no choice of names makes the work quadratic.
+// are sorted at their end, and so are all once ties of the quick hash have cost
+// as much as the text, so that no choice of names makes the work quadratic.
 const fewNames = 64
 
 // add notes a name, and reports whether it may be a repeat.
@@ -38,36 +40,54 @@ func (r *Reader) repeats(base int) bool {
 	}
 	last := names[len(names)-1]
 	for _, other := range names[:len(names)-1] {
-		if other.hash == last.hash && r.compareNames(other, last) == 0 {
+		if other.hash != last.hash || r.tied > len(r.text) {
+			continue
+		}
+		name := r.nameAt(last.at)
+		if name == r.nameAt(other.at) {
 			r.duplicate(last.at)
 			return true
 		}
+		r.tied += len(name)
 	}
 	return false
 }
 
 func (r *Reader) dropNames(base int) {
-	if len(r.names)-base > fewNames {
+	if len(r.names)-base > fewNames || r.tied > len(r.text) {
 		r.sortNames(r.names[base:])
 	}
 	r.names = r.names[:base]
 }
 
+var nameSeed = maphash.MakeSeed()
+
+// sortNames refuses the first name that is a repeat.
 func (r *Reader) sortNames(names []seenName) {
-	slices.SortFunc(names, r.compareNames)
-	for i := 1; i < len(names); i++ {
-		if r.compareNames(names[i-1], names[i]) == 0 {
-			r.duplicate(max(names[i-1].at, names[i].at))
-			return
+	if r.fault != nil {
+		return
+	}
+	for i := range names {
+		names[i].hash = maphash.String(nameSeed, r.nameAt(names[i].at))
+	}
+	order := func(a, b seenName) int {
+		if a.hash != b.hash {
+			return cmp.Compare(a.hash, b.hash)
 		}
+		return strings.Compare(r.nameAt(a.at), r.nameAt(b.at))
+	}
+	slices.SortFunc(names, func(a, b seenName) int { return cmp.Or(order(a, b), a.at-b.at) })
+	first := len(r.text)
+	for i := 1; i < len(names); i++ {
+		if order(names[i-1], names[i]) == 0 {
+			first = min(first, names[i].at)
+		}
+	}
+	if first < len(r.text) {
+		r.duplicate(first)
 	}
 }
 
-func (r *Reader) compareNames(a, b seenName) int {
-	if a.hash != b.hash {
-		return cmp.Compare(a.hash, b.hash)
-	}
-	return strings.Compare(unquote(r.text[a.at:quotedEnd(r.text, a.at)]), unquote(r.text[b.at:quotedEnd(r.text, b.at)]))
-}
+func (r *Reader) nameAt(at int) string { return unquote(r.text[at:quotedEnd(r.text, at)]) }
 
 func (r *Reader) duplicate(at int) { r.stop(Malformed, quotedEnd(r.text, at), errDuplicate) }

@@ -88,7 +88,7 @@ func tooLong(l Limits) problem {
 }
 
 func tooDeep(l Limits) problem {
-	return problem{"depth", fmt.Sprintf("the value is cyclic or nests more than %d levels", l.Depth())}
+	return problem{"depth", fmt.Sprintf("the value nests more than %d levels deep", l.Depth())}
 }
 
 // Names decides which member names a pointer may show. Level 0 is the outermost object.

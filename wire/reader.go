@@ -20,6 +20,7 @@ type Reader struct {
 	buffer  []byte     // holds text
 	name    int        // where the member that Next did not find in its shape starts
 	names   []seenName // such members, of all the objects that are open
+	tied    int        // bytes of them that were compared because their hashes are equal
 	runs    [][2]int   // stretches of them that are to be kept
 	loose   bool       // skipped text had white space or deep nesting
 	floor   int        // the room below which skipped text counts as deep
@@ -65,7 +66,7 @@ func (r *Reader) fill(message string) {
 		r.buffer = make([]byte, size+size/8)
 	}
 	*(*[padding]byte)(r.buffer[copy(r.buffer, message):]) = [padding]byte{}
-	r.text = view(r.buffer[:size])
+	r.text, r.tied = view(r.buffer[:size]), 0
 }
 
 // end returns where the padding starts.
@@ -118,10 +119,30 @@ func keep[T any](scratch []T) []T {
 // stop records a fault and moves to the padding, whose position it returns.
 func (r *Reader) stop(class Class, offset int, p problem) int {
 	if r.fault == nil {
+		// These faults leave the brackets their meaning, and a limit outranks them.
+		if (p == errDuplicate || p == errSurrogate || p == errUTF8) && deepest(r.text) > r.limits.Depth() {
+			class, p = TooLarge, tooDeep(r.limits)
+		}
 		r.fault = &Fault{Class: class, Offset: min(offset, r.end()), problem: p}
 	}
 	r.pos = r.end()
 	return r.pos
+}
+
+// deepest returns how deep the brackets outside strings go.
+func deepest(text string) (depth int) {
+	for i, level := 0, 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = quotedEnd(text, i) - 1
+		case '[', '{':
+			level++
+			depth = max(depth, level)
+		case ']', '}':
+			level--
+		}
+	}
+	return depth
 }
 
 // unexpected stops at a byte that the grammar does not allow.

@@ -134,6 +134,7 @@ func FuzzReadAndWrite(f *testing.F) {
 		"\ufeff { \"x\" : 1 ,\r\n\t\"a\" : { } , \"y\" : [ 1 , { \"z\" : 2 } ] , \"\" : 0 } ",
 		`{"a name of over sixteen bytes":1,"é\"":2,"\u0061":3}`, `{"a":1,"\u0061":2}`, `{"x":1,"a":2,"\u0078":3}`,
 		`{"a":1,}`, `[1,]`, `{,}`, `01`, `1.`, `-`, `1e`, `tru`, `"\ud83d"`, "\"\xff\"", "\"\n\"", `{} {}`, ``, "1\x00",
+		manyMembers(3, "the same start 1 and the same end"), manyMembers(9, "the same start 3 and the same end"),
 		manyMembers(70, "other"), manyMembers(70, "the same start 3 and the same end"),
 		strings.Repeat("[", 256) + strings.Repeat("]", 256), `{"x":` + strings.Repeat("[", 256) + strings.Repeat("]", 256) + "}",
 	} {
@@ -251,4 +252,52 @@ func TestRequiredMembersPastTheSixtyFourth(t *testing.T) {
 	assert.True(t, accepts(members))
 	assert.False(t, accepts(members[:199]))
 	assert.False(t, accepts(append(members, members[130])))
+}
+
+type tree []tree
+
+var trees = wire.NewLists[tree]()
+
+func readTree(r *wire.Reader) tree {
+	items := trees.Start(r)
+	for more := r.Array(); more; more = r.More() {
+		*items.Add(r) = readTree(r)
+	}
+	return items.Slice()
+}
+
+func TestSlicesShareNothingWhateverCameBefore(t *testing.T) {
+	for _, width := range []int{3, 5000, 1, 40, 2} {
+		text := "[" + strings.Repeat("[[],[[]]],", width) + "[]]"
+		r := wire.NewReader([]byte(text), nil, wire.Limits{})
+		got := readTree(r)
+		require.Nil(t, r.Close())
+		for _, item := range got {
+			_ = append(item, nil)
+		}
+		again, err := json.Marshal(got)
+		require.NoError(t, err)
+		assert.Equal(t, text, string(again))
+	}
+}
+
+func TestUnknownMembers(t *testing.T) {
+	r := wire.NewReader([]byte(`{"\u0078": [1, 2], "a": 0, "": "\n", "z": null}`), nil, wire.Limits{})
+	var o wire.Cursor
+	for r.Object(&o, keepsAll); r.Next(&o); {
+		r.Int()
+	}
+	unknown := r.Unknown(&o)
+	require.Nil(t, r.Close())
+
+	var listed []string
+	for name, value := range unknown.All() {
+		listed = append(listed, name+"="+string(value))
+	}
+	assert.Equal(t, []string{"x=[1,2]", `="\n"`, "z=null"}, listed)
+	for name, want := range map[string]string{"x": "[1,2]", "z": "null", "a": ""} {
+		value, ok := unknown.Get(name)
+		assert.Equal(t, want, string(value))
+		assert.Equal(t, want != "", ok)
+	}
 }

@@ -83,11 +83,18 @@ func (s Size) Within(other Size) Size {
 func (s Size) check(n int, minRule, maxRule, noun string) problem {
 	switch {
 	case n < s.Min:
-		return problem{minRule, "must have at least " + strconv.Itoa(s.Min) + " " + noun}
+		return problem{minRule, "must have at least " + counted(s.Min, noun)}
 	case n >= s.Below && s.Below != 0:
-		return problem{maxRule, "must have at most " + strconv.Itoa(s.Below-1) + " " + noun}
+		return problem{maxRule, "must have at most " + counted(s.Below-1, noun)}
 	}
 	return problem{}
+}
+
+func counted(n int, plural string) string {
+	if n == 1 {
+		return "1 " + strings.TrimSuffix(plural, "s")
+	}
+	return strconv.Itoa(n) + " " + plural
 }
 
 // Fit is a Go type that a number must fit.

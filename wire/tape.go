@@ -23,7 +23,7 @@ func (t *tape) index(text string, i int) {
 	parent := -1 // an open container keeps its own parent in next
 	for {
 		if len(t.tokens) == cap(t.tokens) {
-			t.tokens = slices.Grow(t.tokens, max(len(t.tokens), 16)) // append would grow a large tape by too little
+			t.tokens = slices.Grow(t.tokens, moreTokens(text[i:], len(t.tokens)))
 		}
 		start := i
 		switch c := text[i]; c {
@@ -53,6 +53,15 @@ func (t *tape) index(text string, i int) {
 			return
 		}
 	}
+}
+
+// moreTokens returns how much a full tape should grow. A large one grows once,
+// by the most that the rest of the text can need.
+func moreTokens(rest string, full int) int {
+	if full < 1<<16 {
+		return max(full, 16)
+	}
+	return 1 + strings.Count(rest, ",") + strings.Count(rest, ":") + strings.Count(rest, "[") + strings.Count(rest, "{")
 }
 
 func (t *tape) at(n int) string { return t.text[t.tokens[n].start:t.tokens[n].end] }

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"iter"
+	"math"
 )
 
 // Unknown holds the members of an object that its schema does not declare, as
@@ -24,29 +25,30 @@ func (u Unknown) members() (text string, plain bool) {
 // All yields each name with its JSON value, in the order of the message.
 func (u Unknown) All() iter.Seq2[string, json.RawMessage] {
 	return func(yield func(string, json.RawMessage) bool) {
-		u.each(func(name, value string) bool { return yield(name, appendCompact(nil, value)) })
+		u.each(func(r *Reader) bool { return yield(r.Name(), r.Raw()) })
 	}
 }
 
 // Get returns the JSON value of a member. It takes time linear in all of them.
 func (u Unknown) Get(name string) (value json.RawMessage, ok bool) {
-	u.each(func(other, text string) bool {
-		if ok = other == name; ok {
-			value = appendCompact(nil, text)
+	u.each(func(r *Reader) bool {
+		if ok = r.Name() == name; ok {
+			value = r.Raw()
+		} else {
+			r.skipped()
 		}
 		return !ok
 	})
 	return value, ok
 }
 
-func (u Unknown) each(yield func(name, value string) bool) {
+// each has read take one member after another, until it returns false.
+func (u Unknown) each(read func(*Reader) bool) {
 	text, _ := u.members()
-	var t tape
-	t.index("{"+text+"}", 0)
-	for name := 1; name < len(t.tokens); name = t.next(name + 1) {
-		if !yield(unquote(t.at(name)), t.at(name+1)) {
-			return
-		}
+	r := NewStringReader("{"+text+"}", nil, Limits{MaxBytes: math.MaxInt, MaxDepth: math.MaxInt})
+	defer r.Close()
+	var o Cursor
+	for r.Object(&o, Map); r.Next(&o) && read(r); {
 	}
 }
 

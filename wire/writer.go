@@ -172,7 +172,8 @@ func (w *Writer) open(bracket byte) bool {
 
 func (w *Writer) overflow() bool {
 	if w.room == 0 {
-		w.exceed(tooDeep(w.limits))
+		p := tooDeep(w.limits)
+		w.exceed(problem{p.rule, p.detail + ", or is cyclic"})
 	}
 	w.exceed(tooLong(w.limits))
 	w.Null()

@@ -35,13 +35,32 @@ type Catalog struct {
 	Prefix    string
 	PrefixPos schema.Pos
 	Profile   *schema.Document // nil if the catalog has none
-	Versions  []*Version       // by domain, event and major version
+	Versions  []Entry          // by domain, event and major version
 
 	ignoredLints []string
 	loader       schema.Loader
 }
 
-// Open loads the catalog that dir is in: the nearest folder, from dir
+// Entry lists a version. Its schemas take many times their size in memory, so
+// they are loaded only for as long as they are worked on.
+type Entry struct {
+	ID
+	Type    string
+	typePos schema.Pos
+}
+
+// Each loads the versions, as many at once as there are cores, and returns what f makes of each.
+func Each[R any](c *Catalog, f func(*Version) (R, error)) ([]R, error) {
+	return parallel.Map(c.Versions, func(e Entry) (none R, err error) {
+		v, err := c.Load(e.ID)
+		if err != nil {
+			return none, err
+		}
+		return f(v)
+	})
+}
+
+// Open lists the catalog that dir is in: the nearest folder, from dir
 // upwards, that holds schemas/catalog.json.
 func Open(dir string) (*Catalog, error) {
 	root, found := above(dir, path.Join(SchemasDir, schema.CatalogFile))
@@ -60,15 +79,15 @@ func Open(dir string) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Versions, err = parallel.Map(ids, c.LoadVersion); err != nil {
+	if c.Versions, err = parallel.Map(ids, c.entry); err != nil {
 		return nil, err
 	}
-	byType := map[string]*Version{}
-	for _, v := range c.Versions {
-		if other := byType[v.Type]; other != nil {
-			return nil, schema.Errorf(v.TypePos, "%s has the type %q, and so has %s; give each version its own", v.ID, v.Type, other.ID)
+	byType := map[string]ID{}
+	for _, e := range c.Versions {
+		if other, taken := byType[e.Type]; taken {
+			return nil, schema.Errorf(e.typePos, "%s has the type %q, and so has %s; give each version its own", e.ID, e.Type, other)
 		}
-		byType[v.Type] = v
+		byType[e.Type] = e.ID
 	}
 	return c, nil
 }
@@ -122,11 +141,11 @@ func Rel(dir, target string) string {
 	return filepath.ToSlash(rel)
 }
 
-// Find returns the version that has a type string, or a folder such as order/placed/v1.
+// Find loads the version that has a type string, or a folder such as order/placed/v1.
 func (c *Catalog) Find(name string) (*Version, error) {
 	id, _ := ParseID(name)
-	if i := slices.IndexFunc(c.Versions, func(v *Version) bool { return v.Type == name || v.ID == id }); i >= 0 {
-		return c.Versions[i], nil
+	if i := slices.IndexFunc(c.Versions, func(e Entry) bool { return e.Type == name || e.ID == id }); i >= 0 {
+		return c.Load(c.Versions[i].ID)
 	}
 	var names []string
 	for _, v := range c.Versions {

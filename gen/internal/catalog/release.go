@@ -40,9 +40,20 @@ func (m *manifest) sum() string {
 	return digest([]byte(strings.Join(lines, "\n")))
 }
 
-// Freeze returns the files of a release of the version as it is now, and their
-// digest. They refer only to each other: shared files are copied into refs/.
-func (v *Version) Freeze() (files map[string][]byte, sum string, err error) {
+// snapshot is the files of a release, with their digest. They refer only to
+// each other: shared files are copied into refs/.
+type snapshot struct {
+	files map[string][]byte
+	sum   string
+}
+
+// Sum returns the digest that a release of the version would have now.
+func (v *Version) Sum() (string, error) {
+	now, err := v.frozen()
+	return now.sum, err
+}
+
+func (v *Version) freeze() (snapshot, error) {
 	place := func(file string) string {
 		if name := Rel(v.Dir, file); name == schema.PayloadFile || name == ProfileFile {
 			return name
@@ -50,18 +61,18 @@ func (v *Version) Freeze() (files map[string][]byte, sum string, err error) {
 		return path.Join("refs", strings.ReplaceAll(Rel(v.catalog.Path(SchemasDir), file), "../", "_up/"))
 	}
 	m := manifest{Format: releaseFormat, Type: v.Type, Name: v.Name, Profiles: []string{}, Files: map[string]string{}}
-	files = v.Payload.Relocated(place)
+	files := v.Payload.Relocated(place)
 	for _, profile := range v.Profiles {
 		maps.Copy(files, profile.Relocated(place))
 		m.Profiles = append(m.Profiles, place(profile.Files[0].Path))
 	}
 	examples, err := v.Examples()
 	if err != nil {
-		return nil, "", err
+		return snapshot{}, err
 	}
 	for _, example := range examples {
 		if files[Rel(v.Dir, example)], err = schema.ReadText(example); err != nil {
-			return nil, "", err
+			return snapshot{}, err
 		}
 	}
 	for name, text := range files {
@@ -70,7 +81,7 @@ func (v *Version) Freeze() (files map[string][]byte, sum string, err error) {
 	m.Digest = m.sum()
 	text, err := json.MarshalIndent(m, "", "  ")
 	files[schema.ReleaseFile] = append(text, '\n')
-	return files, m.Digest, err
+	return snapshot{files, m.Digest}, err
 }
 
 // NextRelease returns the folder and the files of the version's next release,
@@ -80,11 +91,11 @@ func (v *Version) NextRelease() (dir string, files map[string][]byte, err error)
 	if err != nil {
 		return "", nil, err
 	}
-	files, sum, err := v.Freeze()
-	if err != nil || len(releases) > 0 && releases[len(releases)-1].Digest == sum {
+	now, err := v.frozen()
+	if err != nil || len(releases) > 0 && releases[len(releases)-1].Digest == now.sum {
 		return "", nil, err
 	}
-	return v.ReleaseDir(len(releases) + 1), files, nil
+	return v.ReleaseDir(len(releases) + 1), now.files, nil
 }
 
 // ReleaseDir returns the folder of a release.
@@ -189,6 +200,10 @@ func (v *Version) loadRelease(number int) (*Revision, error) {
 		return nil, err
 	}
 	r := &Revision{ID: v.ID, Number: number, Dir: v.ReleaseDir(number), Type: m.Type, Name: m.Name, Digest: m.Digest}
+	if now, err := v.Sum(); err == nil && now == r.Digest { // as the last release mostly is
+		r.Payload, r.Profiles = v.Payload, v.Profiles
+		return r, nil
+	}
 	var documents []*schema.Document
 	for _, name := range append([]string{schema.PayloadFile}, m.Profiles...) {
 		d, err := v.catalog.loader.Load(path.Join(r.Dir, name))

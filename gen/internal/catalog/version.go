@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/plan"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
@@ -22,6 +23,7 @@ type Version struct {
 
 	catalog  *Catalog
 	releases func() ([]*Revision, error)
+	frozen   func() (snapshot, error)
 }
 
 // Revision is the state of a version: as it is now, or as a release froze it.
@@ -40,26 +42,40 @@ type Revision struct {
 	planErr error
 }
 
-// LoadVersion reads the folder of one version.
-func (c *Catalog) LoadVersion(id ID) (*Version, error) {
+// Load reads the folder of one version.
+func (c *Catalog) Load(id ID) (*Version, error) {
+	v, err := c.loadProfiles(id)
+	if err != nil {
+		return nil, err
+	}
+	v.releases, v.frozen = sync.OnceValues(v.loadReleases), sync.OnceValues(v.freeze)
+	v.Payload, err = c.loader.Load(path.Join(v.Dir, schema.PayloadFile))
+	return v, err
+}
+
+func (c *Catalog) entry(id ID) (Entry, error) {
+	v, err := c.loadProfiles(id)
+	if err != nil {
+		return Entry{}, err
+	}
+	return Entry{id, v.Type, v.TypePos}, nil
+}
+
+// loadProfiles reads as much of a version as decides its type.
+func (c *Catalog) loadProfiles(id ID) (*Version, error) {
 	v := &Version{catalog: c}
 	v.ID, v.Dir = id, c.Path(SchemasDir, id.String())
 	v.Name, v.Type = c.Names(id)
-	v.releases = sync.OnceValues(v.loadReleases)
-	var err error
-	if v.Payload, err = c.loader.Load(path.Join(v.Dir, schema.PayloadFile)); err != nil {
-		return nil, err
-	}
 	own, err := c.loadOptional(path.Join(v.Dir, ProfileFile))
 	if err != nil {
 		return nil, err
 	}
 	v.Profiles = slices.DeleteFunc([]*schema.Document{c.Profile, own}, func(d *schema.Document) bool { return d == nil })
-	v.TypePos = v.Payload.Root.Pos
+	v.TypePos = finding.Start(path.Join(v.Dir, schema.PayloadFile))
 	if own == nil {
 		return v, nil
 	}
-	if fixed := FixedType(own); fixed != nil {
+	if fixed := fixedType(own); fixed != nil {
 		v.TypePos = fixed.Pos
 		if json.Unmarshal(fixed.Enum[0], &v.Type) != nil || v.Type == "" || string(fixed.Enum[0]) == "null" {
 			return nil, schema.Errorf(fixed.Pos, "the type must be a string that is not empty")
@@ -74,8 +90,8 @@ func (c *Catalog) Names(id ID) (name, eventType string) {
 	return name, fmt.Sprintf("%s.v%d", name, id.Major)
 }
 
-// FixedType returns the schema by which a profile allows just one type string, or nil.
-func FixedType(profile *schema.Document) *schema.Node {
+// fixedType returns the schema by which a profile allows just one type string, or nil.
+func fixedType(profile *schema.Document) *schema.Node {
 	for _, p := range profile.Root.Declared() {
 		for _, n := range p.Schema.Conjuncts() {
 			if p.Name == "type" && len(n.Enum) == 1 {

@@ -10,7 +10,6 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/generate"
-	"github.com/eventcontract/eventcontract/gen/internal/parallel"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -30,25 +29,51 @@ const (
 	ruleCredential      = "ENVELOPE_CREDENTIAL"
 	rulePersonalData    = "ENVELOPE_PERSONAL_DATA"
 	ruleRepeatsPayload  = "ENVELOPE_REPEATS_PAYLOAD"
+	ruleKeyMismatch     = "KEY_MISMATCH"
 	rulePayloadClosed   = "PAYLOAD_CLOSED"
 )
 
-// Schemas checks all but the generated files. With past, which may be nil, it
-// also holds the catalog to what it was at a git revision.
-func Schemas(c *catalog.Catalog, past *Past) ([]finding.Finding, error) {
-	each, err := parallel.Map(c.Versions, func(v *catalog.Version) ([]finding.Finding, error) { return version(v, past) })
-	if err != nil {
-		return nil, err
+// Catalog checks all but the generated files, and returns how those differ from
+// what the schemas give now. With past, which may be nil, it also holds the
+// catalog to what it was at a git revision.
+func Catalog(c *catalog.Catalog, past *Past) ([]finding.Finding, generate.Output, error) {
+	type checked struct {
+		findings []finding.Finding
+		part     generate.Part
+		key      businessKey
+		edited   bool
 	}
-	findings := slices.Concat(append(each, lintPrefix(c), past.deletedVersions(c))...)
-	for _, w := range generate.Warnings(c) {
+	versions, err := catalog.Each(c, func(v *catalog.Version) (checked, error) {
+		findings, err := version(v, past)
+		if err != nil {
+			return checked{}, err
+		}
+		part, err := generate.Version(c, v)
+		_, edited := errors.AsType[*catalog.EditedError](err)
+		if edited {
+			err = nil // it is among the findings
+		}
+		return checked{append(findings, lint(c, v)...), part, keyOf(v), edited}, err
+	})
+	if err != nil {
+		return nil, generate.Output{}, err
+	}
+	findings, err := past.deletedVersions(c)
+	var parts []generate.Part
+	var keys []businessKey
+	for _, v := range versions {
+		findings, parts, keys = append(findings, v.findings...), append(parts, v.part), append(keys, v.key)
+	}
+	for _, w := range generate.Warnings(parts) {
 		w.Warning = w.Rule != schema.RuleMisspeltKeyword
 		findings = append(findings, w)
 	}
-	for _, v := range c.Versions {
-		findings = append(findings, lint(c, v)...)
+	var output generate.Output
+	// Nothing can be generated until an edit to a release is undone.
+	if err == nil && !slices.ContainsFunc(versions, func(v checked) bool { return v.edited }) {
+		output, err = generate.Catalog(c, parts)
 	}
-	return c.Heeded(findings), nil
+	return c.Heeded(slices.Concat(findings, lintPrefix(c), lintKeys(keys))), output, err
 }
 
 func version(v *catalog.Version, past *Past) ([]finding.Finding, error) {
@@ -67,7 +92,11 @@ func version(v *catalog.Version, past *Past) ([]finding.Finding, error) {
 	for _, r := range releases {
 		baselines = append(baselines, baseline{r, "release " + strconv.Itoa(r.Number)})
 	}
-	if old := past.version(v.ID); old != nil {
+	old, err := past.version(v.ID)
+	if err != nil {
+		return nil, err
+	}
+	if old != nil {
 		findings = append(findings, past.rewrittenReleases(old, v, releases)...)
 		baselines = append(baselines, baseline{&old.Revision, past.ref})
 	}
@@ -75,20 +104,12 @@ func version(v *catalog.Version, past *Past) ([]finding.Finding, error) {
 	return append(findings, breaks...), err
 }
 
-// Generated reports the generated files that are not what the schemas give now.
-func Generated(c *catalog.Catalog) ([]finding.Finding, error) {
-	files, err := generate.Render(c)
-	if _, ok := errors.AsType[*catalog.EditedError](err); ok {
-		return nil, nil // Schemas reports it, and nothing can be generated until it is undone
-	}
-	if err != nil {
-		return nil, err
-	}
-	changes, err := generate.Compare(files, c.Path(catalog.EventsDir))
+// Stale reports the generated files that are not what the schemas give now.
+func Stale(generated generate.Output) []finding.Finding {
 	states := map[generate.Action]string{generate.Create: "is missing", generate.Update: "is out of date", generate.Remove: "has no schema any more"}
 	var findings []finding.Finding
-	for _, change := range changes {
+	for _, change := range generated.Changes {
 		findings = append(findings, finding.New(finding.Start(change.Path), ruleStale, "this generated file %s; run: go tool eventcontract generate", states[change.Action]))
 	}
-	return findings, err
+	return findings
 }

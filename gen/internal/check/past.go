@@ -24,7 +24,8 @@ import (
 type Past struct {
 	ref      string
 	dir      string
-	versions map[catalog.ID]*catalog.Version
+	catalog  *catalog.Catalog
+	versions map[catalog.ID]bool
 }
 
 // OpenPast reads c as it was at ref. A revision from before the catalog began is fine.
@@ -33,7 +34,12 @@ func OpenPast(c *catalog.Catalog, ref string) (*Past, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the git revision %q; in a shallow clone, fetch it first: %w", ref, err)
 	}
-	prefix, err := git(c.Dir, nil, "rev-parse", "--show-prefix")
+	line, err := git(c.Dir, nil, "rev-parse", "--show-prefix")
+	if err != nil {
+		return nil, err
+	}
+	prefix := strings.TrimSuffix(string(line), "\n")
+	folders, err := schemaFolders(c, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -41,43 +47,51 @@ func OpenPast(c *catalog.Catalog, ref string) (*Past, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Past{ref: ref, dir: filepath.ToSlash(dir), versions: map[catalog.ID]*catalog.Version{}}
-	if err := p.load(c, string(bytes.TrimSpace(tree)), strings.TrimSuffix(string(prefix), "\n")); err != nil {
-		return nil, errors.Join(fmt.Errorf("at %s: %s", ref, strings.ReplaceAll(err.Error(), p.dir+"/", "")), p.Close())
+	p := &Past{ref: ref, dir: filepath.ToSlash(dir), versions: map[catalog.ID]bool{}}
+	if err := p.load(c, string(bytes.TrimSpace(tree)), prefix, folders); err != nil {
+		return nil, errors.Join(p.explain(err), p.Close())
 	}
 	return p, nil
+}
+
+// explain spells the paths in an error as the repository does.
+func (p *Past) explain(err error) error {
+	return fmt.Errorf("at %s: %s", p.ref, strings.ReplaceAll(err.Error(), p.dir+"/", ""))
 }
 
 // Close removes the copy.
 func (p *Past) Close() error { return os.RemoveAll(p.dir) }
 
-func (p *Past) load(c *catalog.Catalog, tree, prefix string) error {
-	// References may leave schemas/, so the folders that they lead to now are copied as well.
-	folders := []string{path.Join(prefix, catalog.SchemasDir)}
-	for _, v := range c.Versions {
+// schemaFolders returns schemas/ and the folders outside it that references lead to now, from the root of the repository.
+func schemaFolders(c *catalog.Catalog, prefix string) ([]string, error) {
+	schemas := path.Join(prefix, catalog.SchemasDir)
+	outside, err := catalog.Each(c, func(v *catalog.Version) (folders []string, _ error) {
 		for _, d := range v.Documents() {
 			for _, f := range d.Files {
-				if folder := path.Join(prefix, path.Dir(catalog.Rel(c.Dir, f.Path))); filepath.IsLocal(folder) && !strings.HasPrefix(folder, folders[0]+"/") && !slices.Contains(folders, folder) {
+				if folder := path.Join(prefix, path.Dir(catalog.Rel(c.Dir, f.Path))); filepath.IsLocal(folder) && !strings.HasPrefix(folder, schemas+"/") {
 					folders = append(folders, folder)
 				}
 			}
 		}
-	}
+		return folders, nil
+	})
+	return slices.Compact(slices.Sorted(slices.Values(append(slices.Concat(outside...), schemas)))), err
+}
+
+func (p *Past) load(c *catalog.Catalog, tree, prefix string, folders []string) error {
 	if err := p.extract(c.Dir, tree, folders); err != nil {
 		return err
 	}
-	if _, err := os.Stat(path.Join(p.dir, folders[0], schema.CatalogFile)); errors.Is(err, os.ErrNotExist) {
+	if _, err := os.Stat(path.Join(p.dir, prefix, catalog.SchemasDir, schema.CatalogFile)); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
 	old, err := catalog.Open(path.Join(p.dir, prefix))
 	if err != nil {
 		return err
 	}
-	for _, v := range old.Versions {
-		p.versions[v.ID] = v
-		if _, v.Digest, err = v.Freeze(); err != nil { // with it, an unchanged version needs no comparing
-			return err
-		}
+	p.catalog = old
+	for _, e := range old.Versions {
+		p.versions[e.ID] = true
 	}
 	return nil
 }
@@ -127,30 +141,42 @@ func git(dir string, stdin io.Reader, args ...string) ([]byte, error) {
 	return out, err
 }
 
-func (p *Past) version(id catalog.ID) *catalog.Version {
-	if p == nil {
-		return nil
+// version loads a version as it was, and returns nil if there was none.
+func (p *Past) version(id catalog.ID) (*catalog.Version, error) {
+	if p == nil || !p.versions[id] {
+		return nil, nil
 	}
-	return p.versions[id]
+	v, err := p.catalog.Load(id)
+	if err == nil {
+		v.Digest, err = v.Sum() // with it, an unchanged version needs no comparing
+	}
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	return v, nil
 }
 
 // deletedVersions reports versions that are gone although they had not been deprecated.
-func (p *Past) deletedVersions(c *catalog.Catalog) []finding.Finding {
+func (p *Past) deletedVersions(c *catalog.Catalog) ([]finding.Finding, error) {
 	if p == nil {
-		return nil
+		return nil, nil
 	}
 	gone := maps.Clone(p.versions)
-	for _, v := range c.Versions {
-		delete(gone, v.ID)
+	for _, e := range c.Versions {
+		delete(gone, e.ID)
 	}
 	var findings []finding.Finding
-	for id, old := range gone {
+	for id := range gone {
+		old, err := p.version(id)
+		if err != nil {
+			return nil, err
+		}
 		if !old.Payload.Root.Deprecated {
 			findings = append(findings, finding.New(finding.Start(c.Path(catalog.SchemasDir, id.String(), schema.PayloadFile)), ruleVersionDeleted,
 				`%s exists at %s; restore it, mark its payload "deprecated": true, and delete it in a later change`, id, p.ref))
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 // rewrittenReleases reports releases that were deleted or made anew, which their own digests cannot show.

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -23,7 +21,7 @@ func policy(v *catalog.Version, baselines []baseline) ([]finding.Finding, error)
 	if len(baselines) == 0 {
 		return nil, nil
 	}
-	_, digest, err := v.Freeze()
+	digest, err := v.Sum()
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +50,9 @@ func policy(v *catalog.Version, baselines []baseline) ([]finding.Finding, error)
 	for i, f := range findings {
 		against := slices.Compact(labels[identity{f.Pos, f.Rule, f.Message}])
 		findings[i].Message = "against " + strings.Join(against, ", ") + ": " + f.Message
+		if !strings.HasPrefix(f.Pos.File, v.Dir+"/") { // a shared file does not tell whom it breaks
+			findings[i].Message = v.ID.String() + " " + findings[i].Message
+		}
 	}
 	unproven, err := unprovenMembers(v, baselines)
 	return append(findings, unproven...), err
@@ -65,7 +66,7 @@ func compare(old *catalog.Revision, v *catalog.Version) ([]finding.Finding, erro
 	case old.Name != v.Name:
 		return []finding.Finding{finding.New(v.TypePos, ruleMeaning, "the event's name, which scopes business keys, was %q and is now %q; restore typePrefix and the folder's name", old.Name, v.Name)}, nil
 	}
-	payload, err := compat.Payloads(old.Payload, v.Payload)
+	payload, err := compat.PayloadsUnder(old.Payload, v.Payload, old.Profiles, v.Profiles)
 	if err != nil {
 		return nil, err
 	}
@@ -93,32 +94,4 @@ func holds(v *catalog.Version, file string) bool {
 	return slices.ContainsFunc(v.Documents(), func(d *schema.Document) bool {
 		return slices.ContainsFunc(d.Files, func(f schema.File) bool { return f.Path == file })
 	})
-}
-
-// sourceBreaks reports the Go names that are gone or have another type.
-func sourceBreaks(old *catalog.Revision, v *catalog.Version) ([]finding.Finding, error) {
-	oldPlan, err := old.Plan()
-	if err != nil {
-		return nil, err
-	}
-	newPlan, err := v.Plan()
-	if err != nil {
-		return nil, err
-	}
-	before, after := oldPlan.API(), newPlan.API()
-	var findings []finding.Finding
-	for _, name := range slices.Sorted(maps.Keys(before)) {
-		owner, _, isMember := strings.Cut(name, ".")
-		_, ownerKept := after[owner]
-		_, ownerListed := before[owner]
-		switch now, kept := after[name]; {
-		case kept && now.Signature != before[name].Signature:
-			findings = append(findings, finding.New(now.Pos, ruleGoSource, "%s.%s was %s and is now %s, so Go callers stop compiling; undo the edit, or make it in a new version",
-				v.Package(), name, before[name].Signature, now.Signature))
-		case !kept && !(isMember && ownerListed && !ownerKept):
-			findings = append(findings, finding.New(cmp.Or(after[owner].Pos, v.Payload.Root.Pos), ruleGoSource, "%s.%s is gone, so Go callers stop compiling; keep the name with x-go-name, or make the edit in a new version",
-				v.Package(), name))
-		}
-	}
-	return findings, nil
 }

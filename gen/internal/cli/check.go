@@ -43,15 +43,11 @@ in versions that were never released, and deleted versions and releases.`,
 			}
 			defer past.Close()
 		}
-		findings, err := check.Schemas(c, past)
+		findings, generated, err := check.Catalog(c, past)
 		if err != nil {
 			return err
 		}
-		stale, err := check.Generated(c)
-		if err != nil {
-			return err
-		}
-		return reportCheck(cmd, c, finding.Sorted(append(findings, stale...)), *format)
+		return reportCheck(cmd, c, finding.Sorted(append(findings, check.Stale(generated)...)), *format)
 	}
 	return cmd
 }

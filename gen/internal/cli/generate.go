@@ -26,24 +26,25 @@ It touches only files that it generated, and if it fails the old ones stay.`,
 			if err != nil {
 				return err
 			}
-			if err := regenerate(cmd, c); err != nil {
+			parts, err := catalog.Each(c, func(v *catalog.Version) (generate.Part, error) { return generate.Version(c, v) })
+			if err != nil {
 				return err
 			}
-			return printFindings(cmd, c.Heeded(generate.Warnings(c)))
+			output, err := generate.Catalog(c, parts)
+			if err != nil {
+				return err
+			}
+			if err := regenerate(cmd, c, output); err != nil {
+				return err
+			}
+			return printFindings(cmd, c.Heeded(generate.Warnings(parts)))
 		},
 	}
 }
 
 // regenerate brings the generated files up to date, and says what it did.
-func regenerate(cmd *cobra.Command, c *catalog.Catalog) error {
-	files, err := generate.Render(c)
-	if err != nil {
-		return err
-	}
-	changes, err := generate.Compare(files, c.Path(catalog.EventsDir))
-	if err != nil {
-		return err
-	}
+func regenerate(cmd *cobra.Command, c *catalog.Catalog, output generate.Output) error {
+	changes := output.Changes
 	if err := generate.Apply(changes); err != nil {
 		return err
 	}
@@ -57,6 +58,6 @@ func regenerate(cmd *cobra.Command, c *catalog.Catalog) error {
 	}
 	written := len(changes) - removed
 	fmt.Fprintf(cmd.OutOrStdout(), "%s: %s written, %d removed, %d up to date\n",
-		plural(len(c.Versions), "event version"), plural(written, "file"), removed, len(files)-written)
+		plural(len(c.Versions), "event version"), plural(written, "file"), removed, output.Files-written)
 	return nil
 }

@@ -36,15 +36,15 @@ func runRelease(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	chosen := map[*catalog.Version]bool{}
+	chosen := map[catalog.ID]bool{}
 	for _, name := range names {
 		v, err := c.Find(name)
 		if err != nil {
 			return err
 		}
-		chosen[v] = true
+		chosen[v.ID] = true
 	}
-	findings, err := check.Schemas(c, nil)
+	findings, generated, err := check.Catalog(c, nil)
 	if err != nil {
 		return err
 	}
@@ -53,24 +53,31 @@ func runRelease(cmd *cobra.Command, names []string) error {
 		return err
 	}
 	// This goes first, so that nothing is frozen that cannot be generated. Freezing changes no generated file.
-	if err := regenerate(cmd, c); err != nil {
+	if err := regenerate(cmd, c, generated); err != nil {
+		return err
+	}
+	type release struct {
+		id    catalog.ID
+		dir   string
+		files map[string][]byte
+	}
+	releases, err := catalog.Each(c, func(v *catalog.Version) (r release, err error) {
+		if r.id = v.ID; len(chosen) == 0 || chosen[v.ID] {
+			r.dir, r.files, err = v.NextRelease()
+		}
+		return r, err
+	})
+	if err != nil {
 		return err
 	}
 	var changes []generate.Change
 	var report []string
-	for _, v := range c.Versions {
-		if len(chosen) > 0 && !chosen[v] {
-			continue
+	for _, r := range releases {
+		for _, name := range slices.Sorted(maps.Keys(r.files)) {
+			changes = append(changes, generate.Change{Path: path.Join(r.dir, name), Action: generate.Create, Text: r.files[name]})
 		}
-		dir, files, err := v.NextRelease()
-		if err != nil {
-			return err
-		}
-		for _, name := range slices.Sorted(maps.Keys(files)) {
-			changes = append(changes, generate.Change{Path: path.Join(dir, name), Action: generate.Create, Text: files[name]})
-		}
-		if files != nil {
-			report = append(report, fmt.Sprintf("released %s as %s", v.ID, dir))
+		if r.files != nil {
+			report = append(report, fmt.Sprintf("released %s as %s", r.id, r.dir))
 		}
 	}
 	if err := generate.Apply(changes); err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
-	"github.com/eventcontract/eventcontract/gen/internal/parallel"
 	"github.com/eventcontract/eventcontract/gen/internal/traffic"
 )
 
@@ -81,7 +80,7 @@ func newJudge(payloadType string) (judge traffic.Judge, err error) {
 		}
 		return judge, err
 	}
-	specs, err := parallel.Map(c.Versions, spec)
+	specs, err := catalog.Each(c, spec)
 	judge.Specs = map[string]*eventcontract.Spec{}
 	for _, s := range specs {
 		judge.Specs[s.Type] = s

@@ -6,6 +6,7 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -149,22 +150,42 @@ func (a *aligner) addMembers(p pair, old, heir instance.Variant) {
 	}
 }
 
-// addConditions pairs what both revisions say under the same condition.
+// consequence is a schema that applies to the values of a term.
+type consequence struct {
+	when   instance.Term
+	schema *schema.Node
+}
+
+func (a *aligner) consequences(v instance.Variant) (all []consequence) {
+	for _, n := range v.Nodes() {
+		if n.If != nil {
+			all = append(all, consequence{a.writer.Term(n.If), n.Then}, consequence{a.writer.Term(n.If).Not(), n.Else})
+		}
+		for _, d := range n.DependentSchemas {
+			all = append(all, consequence{a.writer.Required(d.Name), d.Schema})
+		}
+	}
+	return slices.DeleteFunc(all, func(c consequence) bool { return c.schema == nil })
+}
+
+// addConditions pairs what both revisions say under the same condition, and
+// under conditions that were edited and have a value in common.
 func (a *aligner) addConditions(p pair, old, heir instance.Variant) {
 	p.partial = true
-	for _, before := range old.Nodes() {
-		if before.If == nil {
-			continue
-		}
-		for _, after := range heir.Nodes() {
-			if after.If == nil || a.writer.Term(before.If) != a.writer.Term(after.If) {
-				continue
+	olds, news := a.consequences(old), a.consequences(heir)
+	edited := func(c consequence, others []consequence) bool {
+		return !slices.ContainsFunc(others, func(other consequence) bool { return other.when == c.when })
+	}
+	for _, before := range olds {
+		gone := edited(before, news)
+		for _, after := range news {
+			paired := before.when == after.when
+			if gone && edited(after, olds) {
+				_, outcome := a.writer.Find(a.writer.Term(old.Sure...), before.when, after.when)
+				paired = outcome != instance.Empty
 			}
-			if before.Then != nil && after.Then != nil {
-				a.add(p, "", instance.At(before.Then), instance.At(after.Then))
-			}
-			if before.Else != nil && after.Else != nil {
-				a.add(p, "", instance.At(before.Else), instance.At(after.Else))
+			if paired {
+				a.add(p, "", instance.At(before.schema), instance.At(after.schema))
 			}
 		}
 	}

@@ -51,13 +51,19 @@ type Report struct {
 
 // Payloads holds two revisions of a payload's schema to the policy.
 func Payloads(before, after *schema.Document) (Report, error) {
+	return PayloadsUnder(before, after, nil, nil)
+}
+
+// PayloadsUnder is Payloads for revisions that have profiles. What those
+// declare below data is written too, and the payload's schema must take it.
+func PayloadsUnder(before, after *schema.Document, oldProfiles, newProfiles []*schema.Document) (Report, error) {
 	c := newComparison(instance.Writer, []*schema.Document{before}, []*schema.Document{after})
+	old, now := instance.Payload(before, oldProfiles), instance.Payload(after, newProfiles)
 	c.written = func(d direction) instance.Term {
-		var later instance.Place
-		if !d.forward {
-			later = instance.Roots(after)
+		writer, later := old, now
+		if d.forward {
+			writer, later = now, instance.Place{}
 		}
-		writer := instance.Roots(d.writers...)
 		return c.writer.And(c.writer.Term(writer.Sure...), c.writer.Declared(writer, later))
 	}
 	return c.run()

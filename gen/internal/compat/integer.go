@@ -1,12 +1,13 @@
 package compat
 
 import (
+	"cmp"
 	"math"
 	"math/big"
-	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -37,26 +38,18 @@ func (a *aligner) compareRanges(p pair, old, heir instance.Variant) {
 	check(&a.report.Replay, before, after, "new")
 }
 
+// goInteger asks the plan what holds the integers of a variant.
 func (a *aligner) goInteger(v instance.Variant) goInteger {
-	w := a.writer
-	signed := goInteger{"int64", w.Between(big.NewRat(math.MinInt64, 1), big.NewRat(math.MaxInt64, 1))}
-	unsigned := goInteger{"uint64", w.Between(new(big.Rat), new(big.Rat).SetUint64(math.MaxUint64))}
-	for _, n := range v.Sure {
-		switch n.GoType {
-		case unsigned.name:
-			return unsigned
-		case "json.Number":
-			return goInteger{n.GoType, instance.True}
+	integers := &schema.Document{Root: &schema.Node{Kinds: wire.Integer, AllOf: v.Sure}}
+	if p, err := plan.Build(plan.Input{Payload: integers}); err == nil { // or else no code exists
+		t := cmp.Or(p.Root.Elem.Type, p.Root)
+		switch t.Form {
+		case plan.Int:
+			return goInteger{t.Underlying(), a.writer.Between(big.NewRat(math.MinInt64, 1), big.NewRat(math.MaxInt64, 1))}
+		case plan.Uint:
+			return goInteger{t.Underlying(), a.writer.Between(new(big.Rat), new(big.Rat).SetUint64(math.MaxUint64))}
+		default:
 		}
 	}
-	// Bounds choose uint64 if they rule out negative values and reach beyond int64.
-	allows := func(t instance.Term) bool {
-		_, outcome := w.Find(w.Term(v.Sure...), w.Kind(wire.Integer), t)
-		return outcome == instance.Found
-	}
-	capped := slices.ContainsFunc(v.Sure, func(n *schema.Node) bool { return n.Maximum != "" || n.ExclusiveMaximum != "" })
-	if allows(w.And(unsigned.values, signed.values.Not())) && !allows(w.And(signed.values, unsigned.values.Not())) && (capped || !allows(signed.values)) {
-		return unsigned
-	}
-	return signed
+	return goInteger{"json.Number", instance.True}
 }

@@ -120,6 +120,9 @@ func (a *aligner) findRemovals(p pair, old instance.Variant, heirs []instance.Va
 				p.pointer, instance.PointerStep(name)))
 		}
 	}
+	if p.pointer == "" && a.implied != nil {
+		a.findWithdrawals(old, heirs)
+	}
 	isOpen := func(n *schema.Node) bool { return n.OpenEnum }
 	if !slices.ContainsFunc(heirs, func(heir instance.Variant) bool { return slices.ContainsFunc(heir.Nodes(), isOpen) }) {
 		return
@@ -131,5 +134,17 @@ func (a *aligner) findRemovals(p pair, old instance.Variant, heirs []instance.Va
 	if v, outcome := a.writer.Find(lost...); outcome == instance.Found {
 		a.report.Findings = append(a.report.Findings, finding.New(a.keywordPos("enum", heirs...), ruleRemoved,
 			"the open enum at %s no longer lists %s, which stored events may hold; list it again", describe(p.pointer), shorten(string(v.JSON()))))
+	}
+}
+
+// findWithdrawals reports the attributes that became readOnly: Encode now refuses the events of producers that set one.
+func (a *aligner) findWithdrawals(old instance.Variant, heirs []instance.Variant) {
+	for _, name := range old.Names() {
+		for _, heir := range heirs {
+			if heir.ReadOnly(name) && !old.ReadOnly(name) {
+				a.report.Findings = append(a.report.Findings, finding.New(a.keywordPos("readOnly", heir.Member(name).Whole()), ruleRemoved,
+					`/%s became readOnly, so producers that set it fail and consumers lose it; mark it "deprecated": true instead`, instance.PointerStep(name)))
+			}
+		}
 	}
 }

@@ -28,9 +28,10 @@ type Maker struct {
 	profiles, payload instance.Place
 	rand              *rand.Rand
 
-	varied bool  // or else each choice is the first
-	serial int64 // of the event being made
-	room   int   // how many more optional parts it may have
+	varied bool           // or else each choice is the first
+	serial int64          // of the event being made
+	inside []*schema.Node // the schemas of the objects around the value being made
+	room   int            // how many more optional parts it may have
 
 	writer, reader *instance.Reading
 	sites          map[siteKey]*site
@@ -48,13 +49,8 @@ func New(eventType string, payload *schema.Document, profiles []*schema.Document
 	stream := fnv.New64a() // so that two types do not share their ids
 	stream.Write([]byte(eventType))
 	m := &Maker{
-		spec: p.Spec(), profiles: instance.Roots(profiles...), payload: instance.Roots(payload),
+		spec: p.Spec(), profiles: instance.Roots(profiles...), payload: instance.Payload(payload, profiles),
 		rand: rand.New(rand.NewPCG(seed, stream.Sum64())), patterns: map[*schema.Pattern]*syntax.Regexp{}, broken: map[instance.Clause]int{},
-	}
-	for _, n := range m.profiles.Whole().Sure {
-		if data := n.Property("data"); data != nil {
-			m.payload.Sure = append(m.payload.Sure, data)
-		}
 	}
 	m.serial = 1e8 + m.rand.Int64N(8e8)
 	m.reset()

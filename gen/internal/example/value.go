@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -76,6 +77,14 @@ func (m *Maker) scalar(s *site, kind wire.Kind, unique bool) *instance.Value {
 }
 
 func (m *Maker) object(s *site, depth int) *instance.Value {
+	// A typical event shows once that a schema can hold itself.
+	if own := slices.IndexFunc(s.variant.Sure, func(n *schema.Node) bool { return n.Properties != nil }); own >= 0 && !m.varied {
+		if slices.Contains(m.inside, s.variant.Sure[own]) {
+			depth = max(depth, maxDepth)
+		}
+		m.inside = append(m.inside, s.variant.Sure[own])
+		defer func() { m.inside = m.inside[:len(m.inside)-1] }()
+	}
 	var names []string
 	var values []*instance.Value
 	add := func(name string, member *site) {

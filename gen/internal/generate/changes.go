@@ -46,10 +46,9 @@ func isGenerated(text []byte) bool {
 	return bytes.Contains(line, []byte(marker))
 }
 
-// Compare returns the changes that make the disk hold files, and nothing else
-// below dir that we generated. It is an error if a user's file is in the way.
-// Line endings do not count, since git may convert them.
-func Compare(files map[string][]byte, dir string) ([]Change, error) {
+// compare returns the changes that make the disk hold files. It is an error if
+// a user's file is in the way. Line endings do not count, since git may convert them.
+func compare(files map[string][]byte) ([]Change, error) {
 	changes, err := parallel.Map(slices.Sorted(maps.Keys(files)), func(file string) (Change, error) {
 		saved, err := os.ReadFile(file)
 		switch {
@@ -64,14 +63,11 @@ func Compare(files map[string][]byte, dir string) ([]Change, error) {
 		}
 		return Change{file, Update, files[file]}, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	stale, err := staleFiles(files, dir)
-	return append(slices.DeleteFunc(changes, func(c Change) bool { return c.Action == keep }), stale...), err
+	return slices.DeleteFunc(changes, func(c Change) bool { return c.Action == keep }), err
 }
 
-func staleFiles(files map[string][]byte, dir string) ([]Change, error) {
+// staleFiles returns the removal of each file below dir that we generated and is not wanted now.
+func staleFiles(wanted map[string]bool, dir string) ([]Change, error) {
 	var stale []Change
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		file := path.Join(dir, name)
@@ -82,7 +78,7 @@ func staleFiles(files map[string][]byte, dir string) ([]Change, error) {
 			return fmt.Errorf("%s: %w", dir, err)
 		case entry.IsDir() && name != "." && isCatalog(file):
 			return fs.SkipDir
-		case !entry.Type().IsRegular() || files[file] != nil:
+		case !entry.Type().IsRegular() || wanted[file]:
 			return nil
 		}
 		head, err := readHead(file)

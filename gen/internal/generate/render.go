@@ -9,7 +9,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/emit"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
-	"github.com/eventcontract/eventcontract/gen/internal/parallel"
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
 	"github.com/eventcontract/eventcontract/gen/internal/refdoc"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
@@ -24,76 +24,126 @@ const (
 // runtimeModule is the one catalog whose folder also gets the Envelope type.
 const runtimeModule = "github.com/eventcontract/eventcontract"
 
-// Render returns every generated file of a catalog by its path. It writes nothing.
-func Render(c *catalog.Catalog) (map[string][]byte, error) {
+// Part is one version's share of an Output. It holds on to none of the version's schemas.
+type Part struct {
+	paths    []string
+	changes  []Change
+	docs     refdoc.Part
+	warnings []finding.Finding
+	formats  []unassertedFormat
+}
+
+type unassertedFormat struct {
+	name string
+	pos  schema.Pos
+}
+
+// Output is how a catalog's generated files differ from those on disk.
+type Output struct {
+	Changes []Change
+	Files   int // how many there should be
+}
+
+// Version renders the files of a version, and writes nothing. If that fails,
+// the part is still good for [Warnings].
+func Version(c *catalog.Catalog, v *catalog.Version) (part Part, err error) {
+	p, err := v.Plan()
+	if err != nil {
+		return part, err
+	}
+	part.inspect(v, p)
+	dir := c.Path(catalog.EventsDir, v.ID.String())
+	files, err := emit.Package(p, catalog.Rel(dir, v.Dir))
+	if err != nil {
+		return part, err
+	}
+	pages, docs, err := refdoc.Version(v)
+	if err != nil {
+		return part, err
+	}
+	maps.Copy(files, pages)
+	part.docs = docs
+	err = part.add(dir, files)
+	return part, err
+}
+
+func (part *Part) add(dir string, named map[string][]byte) error {
 	files := map[string][]byte{}
-	add := func(dir string, named map[string][]byte) {
-		for name, text := range named {
-			files[path.Join(dir, name)] = text
+	for name, text := range named {
+		files[path.Join(dir, name)] = text
+	}
+	changes, err := compare(files)
+	part.paths, part.changes = slices.AppendSeq(part.paths, maps.Keys(files)), append(part.changes, changes...)
+	return err
+}
+
+func (part *Part) inspect(v *catalog.Version, p *plan.Plan) {
+	for _, d := range v.Documents() {
+		for _, w := range d.Warnings {
+			part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
 		}
+		schema.Walk(d.Root, func(n *schema.Node) {
+			if pos, written := n.Keywords["format"]; written && n.FormatName != "" && n.Format == wire.NoFormat {
+				part.formats = append(part.formats, unassertedFormat{string(schema.Quote(n.FormatName)), pos})
+			}
+		})
 	}
-	packageDir := func(v *catalog.Version) string { return c.Path(catalog.EventsDir, v.ID.String()) }
-	packages, err := parallel.Map(c.Versions, func(v *catalog.Version) (map[string][]byte, error) {
-		p, err := v.Plan()
-		if err != nil {
-			return nil, err
-		}
-		if _, err := v.Releases(); err != nil { // the reference needs them, and here they load in parallel
-			return nil, err
-		}
-		return emit.Package(p, catalog.Rel(packageDir(v), v.Dir))
-	})
-	if err != nil {
-		return nil, err
+	for _, w := range p.Warnings {
+		part.warnings = append(part.warnings, finding.Warn(w.Pos, ruleGoName, "%s", w.Message))
 	}
-	for i, v := range c.Versions {
-		add(packageDir(v), packages[i])
+}
+
+// Catalog joins the parts of all versions with the files about them all. It writes nothing.
+func Catalog(c *catalog.Catalog, parts []Part) (Output, error) {
+	var all Part
+	docs := make([]refdoc.Part, len(parts))
+	for i, part := range parts {
+		all.paths, all.changes, docs[i] = append(all.paths, part.paths...), append(all.changes, part.changes...), part.docs
 	}
-	reference, err := refdoc.Files(c)
-	if err != nil {
-		return nil, err
+	events := c.Path(catalog.EventsDir)
+	if err := all.add(events, refdoc.Catalog(c, docs)); err != nil {
+		return Output{}, err
 	}
-	add(c.Path(catalog.EventsDir), reference)
 	if catalog.ImportPath(c.Dir) == runtimeModule {
-		envelope, err := schema.Load(c.Path(catalog.SchemasDir, "cloudevents.schema.json"))
-		if err != nil {
-			return nil, err
-		}
-		if files[c.Path("envelope.gen.go")], err = emit.Envelope(envelope); err != nil {
-			return nil, err
+		if err := all.addEnvelope(c); err != nil {
+			return Output{}, err
 		}
 	}
-	return files, nil
+	slices.SortFunc(all.changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	wanted := map[string]bool{}
+	for _, file := range all.paths {
+		wanted[file] = true
+	}
+	stale, err := staleFiles(wanted, events)
+	return Output{append(all.changes, stale...), len(wanted)}, err
+}
+
+func (part *Part) addEnvelope(c *catalog.Catalog) error {
+	envelope, err := schema.Load(c.Path(catalog.SchemasDir, "cloudevents.schema.json"))
+	if err != nil {
+		return err
+	}
+	source, err := emit.Envelope(envelope)
+	if err != nil {
+		return err
+	}
+	return part.add(c.Dir, map[string][]byte{"envelope.gen.go": source})
 }
 
 // Warnings returns what is probably not as the catalog's authors meant it.
-func Warnings(c *catalog.Catalog) []finding.Finding {
+func Warnings(parts []Part) []finding.Finding {
 	var warnings []finding.Finding
-	var firstFormat schema.Pos
-	formats := map[string]bool{}
-	for _, v := range c.Versions {
-		for _, d := range v.Documents() {
-			for _, w := range d.Warnings {
-				warnings = append(warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
-			}
-			schema.Walk(d.Root, func(n *schema.Node) {
-				if pos, written := n.Keywords["format"]; written && n.FormatName != "" && n.Format == wire.NoFormat {
-					if len(formats) == 0 {
-						firstFormat = pos
-					}
-					formats[string(schema.Quote(n.FormatName))] = true
-				}
-			})
-		}
-		if p, err := v.Plan(); err == nil {
-			for _, w := range p.Warnings {
-				warnings = append(warnings, finding.Warn(w.Pos, ruleGoName, "%s", w.Message))
-			}
-		}
+	var formats []unassertedFormat
+	for _, part := range parts {
+		warnings, formats = append(warnings, part.warnings...), append(formats, part.formats...)
 	}
-	if len(formats) > 0 {
-		warnings = append(warnings, finding.Warn(firstFormat, ruleFormat, `these formats are annotations, and values are not checked against them: %s; add a "pattern" where it matters`,
-			strings.Join(slices.Sorted(maps.Keys(formats)), ", ")))
+	if len(formats) == 0 {
+		return warnings
 	}
-	return warnings
+	names := map[string]bool{}
+	for _, format := range formats {
+		names[format.name] = true
+	}
+	return append(warnings, finding.Warn(formats[0].pos, ruleFormat, `these formats are annotations, and values are not checked against them: %s; add a "pattern" where it matters`,
+		strings.Join(slices.Sorted(maps.Keys(names)), ", ")))
 }

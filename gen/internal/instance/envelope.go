@@ -27,6 +27,17 @@ func Roots(docs ...*schema.Document) Place {
 	return p
 }
 
+// Payload returns the place of an event's data, of which its profiles may speak too.
+func Payload(payload *schema.Document, profiles []*schema.Document) Place {
+	p := Roots(payload)
+	for _, n := range Roots(profiles...).Whole().Sure {
+		if data := n.Property("data"); data != nil {
+			p.Sure = append(p.Sure, data)
+		}
+	}
+	return p
+}
+
 // Implied returns the members of an event that a writer may write though no profile declares them.
 func Implied(profiles Place) []string {
 	if len(profiles.Sure) == 0 {
@@ -58,9 +69,14 @@ func (r *Reading) Envelopes(eventType string, payload Term, profiles, other Plac
 		}
 	}
 	for _, name := range profile.Names() {
-		if slices.ContainsFunc(profile.Member(name).Whole().Sure, func(n *schema.Node) bool { return n.ReadOnly }) {
+		if profile.ReadOnly(name) {
 			parts = append(parts, r.Member(name, False))
 		}
 	}
 	return r.And(append(parts, r.members(r.Or(allowed...).Not(), False))...)
+}
+
+// ReadOnly reports whether a profile keeps writers from setting an attribute.
+func (v Variant) ReadOnly(name string) bool {
+	return slices.ContainsFunc(v.Member(name).Whole().Sure, func(n *schema.Node) bool { return n.ReadOnly })
 }

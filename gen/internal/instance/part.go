@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
@@ -90,6 +91,11 @@ type Entry struct {
 	sure    bool            // it applies to all of them
 }
 
+// hasSubschemas reports whether a node gets a Go type or a check even if it allows every value.
+func hasSubschemas(n *schema.Node) bool {
+	return namesMembers(n) || n.PrefixItems != nil || cmp.Or(n.If, n.Not, n.Items, n.AdditionalProperties, n.PropertyNames) != nil
+}
+
 // Entries returns those of a variant's entries that constrain something.
 func (r *Reading) Entries(v Variant) []Entry {
 	var entries []Entry
@@ -99,7 +105,7 @@ func (r *Reading) Entries(v Variant) []Entry {
 			entries = append(entries, Entry{p.Schema, p.Pattern, r.pattern(p.Pattern), sure})
 		}
 		for _, rest := range []*schema.Node{n.AdditionalProperties, n.UnevaluatedProperties} {
-			if t := r.Term(rest); t != True && t != False {
+			if t := r.Term(rest); t != False && (t != True || rest != nil && slices.ContainsFunc(schema.Branches(rest), hasSubschemas)) {
 				entries = append(entries, Entry{rest, nil, r.additionalNames(n), sure && rest == n.AdditionalProperties})
 			}
 		}

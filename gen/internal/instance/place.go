@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
 )
 
 // Place is the schemas that describe one position in a value.
@@ -128,12 +129,25 @@ func variants(p Place, split func(sure, branches []*schema.Node) bool) []Variant
 			}
 			return
 		}
-		v.record = slices.ContainsFunc(v.Sure, namesMembers) || slices.ContainsFunc(schema.Branches(v.Maybe...), declaresMembers)
+		v.record = slices.ContainsFunc(v.Sure, namesMembers) ||
+			slices.ContainsFunc(schema.Branches(v.Maybe...), declaresMembers) && !isRaw(p.Sure)
 		v.Maybe = schema.Branches(append(v.Maybe, p.Maybe...)...)
 		all = append(all, v)
 	}
 	choose(Variant{}, p.Sure, nil, 1)
 	return all
+}
+
+// isRaw reports whether a generated type keeps objects as raw JSON, as it does
+// where any type may be valid and only conditions give objects a shape.
+func isRaw(sure []*schema.Node) bool {
+	return !slices.ContainsFunc(sure, func(root *schema.Node) bool {
+		return slices.ContainsFunc(root.Conjuncts(), func(n *schema.Node) bool {
+			return n.Kinds != wire.Any || n.AdditionalProperties != nil || slices.ContainsFunc(slices.Concat(n.AnyOf, n.OneOf), func(branch *schema.Node) bool {
+				return slices.ContainsFunc(branch.Conjuncts(), namesMembers)
+			})
+		})
+	})
 }
 
 func declaresMembers(n *schema.Node) bool { return len(n.Properties)+len(n.Required) > 0 }

@@ -61,10 +61,18 @@ func (r *Reading) declaredMembers(v, other Variant) Term {
 	names, entries := append(v.Names(), v.testedNames()...), r.Entries(v)
 	var parts []Term
 	for _, name := range names {
-		parts = append(parts, r.Member(name, r.Declared(v.Member(name), other.Member(name))))
+		p := v.Member(name)
+		if len(entries) > 0 && !v.lists(name) { // it may have no field, and go into the entries' map
+			p = Place{Maybe: p.Nodes()}
+		}
+		parts = append(parts, r.Member(name, r.Declared(p, other.Member(name))))
 	}
-	borrowed, lent := r.borrowedMembers(v, names, other)
-	parts = append(parts, lent)
+	var borrowed []string
+	if v.record { // a map takes them as it takes any other
+		var lent Term
+		borrowed, lent = r.borrowedMembers(v, names, other)
+		parts = append(parts, lent)
+	}
 	undeclared := r.oneOfNames(slices.Concat(names, borrowed)).Not()
 	unknown := []Term{undeclared}
 	for _, e := range entries {
@@ -83,6 +91,11 @@ func (r *Reading) declaredMembers(v, other Variant) Term {
 		unknown = append(unknown, r.oneOfNames(gained))
 	}
 	return r.And(append(parts, r.members(r.And(unknown...), False))...)
+}
+
+// lists reports whether "properties" or "required" names a member.
+func (v Variant) lists(name string) bool {
+	return slices.ContainsFunc(v.Nodes(), func(n *schema.Node) bool { return n.Property(name) != nil || slices.Contains(n.Required, name) })
 }
 
 func schemasOf(entries []Entry) []*schema.Node {
@@ -113,7 +126,7 @@ func (v Variant) testedNames() (names []string) {
 // borrowedMembers returns the members that only other branches of an anyOf
 // declare, and the objects that have one only if they satisfy such a branch too.
 func (r *Reading) borrowedMembers(v Variant, own []string, other Variant) (names []string, lent Term) {
-	lenders := map[string][]Term{}
+	lenders, entries := map[string][]Term{}, r.Entries(v)
 	for _, branches := range v.anyOfs {
 		for _, branch := range branches {
 			if slices.Contains(v.Sure, branch) || r.Kinds(r.Term(branch))&wire.Object == 0 {
@@ -121,7 +134,7 @@ func (r *Reading) borrowedMembers(v Variant, own []string, other Variant) (names
 			}
 			rival := At(branch).Whole()
 			for _, name := range rival.Names() {
-				if slices.Contains(own, name) {
+				if slices.Contains(own, name) || slices.ContainsFunc(entries, func(e Entry) bool { return r.Holds(e.Names, String(name)) }) {
 					continue
 				}
 				if lenders[name] == nil {

@@ -12,18 +12,21 @@ import (
 
 // apiPart is one version's share of the AsyncAPI document.
 type apiPart struct {
-	id      string
-	message mapping
-	schemas mapping
+	id               string
+	message, schemas printed
 }
+
+// componentIndent is the level of the entries of components.messages and components.schemas.
+const componentIndent = 2
 
 // describe gives the message's payload as the whole event, which is how it travels in structured mode.
 func describe(v *catalog.Version, example *schema.File) (apiPart, error) {
 	// Dots in a folder's name are doubled, so that no two versions share an id.
 	p := apiPart{id: strings.NewReplacer("/", ".", ".", "..").Replace(v.ID.String())}
+	var all mapping
 	add := func(suffix string, root *schema.Node) (mapping, error) {
 		schemas, err := components(p.id+suffix, root)
-		p.schemas = append(p.schemas, schemas...)
+		all = append(all, schemas...)
 		return reference(schemasPointer + p.id + suffix), err
 	}
 	attributes := cloudEvent(v)
@@ -37,19 +40,20 @@ func describe(v *catalog.Version, example *schema.File) (apiPart, error) {
 	data, err := add("-data", v.Payload.Root)
 
 	about := annotations(v.Payload.Root.Conjuncts())
-	p.message = mapping{{"name", str(v.Type)}}
+	message := mapping{{"name", str(v.Type)}}
 	if about.Title != "" {
-		p.message = append(p.message, entry{"title", str(about.Title)})
+		message = append(message, entry{"title", str(about.Title)})
 	}
 	if about.Description != "" {
-		p.message = append(p.message, entry{"description", str(text(about.Description))})
+		message = append(message, entry{"description", str(text(about.Description))})
 	}
-	p.message = append(p.message, entry{"payload", mapping{
+	message = append(message, entry{"payload", mapping{
 		{"type", str("object")}, {"allOf", sequence{envelope}}, {"required", sequence{str("data")}}, {"properties", mapping{{"data", data}}},
 	}})
 	if example != nil && !holdsReference(example.Root) {
-		p.message = append(p.message, entry{"examples", sequence{mapping{{"payload", fromJSON(example.Root)}}}})
+		message = append(message, entry{"examples", sequence{mapping{{"payload", fromJSON(example.Root)}}}})
 	}
+	p.message, p.schemas = mapping{{p.id, message}}.print(componentIndent), all.print(componentIndent)
 	return p, err
 }
 
@@ -63,11 +67,12 @@ func withData(profile *schema.Node) *schema.Node {
 	return &open
 }
 
-func asyncAPI(c *catalog.Catalog, parts []apiPart) []byte {
-	var carried, messages, schemas mapping
+func asyncAPI(c *catalog.Catalog, parts []Part) []byte {
+	var carried mapping
+	var messages, schemas printed
 	for _, p := range parts {
-		carried = append(carried, entry{p.id, reference("#/components/messages/" + p.id)})
-		messages, schemas = append(messages, entry{p.id, p.message}), append(schemas, p.schemas...)
+		carried = append(carried, entry{p.api.id, reference("#/components/messages/" + p.api.id)})
+		messages, schemas = append(messages, p.api.message...), append(schemas, p.api.schemas...)
 	}
 	return mapping{
 		{"asyncapi", str("3.0.0")},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
@@ -66,7 +67,7 @@ func (t *fieldTable) expand(p place) {
 		}
 		t.rows = append(t.rows, []string{
 			code(child.path), typeOf(child.parts), required, text(annotations(child.parts).Unit), strconv.Itoa(since),
-			sentences(p.condition, meaning(child.parts), t.seeAlso(child.parts)),
+			endSentence(sentences(p.condition, meaning(child.parts), t.seeAlso(child.parts)), p.condition),
 		})
 		t.expand(child)
 	}
@@ -83,6 +84,14 @@ func (t *fieldTable) expand(p place) {
 			t.expand(place{p.path, parts, p.released, condition})
 		}
 	}
+}
+
+// endSentence closes a condition that nothing follows.
+func endSentence(cell, condition string) string {
+	if cell == "" || cell != condition {
+		return cell
+	}
+	return strings.TrimSuffix(cell, ":") + "."
 }
 
 func hasFields(parts []*schema.Node) bool {

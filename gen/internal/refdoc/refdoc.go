@@ -5,11 +5,9 @@ package refdoc
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
-	"github.com/eventcontract/eventcontract/gen/internal/parallel"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -21,33 +19,30 @@ const (
 	maxExampleSize = 32 << 10
 )
 
-// Files returns the documents by their slash paths below events/. The first
-// line of each marks it as generated. A release changes none of them.
-func Files(c *catalog.Catalog) (map[string][]byte, error) {
-	type documented struct {
-		page []byte
-		api  apiPart
-	}
-	versions, err := parallel.Map(c.Versions, func(v *catalog.Version) (d documented, err error) {
-		example, err := firstExample(v)
-		if err == nil {
-			d.page, err = page(v, example)
-		}
-		if err == nil {
-			d.api, err = describe(v, example)
-		}
-		return d, err
-	})
+// Part is a version's share of the documents about the whole catalog.
+type Part struct {
+	row []string
+	api apiPart
+}
+
+// Version returns the documents of a version, by their names in its package.
+// The first line of each document marks it as generated, and a release changes none.
+func Version(v *catalog.Version) (map[string][]byte, Part, error) {
+	example, err := firstExample(v)
 	if err != nil {
-		return nil, err
+		return nil, Part{}, err
 	}
-	files := map[string][]byte{pageFile: index(c)}
-	parts := make([]apiPart, len(versions))
-	for i, v := range c.Versions {
-		files[path.Join(v.ID.String(), pageFile)], parts[i] = versions[i].page, versions[i].api
+	reference, err := page(v, example)
+	if err != nil {
+		return nil, Part{}, err
 	}
-	files[asyncAPIFile] = asyncAPI(c, parts)
-	return files, nil
+	api, err := describe(v, example)
+	return map[string][]byte{pageFile: reference}, Part{indexRow(v), api}, err
+}
+
+// Catalog returns the documents about all versions, by their names in events/.
+func Catalog(c *catalog.Catalog, parts []Part) map[string][]byte {
+	return map[string][]byte{pageFile: index(c, parts), asyncAPIFile: asyncAPI(c, parts)}
 }
 
 // firstExample returns the first example that is fit to show, or nil. Faulty
@@ -62,22 +57,24 @@ func firstExample(v *catalog.Version) (*schema.File, error) {
 	return nil, err
 }
 
-func index(c *catalog.Catalog) []byte {
+func index(c *catalog.Catalog, parts []Part) []byte {
 	m := newMarkdown("Events of " + text(c.Prefix))
 	m.paragraph("Each event is a CloudEvents 1.0 JSON document. [%s](%[1]s) describes them all for AsyncAPI tools.", asyncAPIFile)
-	var rows [][]string
-	for _, v := range c.Versions {
-		about := annotations(v.Payload.Root.Conjuncts())
-		summary, _, _ := strings.Cut(strings.Join(strings.Fields(about.Description), " ")+" ", ". ")
-		if summary = strings.TrimSpace(summary); summary != "" {
-			summary += "."
-		}
-		rows = append(rows, []string{
-			fmt.Sprintf("[%s](%s/%s)", text(v.ID.String()), v.ID, pageFile), code(v.Type), sentences(deprecation(about), text(summary)),
-		})
+	rows := make([][]string, len(parts))
+	for i, p := range parts {
+		rows[i] = p.row
 	}
 	m.table([]string{"Event", "Type", "Meaning"}, rows)
 	return m.Bytes()
+}
+
+func indexRow(v *catalog.Version) []string {
+	about := annotations(v.Payload.Root.Conjuncts())
+	summary, _, cut := strings.Cut(strings.Join(strings.Fields(about.Description), " "), ". ")
+	if cut {
+		summary += "."
+	}
+	return []string{fmt.Sprintf("[%s](%s/%s)", text(v.ID.String()), v.ID, pageFile), code(v.Type), sentences(deprecation(about), text(summary))}
 }
 
 // annotations merges those of schemas that all apply. The first to state one wins.

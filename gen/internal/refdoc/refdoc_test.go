@@ -26,8 +26,12 @@ func documents(t *testing.T, payload string) (page, api string) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "schemas/a/b/v1/payload.schema.json"), []byte(payload), 0o666))
 	c, err := catalog.Open(dir)
 	require.NoError(t, err)
-	files, err := Files(c)
+	v, err := c.Find("a/b/v1")
 	require.NoError(t, err)
+	own, part, err := Version(v)
+	require.NoError(t, err)
+	files := Catalog(c, []Part{part})
+	files["a/b/v1/README.md"] = own[pageFile]
 	for name, content := range files {
 		first, _, _ := strings.Cut(string(content), "\n")
 		assert.Contains(t, first, marker, name)
@@ -57,7 +61,7 @@ func TestFields(t *testing.T) {
 		"| `home.\"a.b\"` | string (date) |",
 		"| `work` | object or null |  |  | 1 | Has the fields of `home`. |",
 		"| `children[]` | any |  |  | 1 | Has the fields of `data`. |",
-		"| `pay.last4` | string |  |  | 1 | If `by` is `\"card\"`: |",
+		"| `pay.last4` | string |  |  | 1 | If `by` is `\"card\"`. |",
 	} {
 		assert.Contains(t, page, want)
 	}

@@ -1,7 +1,9 @@
 package refdoc
 
 import (
+	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -99,6 +101,21 @@ func (m mapping) appendTo(dst []byte, indent int) []byte {
 		dst = e.value.appendTo(append(dst, ':'), indent+1)
 	}
 	return dst
+}
+
+// printed is runs of a mapping's entries as text, which is far smaller than their tree.
+type printed [][]byte
+
+// print returns the entries, of which there must be some, as they stand at a level.
+func (m mapping) print(indent int) printed {
+	return printed{bytes.Clone(m.appendTo([]byte(":"), indent)[len(":\n"):])}
+}
+
+func (p printed) appendTo(dst []byte, indent int) []byte {
+	if len(p) == 0 {
+		return mapping{}.appendTo(dst, indent)
+	}
+	return slices.Concat(append(printed{dst, []byte("\n")}, p...)...)
 }
 
 func appendIndent(dst []byte, indent int) []byte { return append(dst, strings.Repeat("  ", indent)...) }

@@ -24,17 +24,24 @@ var payloadTemplate []byte
 // type. It returns the paths that it wrote; if it fails, it leaves nothing.
 func New(c *catalog.Catalog, id catalog.ID, goType string) (*catalog.Version, []string, error) {
 	dir := c.Path(catalog.SchemasDir, id.String())
-	var previous *catalog.Version
+	var before catalog.ID
 	last := 0
-	for _, v := range c.Versions {
-		if v.Domain == id.Domain && v.Event == id.Event {
-			if last = v.Major; v.Major < id.Major {
-				previous = v
+	for _, e := range c.Versions {
+		if e.Domain == id.Domain && e.Event == id.Event {
+			if last = e.Major; e.Major < id.Major {
+				before = e.ID
 			}
 		}
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return nil, nil, fmt.Errorf("%s exists; edit it, or start the next major version: eventcontract new %s", dir, catalog.ID{Domain: id.Domain, Event: id.Event, Major: last + 1})
+	}
+	var previous *catalog.Version
+	if before != (catalog.ID{}) {
+		var err error
+		if previous, err = c.Load(before); err != nil {
+			return nil, nil, err
+		}
 	}
 	files, err := startingFiles(c, id, previous, goType)
 	if err != nil {
@@ -79,7 +86,7 @@ func startingFiles(c *catalog.Catalog, id catalog.ID, previous *catalog.Version,
 
 // finish loads the new version, and gives it an example if it has none.
 func finish(c *catalog.Catalog, id catalog.ID, previous *catalog.Version, create func(map[string][]byte) error) (*catalog.Version, error) {
-	v, err := c.LoadVersion(id)
+	v, err := c.Load(id)
 	if err != nil {
 		return nil, err
 	}

@@ -32,21 +32,6 @@ func (c *codec) writeKey(t *plan.Type, from expr) {
 	}
 }
 
-// claimants returns the types that hold a value marked x-tenant.
-func claimants(p *plan.Plan) map[*plan.Type]bool {
-	found := map[*plan.Type]bool{}
-	types := plan.Reachable(p.Root)
-	for grown := true; grown; {
-		grown = false
-		for _, t := range slices.Backward(types) {
-			if !found[t] && (t.Tenant || slices.ContainsFunc(t.Parts(), func(part *plan.Type) bool { return found[part] })) {
-				found[t], grown = true, true
-			}
-		}
-	}
-	return found
-}
-
 func (c *codec) tenantsMethod(t *plan.Type) {
 	c.block(func() {
 		c.claimsInline(t, "*v")

@@ -59,6 +59,13 @@ var cases = []struct {
 	{`{"type":"object","required":["self"],"properties":{"self":{"$ref":"#"}}}`, map[string]string{`{"self":{}}`: "required"}},
 	{`{"type":"string","not":{"pattern":"^(?=a)(a|aa)+$"}}`, map[string]string{`"b"`: "", `"` + strings.Repeat("a", 60) + `!"`: "pattern"}},
 	{chain(60, `{"allOf":[NEXT,NEXT],"anyOf":[NEXT,NEXT]}`, `{"type":"string"}`), map[string]string{`"a"`: "", `1`: "type"}},
+	{chain(32, `{"type":"object","required":["a","b"],"properties":{"a":NEXT,"b":NEXT}}`, `{"type":"string"}`), map[string]string{`{}`: "required"}},
+	{`{"type":"object","properties":{"t":{"type":"string","format":"date-time"}},"if":{"required":["k"]},"then":{"properties":{"t":{"pattern":"\\.000Z"}}}}`,
+		map[string]string{`{"k":1,"t":"2026-03-17T10:24:10.000Z"}`: "", `{"k":1,"t":"2026-03-17T10:24:10Z"}`: "pattern"}},
+	{`{"items":{"type":"string","format":"date-time"},"const":["2026-03-17T10:24:10+00:00"]}`, map[string]string{`["2026-03-17T10:24:10+00:00"]`: ""}},
+	{`{"type":"object","required":["k"],"properties":{"k":{"type":"string"}},"if":{"properties":{"k":{"const":"a"}}},"then":{"properties":{"n":{"type":"integer"}}},
+		"else":{"if":{"properties":{"k":{"const":"b"}}},"then":false,"else":{"required":["z"]}}}`,
+		map[string]string{`{"n":1,"k":"a"}`: "", `{"k":"a","n":""}`: "type", `{"k":"c","n":"","z":1}`: "", `{"k":"c"}`: "required", `{"k":"b","z":1}`: "false"}},
 	{chain(25, `{"oneOf":[{"allOf":[NEXT],"required":["aLEVEL"]},{"allOf":[NEXT],"not":{"required":["aLEVEL"]}}]}`, `{"type":"object"}`),
 		map[string]string{`{"a3":1}`: "", `1`: "oneOf"}},
 	{`{"type":"object","anyOf":[{"properties":{"n":{"$ref":"#"},"a":false}},{"properties":{"n":{"$ref":"#"},"b":false}}]}`, map[string]string{

@@ -43,9 +43,9 @@ func (e expr) basic(t *plan.Type) expr {
 type codec struct {
 	file
 	plan      *plan.Plan
-	claimants map[*plan.Type]bool
-	lists     []string // the item types that have a wire.Lists
-	depth     int      // of the loops around the code being printed
+	claimants map[*plan.Type]bool // the types that hold a value marked x-tenant
+	lists     []string            // the item types that have a wire.Lists
+	depth     int                 // of the loops around the code being printed
 }
 
 // local returns a variable name that no enclosing loop has.

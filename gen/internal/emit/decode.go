@@ -107,7 +107,7 @@ func (c *codec) readUnion(t *plan.Type) {
 		exhaustive := false
 		for i, v := range t.Variants {
 			switch {
-			case t.Tag != nil:
+			case v.Tags != nil:
 				c.line("case %s:", quoteAll(v.Tags, ", "))
 			case t.Choice != 0:
 				c.line("case %d:", i)
@@ -184,14 +184,19 @@ func (c *codec) readInline(t *plan.Type, into expr) {
 	case plan.Map:
 		c.readMap(t, into)
 	default:
-		value := "r." + scalarMethods[t.Form] + "()"
-		if t.Name != "" {
-			value = t.Name + "(" + value + ")"
-		}
-		c.line("%s = %s", into, value)
+		c.line("%s = %s", into, scalarValue(t))
 	}
 	c.depth--
 	c.checkRead(t, into)
+}
+
+// scalarValue returns the expression that reads a scalar.
+func scalarValue(t *plan.Type) string {
+	value := "r." + scalarMethods[t.Form] + "()"
+	if t.Name != "" {
+		return t.Name + "(" + value + ")"
+	}
+	return value
 }
 
 func (c *codec) checkRead(t *plan.Type, v expr) {
@@ -231,7 +236,14 @@ func (c *codec) readMap(t *plan.Type, into expr) {
 
 func (c *codec) readEntry(u plan.Use, into expr) {
 	name, value := c.local("name"), c.local("value")
-	c.line("%s := r.Name()\nvar %s %s", name, value, u.Go())
-	c.readUse(u, u.Holder(false), value)
+	c.line("%s := r.Name()", name)
+	if u.Type.Form != plan.Null && u.Type.Form < plan.Slice && !u.Nullable && !c.hasMethods(u.Type) {
+		c.apply("r", u.Type)
+		c.line("%s := %s", value, scalarValue(u.Type))
+		c.checkRead(u.Type, value)
+	} else {
+		c.line("var %s %s", value, u.Go())
+		c.readUse(u, u.Holder(false), value)
+	}
 	c.line("%s[%s] = %s", into.operand(), name, value)
 }

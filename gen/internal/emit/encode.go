@@ -58,6 +58,10 @@ func (c *codec) writeStruct(t *plan.Type) {
 func (c *codec) writeField(f *plan.Field, from expr) {
 	name := func() { c.line("w.Name(%s)", memberKey(f.Member)) }
 	switch holder := f.Holder(); {
+	case f.Implied:
+		name()
+		c.line("if %s == \"\" {\nw.String(string(%s))", from, f.Type.Enum[0].Name)
+		c.block(func() { c.write(f.Type, from) }, "} else")
 	case f.Required:
 		name()
 		c.writeUse(f.Use, holder, from)

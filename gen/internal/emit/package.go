@@ -76,7 +76,7 @@ func (Data) EventCodec() *eventcontract.Codec[Data] { return &codec }`)
 }
 
 func codecs(p *plan.Plan) *file {
-	c := &codec{plan: p, claimants: claimants(p)}
+	c := &codec{plan: p, claimants: plan.Holding(plan.Reachable(p.Root), func(t *plan.Type) bool { return t.Tenant })}
 	c.line("// If this does not compile, run go generate: the module has changed version.\nconst _ = wire.SupportsGeneratedCodeV1\n")
 	c.block(c.contract, "var codec = eventcontract.Codec[Data]")
 	for _, t := range p.Types {

@@ -47,7 +47,11 @@ func (d dice) value(depth int) string {
 			}
 		}), " , ") + "]"
 	}
-	return d.object(memberNames, 3, func() string { return d.value(depth - 1) })
+	member := func() string { return d.value(depth - 1) }
+	if others := d.object(memberNames[1:], 2, member); d.IntN(3) == 0 && others != "{}" {
+		return `{"a":` + d.pick(`"a"`, `"b"`, `"ab"`, `""`) + "," + others[1:]
+	}
+	return d.object(memberNames, 3, member)
 }
 
 // document is a schema whose members and items may refer to it and to its one definition.
@@ -79,10 +83,18 @@ func (d dice) schema(depth int, leaf string) string {
 	kind := d.pick("object", "object", "object", "array", "string", "number", "integer", "boolean")
 	properties := keyword{"properties", func() string { return d.object(memberNames, 3, below) }}
 	items := keyword{"items", below}
+	tagTest := func() string {
+		return `"if":{` + d.pick(``, `"required":["a"],`, `"type":"object",`) + `"properties":{"a":` +
+			d.pick(`{"const":"a"}`, `{"const":"b"}`, `{"enum":["b","ab",1]}`) + `}},"then":{"properties":` + properties.value() + `}`
+	}
+	tagCases := keyword{"allOf", func() string {
+		return `[{"required":["a"],"properties":{"a":` + d.pick(`{"type":"string"}`, `{"enum":["a","b",""]}`, `{"enum":["a","b"]}`) + `}},{` +
+			tagTest() + `},{` + tagTest() + d.pick(``, `,"else":`+same(), `,"else":{`+tagTest()+`}`) + `}]`
+	}}
 	numeric := []keyword{{"minimum", bound}, {"maximum", bound}, {"exclusiveMinimum", bound}, {"exclusiveMaximum", bound}, {"multipleOf", fixed("2", "0.5", "1.5")}}
 	own := map[string][]keyword{
 		"object": {
-			properties, properties, properties, properties, {"required", names}, {"additionalProperties", below},
+			properties, properties, properties, properties, tagCases, {"required", names}, {"additionalProperties", below},
 			{"additionalProperties", fixed("false")}, {"minProperties", count}, {"maxProperties", count},
 			{"patternProperties", func() string { return d.object([]string{"^a", "b$", "^(?!c)"}, 2, below) }},
 			{"propertyNames", fixed(`{"maxLength":1}`, `{"pattern":"a"}`, `{"enum":["a","b"]}`)},

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,19 +12,16 @@ import (
 
 // types prints the declarations that callers work with.
 func types(p *plan.Plan) (*file, error) {
-	f := new(file)
+	f, summaries := new(file), summaries(p)
 	for _, t := range p.Types {
-		summary, notes := "is a part of [Data].", []string(nil)
-		if t == p.Root {
-			summary = "is the payload of an [Event]."
-		}
+		var notes []string
 		if t.Form == plan.Union {
 			notes = append(notes, "Exactly one field is set.")
 		}
 		if t.Open {
 			notes = append(notes, "More values may be added: a reader takes any, and Known tells the ones below.")
 		}
-		doc := describe(t.Name, t.Doc, summary, notes...)
+		doc := describe(t.Name, t.Doc, summaries[t], notes...)
 		if t.Form < plan.Struct {
 			f.comment(doc)
 			f.line("type %s %s\n", t.Name, t.Underlying())
@@ -41,10 +39,40 @@ func types(p *plan.Plan) (*file, error) {
 	return f, nil
 }
 
+// summaries say where each type is first used, for those that have no description.
+func summaries(p *plan.Plan) map[*plan.Type]string {
+	texts := map[*plan.Type]string{p.Root: "is the payload of an [Event]."}
+	note := func(t *plan.Type, place string) {
+		text := "is the type of [" + place + "]."
+		for ; t != nil && t.Name == ""; t = t.Elem.Type {
+			text = "is an element of [" + place + "]."
+		}
+		texts[t] = cmp.Or(texts[t], text)
+	}
+	for _, t := range p.Types {
+		for _, f := range t.Fields {
+			note(f.Type, t.Name+"."+f.Name)
+		}
+		for _, v := range t.Variants {
+			note(v.Type, t.Name+"."+v.Name)
+		}
+		if t.Form == plan.Wrapper {
+			note(t.Elem.Type, t.Name+"."+plan.WrapperField)
+		} else {
+			note(&plan.Type{Elem: t.Elem}, t.Name)
+		}
+	}
+	return texts
+}
+
 func structFields(p *plan.Plan, t *plan.Type) (fields []structField) {
 	for _, field := range t.Fields {
 		if field.Name != "" {
-			doc := describe(field.Name, field.Doc, "is the member "+strconv.Quote(field.Member)+".")
+			var note string
+			if field.Implied {
+				note = "If it is unset, [" + field.Type.Enum[0].Name + "] is written."
+			}
+			doc := describe(field.Name, field.Doc, "is the member "+strconv.Quote(field.Member)+".", note)
 			fields = append(fields, structField{field.Name, field.Go(), doc, jsonTag(field.Member, field.Required)})
 		}
 	}
@@ -73,11 +101,13 @@ func structFields(p *plan.Plan, t *plan.Type) (fields []structField) {
 
 // learns reports whether Data remembers the values of open enums that it was read with.
 func learns(p *plan.Plan) bool {
-	return p.Root.Form >= plan.Struct && slices.ContainsFunc(p.Types, func(t *plan.Type) bool { return t.Open })
+	return slices.ContainsFunc(p.Types, func(t *plan.Type) bool { return t.Open })
 }
 
 func when(t *plan.Type, v *plan.Variant) string {
 	switch {
+	case t.Tag != nil && v.Tags == nil:
+		return "if " + strconv.Quote(*t.Tag) + " is any other string"
 	case t.Tag != nil:
 		return "if " + strconv.Quote(*t.Tag) + " is " + quoteAll(v.Tags, " or ")
 	case t.Choice != 0:

@@ -15,8 +15,8 @@ var initialisms = strings.Fields(`ACL API ASCII CPU CSS DNS EOF GUID HTML HTTP H
 	SQL SSH TCP TLS TTL UDP UI UID URI URL UTC UTF8 UUID VM XML XMPP XSRF XSS`)
 
 var symbols = map[rune]string{
-	'+': "Plus", '-': "Minus", '$': "Dollar", '@': "At", '#': "Hash", '.': "Dot", '/': "Slash", ':': "Colon", ' ': "Space",
-	'*': "Star", '=': "Equal", '<': "Less", '>': "Greater", '!': "Not", '~': "Tilde", '%': "Percent", '&': "And", '_': "_",
+	'+': "Plus", '-': "Minus", '$': "Dollar", '@': "At", '#': "Hash", '.': "Dot", '/': "Slash", ':': "Colon",
+	'*': "Star", '=': "Equal", '<': "Less", '>': "Greater", '!': "Not", '~': "Tilde", '%': "Percent", '&': "And", '_': "_", ' ': "_",
 }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -26,14 +26,15 @@ func Identifier(text string) string { return exported(words(text)) }
 
 // words joins the words of text in Go's style. The result may start with a digit.
 func words(text string) string {
+	if !strings.ContainsFunc(text, isWordRune) {
+		return spelled(text)
+	}
 	var out strings.Builder
 	runes := []rune(text)
-	if len(runes) > 1 && (strings.ContainsRune("+$@#", runes[0]) || runes[0] == '-' && unicode.IsDigit(runes[1])) {
-		out.WriteString(symbols[runes[0]])
-	}
 	var end int
 	for start := 0; start < len(runes); start = end {
 		if end = start + 1; !isWordRune(runes[start]) {
+			out.WriteString(separator(runes, start))
 			continue
 		}
 		for end < len(runes) && isWordRune(runes[end]) && !startsWord(runes, end) {
@@ -41,10 +42,22 @@ func words(text string) string {
 		}
 		out.WriteString(capitalized(string(runes[start:end])))
 	}
-	if out.Len() == 0 {
-		return spelled(text)
-	}
 	return out.String()
+}
+
+// separator returns what becomes of a symbol in a name: nothing, unless it
+// carries meaning, as in $id, -1, A+ and 1.10.
+func separator(runes []rune, i int) string {
+	is := func(class func(rune) bool, i int) bool { return i >= 0 && i < len(runes) && class(runes[i]) }
+	switch r := runes[i]; {
+	case i == 0 && strings.ContainsRune("+$@#", r),
+		r == '+' && !is(unicode.IsLetter, i+1),
+		r == '-' && (i == 0 && is(unicode.IsDigit, 1) || i == len(runes)-1):
+		return symbols[r]
+	case is(unicode.IsDigit, i-1) && is(unicode.IsDigit, i+1):
+		return "_"
+	}
+	return ""
 }
 
 // startsWord finds the humps of camelCase and of HTTPServer, but none in URLs.
@@ -77,15 +90,18 @@ func upperFirst(s string) string {
 	return ""
 }
 
-// spelled keeps apart the texts that words would not: it changes only the case
-// of the first letter, and gives each symbol a name.
+// spelled keeps apart the texts that words would not: it gives each symbol a
+// name, and changes only the case of the letters that start a word.
 func spelled(text string) string {
 	if text == "" {
 		return "Empty"
 	}
 	var out strings.Builder
+	starts := true
 	for i, r := range text {
 		switch {
+		case isWordRune(r) && starts:
+			out.WriteRune(unicode.ToUpper(r))
 		case isWordRune(r):
 			out.WriteRune(r)
 		case r == '-' && i > 0 && i < len(text)-1:
@@ -95,8 +111,20 @@ func spelled(text string) string {
 		default:
 			fmt.Fprintf(&out, "U%04X", r)
 		}
+		starts = !isWordRune(r) && symbols[r] != "_"
 	}
-	return upperFirst(out.String())
+	return out.String()
+}
+
+// casing tells apart the usual texts that differ only in case.
+func casing(text string) string {
+	switch text {
+	case strings.ToLower(text):
+		return "Lower"
+	case strings.ToUpper(text):
+		return "Upper"
+	}
+	return "Mixed"
 }
 
 func exported(name string) string {
@@ -125,6 +153,7 @@ func (b *builder) distinct(labels []label, finish func(string) string, advice st
 	usual := slices.Clone(out)
 	for _, rename := range []func(i int) string{
 		func(i int) string { return finish(spelled(labels[i].text)) },
+		func(i int) string { return out[i] + "_" + casing(labels[i].text) },
 		func(i int) string { return fmt.Sprintf("%s_%08X", out[i], crc32.ChecksumIEEE([]byte(labels[i].text))) },
 		func(i int) string { return fmt.Sprintf("%s_%d", finish(words(labels[i].text)), i+1) },
 	} {
@@ -135,15 +164,29 @@ func (b *builder) distinct(labels []label, finish func(string) string, advice st
 			}
 		}
 	}
-	count := tally(out)
+	b.reportClashes(labels, out, usual, advice)
+	return out
+}
+
+// reportClashes warns once for each place, since all the values of an enum have the same one.
+func (b *builder) reportClashes(labels []label, given, usual []string, advice string) {
+	count, renamed := tally(given), map[schema.Pos][]int{}
 	for i, l := range labels {
-		if count[out[i]] > 1 {
-			b.fail(l.pos, "two members have the Go name %s; change an x-go-name", out[i])
-		} else if out[i] != usual[i] {
-			b.warn(l.pos, "%q is %s in Go, because %s would clash with another name%s", l.text, out[i], usual[i], advice)
+		if count[given[i]] > 1 {
+			b.fail(l.pos, "two members have the Go name %s; change an x-go-name", given[i])
+		} else if given[i] != usual[i] {
+			renamed[l.pos] = append(renamed[l.pos], i)
 		}
 	}
-	return out
+	for i, l := range labels {
+		if here := renamed[l.pos]; len(here) > 0 && here[0] == i {
+			others := ""
+			if len(here) > 1 {
+				others = fmt.Sprintf(" (%d names here give way)", len(here))
+			}
+			b.warn(l.pos, "%q is %s in Go, because %s would clash with another name%s%s", l.text, given[i], usual[i], others, advice)
+		}
+	}
 }
 
 func tally(names []string) map[string]int {

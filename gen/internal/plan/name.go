@@ -3,56 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strings"
-
-	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
-
-// site is where a type was first needed, and so what it can be called.
-type site struct {
-	parent *Type
-	suffix string // after the parent's name
-	skip   int    // how many of the set's nodes stand for the parent
-
-	hint string // a name that the schema gives
-	rank rank
-}
-
-// rank orders the sources of a name.
-type rank uint8
-
-const (
-	byPath rank = iota
-	byTitle
-	byDefinition
-	byAnnotation
-)
-
-// hinted adds the best name that owners give, the first among equals.
-func (b *builder) hinted(at site, owners []*schema.Node) site {
-	offer := func(text string, r rank) {
-		if text != "" && r > at.rank {
-			at.hint, at.rank = text, r
-		}
-	}
-	for _, n := range owners {
-		if !b.facts(n).member { // there, x-go-name names the field
-			offer(n.GoName, byAnnotation)
-		}
-		offer(n.DefName, byDefinition)
-		if len(strings.Fields(n.Title)) <= 5 { // anything longer is a sentence
-			offer(n.Title, byTitle)
-		}
-	}
-	return at
-}
-
-func (s site) wanted() string {
-	if s.rank == byAnnotation {
-		return s.hint
-	}
-	return Identifier(s.hint)
-}
 
 // packageNames are what every generated package declares.
 var packageNames = []string{"Type", "Data", "Event", "New", "Decode", "DecodeData", "Schema", "TestExamples"}
@@ -118,7 +69,7 @@ func (b *builder) nameByHint(taken scope) {
 	}
 }
 
-// nameByPath names the types whose parents have their names, and returns the others.
+// nameByPath names the types whose namesakes have their names, and returns the others.
 func (b *builder) nameByPath(types []*Type, taken scope) (pending []*Type) {
 	var ready []*Type
 	var stems, usual []string
@@ -126,7 +77,7 @@ func (b *builder) nameByPath(types []*Type, taken scope) (pending []*Type) {
 		if t.Name != "" {
 			continue
 		}
-		stem, ok := b.stem(t.site.parent)
+		stem, ok := b.stem(t.site.namesake())
 		if !ok {
 			pending = append(pending, t)
 			continue
@@ -138,6 +89,16 @@ func (b *builder) nameByPath(types []*Type, taken scope) (pending []*Type) {
 	}
 	count := tally(usual)
 	for i, t := range ready {
+		if (count[usual[i]] > 1 || taken[usual[i]]) && b.leaveHome(t) {
+			b.warn(t.Pos, "this type is named after its first use, because %s would clash with another name", usual[i])
+			pending, ready[i], usual[i] = append(pending, t), nil, ""
+		}
+	}
+	count = tally(usual)
+	for i, t := range ready {
+		if t == nil {
+			continue
+		}
 		if t.Name = usual[i]; count[t.Name] > 1 || taken[t.Name] {
 			t.Name = taken.spare(cmp.Or(stems[i], b.Root.Name) + "_" + t.site.suffix)
 			b.warn(t.Pos, "this type is %s in Go, because %s would clash with another name", t.Name, usual[i])
@@ -147,19 +108,29 @@ func (b *builder) nameByPath(types []*Type, taken scope) (pending []*Type) {
 	return pending
 }
 
+// leaveHome has a type named after its parent after all, and reports whether that is a change.
+func (b *builder) leaveHome(t *Type) bool {
+	for t.site.home == nil && t.site.parent != b.Root && !needsName(t.site.parent) {
+		t = t.site.parent
+	}
+	home := t.site.home
+	t.site.home = nil
+	return home != nil && t.site.parent != b.Root
+}
+
 // stem returns how the names of a type's parts start, once that is known.
 func (b *builder) stem(t *Type) (string, bool) {
 	switch {
-	case t == b.Root && t.Form == Struct:
+	case t == b.top, t == b.Root && t.Form == Struct:
 		return "", true
 	case t.Name != "":
 		return t.Name, true
 	case needsName(t):
 		return "", false
-	case t.site.rank != byPath:
+	case t.site.rank >= byDefinition:
 		return t.site.wanted(), true
 	}
-	stem, ok := b.stem(t.site.parent)
+	stem, ok := b.stem(t.site.namesake())
 	return stem + t.site.suffix, ok
 }
 
@@ -173,7 +144,7 @@ func (taken scope) spare(name string) string {
 func (b *builder) nameConstants(t *Type, taken scope) {
 	labels := make([]label, len(t.Enum))
 	for i, c := range t.Enum {
-		labels[i] = label{text: c.Value, pos: t.Pos}
+		labels[i] = label{text: c.Value, fixed: c.Name, pos: t.Pos}
 	}
 	for i, suffix := range b.distinct(labels, func(name string) string { return name }, "") {
 		c := &t.Enum[i]

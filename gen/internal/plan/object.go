@@ -40,11 +40,13 @@ func declaredBy(nodes []*schema.Node) []string {
 }
 
 // conditions returns the nodes that apply to the same value as these only in
-// some cases: their consequences, and the branches given.
-func conditions(nodes, branches []*schema.Node) []*schema.Node {
+// some cases: the consequences that are not settled, and the branches given.
+func conditions(nodes, branches []*schema.Node, settled map[*schema.Node]bool) []*schema.Node {
 	branches = slices.Clip(branches)
 	for _, n := range nodes {
-		branches = append(branches, n.Then, n.Else)
+		if !settled[n] {
+			branches = append(branches, n.Then, n.Else)
+		}
 		for _, d := range n.DependentSchemas {
 			branches = append(branches, d.Schema)
 		}
@@ -60,7 +62,7 @@ func (b *builder) members(s set) (members []string, conditional []*schema.Node) 
 		branches = append(branches, b.candidates(s, u)...)
 	}
 	own := s.own()
-	conditional = conditions(own, branches)
+	conditional = conditions(own, branches, s.settled)
 	var l names
 	l.add(declaredBy(own)...)
 	l.add(declaredBy(conditional)...)
@@ -225,12 +227,15 @@ func (b *builder) fields(t *Type, s set) {
 		if f.Doc = docOf(described); described != nil {
 			f.Pos = described[0].Pos
 		}
+		if !slices.ContainsFunc(schema.Branches(schemas[f]...), func(n *schema.Node) bool { return n.Tenant }) {
+			b.refuseTenant(described)
+		}
 		l.pos = f.Pos
 		labels, present = append(labels, l), append(present, f)
 	}
 	for i, name := range b.fieldNames(labels) {
 		f := present[i]
-		f.Name, f.Use = name, b.use(schemas[f], site{parent: t, suffix: name})
+		f.Name, f.Use = name, b.use(schemas[f], site{parent: t, home: b.homeOf(s, own, f.Member), suffix: name})
 	}
 }
 

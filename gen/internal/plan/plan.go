@@ -44,6 +44,7 @@ type builder struct {
 	types    map[string]*Type // by what they were made from
 	eithers  map[string]*schema.Node
 	listings map[listing][]Constant
+	top      *Type // the home of the payload's own members, which adds nothing to a name
 	fault    error
 
 	// merges is how many more types may come from several schemas at once.
@@ -56,7 +57,7 @@ func Build(in Input) (*Plan, error) {
 	b := &builder{
 		Plan:  &Plan{Input: in, Table: table.New()},
 		nodes: map[*schema.Node]*facts{}, types: map[string]*Type{}, eithers: map[string]*schema.Node{},
-		listings: map[listing][]Constant{}, merges: 200,
+		listings: map[listing][]Constant{}, top: new(Type), merges: 200,
 	}
 	roots := append([]*schema.Node{in.Payload.Root}, b.profile()...)
 	var all []*schema.Node
@@ -67,10 +68,12 @@ func Build(in Input) (*Plan, error) {
 	b.PayloadRule = b.Table.Add(wire.Rule{AllOf: b.Table.Each(roots)})
 
 	b.Root = b.root(b.use(roots, site{suffix: WrapperField}))
+	keepSpellings(b.Table.Rules, b.Root)
 	types := Reachable(b.Root)
-	breakCycles(types)
+	indirect(types)
 	b.name(types)
 	b.key()
+	implyTags(types)
 	b.checkAnnotations(all)
 	if b.fault != nil {
 		return nil, b.fault
@@ -78,52 +81,18 @@ func Build(in Input) (*Plan, error) {
 	return b.Plan, nil
 }
 
-// root returns the type that becomes Data, which must be able to have methods.
+// root returns the type that becomes Data, which must be able to have methods,
+// and a place for the values of open enums that it is read with.
 func (b *builder) root(u Use) *Type {
 	root := u.Type
-	if u.Nullable || root.Form < Slice && root.Enum == nil {
+	learns := slices.ContainsFunc(Reachable(root), func(t *Type) bool { return t.Open })
+	if u.Nullable || root.Form < Slice && root.Enum == nil || root.Form < Struct && learns {
 		root = &Type{Form: Wrapper, Elem: u, Rule: b.PayloadRule}
 		u.Type.site.parent = root
 	}
 	root.Name, root.Pos, root.site = "Data", b.Payload.Root.Pos, site{}
 	root.Doc = docOf(b.Payload.Root.Conjuncts())
 	return root
-}
-
-// Reachable returns the types that root is made of, nearest first.
-func Reachable(root *Type) []*Type {
-	types, seen := []*Type{root}, map[*Type]bool{root: true}
-	for i := 0; i < len(types); i++ {
-		for _, t := range types[i].Parts() {
-			if !seen[t] {
-				types, seen[t] = append(types, t), true
-			}
-		}
-	}
-	return types
-}
-
-// breakCycles makes a pointer of each field by which a struct would contain itself.
-func breakCycles(types []*Type) {
-	done, open := map[*Type]bool{}, map[*Type]bool{}
-	var visit func(*Type)
-	visit = func(t *Type) {
-		done[t], open[t] = true, true
-		for _, f := range t.Fields {
-			if f.Type.Form != Struct || f.Holder() != Direct {
-				continue
-			}
-			if f.Indirect = open[f.Type]; !done[f.Type] {
-				visit(f.Type)
-			}
-		}
-		open[t] = false
-	}
-	for _, t := range types {
-		if !done[t] {
-			visit(t)
-		}
-	}
 }
 
 // key finds the fields of x-key, in every variant if the payload is a union.
@@ -168,13 +137,27 @@ func (b *builder) checkAnnotations(all []*schema.Node) {
 	for _, n := range all {
 		switch kinds := b.facts(n).kinds; {
 		case n.Tenant && !b.facts(n).claimed:
-			b.fail(n.At("x-tenant"), "x-tenant needs a string or an integer that is declared outside any condition")
+			b.failTenant(n)
 		case n.OpenEnum && (n.Enum == nil || table.Kinds(n)&^(wire.String|wire.Integer|wire.Null) != 0):
 			b.fail(n.At("x-open-enum"), `x-open-enum needs an "enum" of strings or integers beside it`)
+		case n.OpenEnum && n.GoType != "":
+			b.fail(n.At("x-open-enum"), "x-open-enum and x-go-type exclude each other")
 		case n.GoType != "" && kinds&wire.Number == 0:
 			b.fail(n.At("x-go-type"), "x-go-type applies only to numbers")
 		}
 	}
+}
+
+// refuseTenant is for values of these schemas that Go will not hold as a string
+// or an integer, so that no consumer would ever check their claim.
+func (b *builder) refuseTenant(nodes []*schema.Node) {
+	if i := slices.IndexFunc(nodes, func(n *schema.Node) bool { return n.Tenant }); i >= 0 {
+		b.failTenant(nodes[i])
+	}
+}
+
+func (b *builder) failTenant(n *schema.Node) {
+	b.fail(n.At("x-tenant"), `x-tenant needs a string or an integer, stated by "type", that is declared outside any condition`)
 }
 
 func (b *builder) fail(pos schema.Pos, format string, args ...any) {

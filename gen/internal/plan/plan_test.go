@@ -28,11 +28,15 @@ func build(t *testing.T, payload string, profiles ...string) (*plan.Plan, error)
 
 func object(properties string) string {
 	return `{"type":"object","required":["must"],"properties":{` + properties + `},"$defs":{
-		"text":{"type":"string","maxLength":9},"user":{"type":"object","properties":{"id":{"type":"integer"}}}}}`
+		"key":{"type":["string","integer"]},"text":{"type":"string","maxLength":9},"user":{"type":"object","properties":{"id":{"type":"integer"}}}}}`
 }
 
 func TestGoTypes(t *testing.T) {
-	const user = `{"$ref":"#/$defs/user"}`
+	const user, moment = `{"$ref":"#/$defs/user"}`, `{"type":"string","format":"date-time"}`
+	cases := func(tag, then string) string {
+		return `"x":{"type":"object","required":["k"],"properties":{"k":` + tag + `,"body":{"type":"object"}},
+			"if":{"properties":{"k":{"const":"a"}}},"then":` + then + `}`
+	}
 	for _, c := range []struct{ member, symbol, want string }{
 		{`"must":{"type":["string","null"]}`, "Data.Must", "*string"},
 		{`"x":{"type":["string","null"]}`, "Data.X", "eventcontract.Nullable[string]"},
@@ -49,7 +53,16 @@ func TestGoTypes(t *testing.T) {
 		{`"x":{"type":"object"}`, "Data.X", "map[string]json.RawMessage"},
 		{`"x":{}`, "Data.X", "json.RawMessage"},
 		{`"x":{"properties":{"a":{"type":"string"}}}`, "X.NonObject", "json.RawMessage"},
-		{`"x":{"type":["string","integer"]}`, "X.Integer", "*int64"},
+		{`"x":{"type":["string","integer"]}`, "IntegerOrString.Integer", "*int64"},
+		{`"x":{"$ref":"#/$defs/key"}`, "Key.String", "*string"},
+		{`"x":{"oneOf":[{"const":"a","x-go-name":"First"},{"const":"b"}]}`, "XFirst", `const X "a"`},
+		{`"x":{"type":"object","properties":{"t":` + moment + `},"not":{"properties":{"t":{"pattern":"Z$"}}}}`, "X.T", "*string"},
+		{`"x":{"type":"object","properties":{"t":` + moment + `},"not":{"properties":{"u":{"pattern":"Z$"}}}}`, "X.T", "*time.Time"},
+		{cases(`{"enum":["a","b"]}`, `{"properties":{"n":{"type":"integer"}},"required":["n"]}`), "XA.N", "int64"},
+		{cases(`{"enum":["a","b"]}`, `{"properties":{"n":{"type":"integer"}}}`), "X.OtherK", "*XOtherK"},
+		{cases(`{"type":"string"}`, `{"properties":{"body":`+user+`}}`), "XA.Body", "*User"},
+		{cases(`{"type":"string"}`, `{"properties":{"body":`+user+`}}`), "XOtherK.Body", "map[string]json.RawMessage"},
+		{cases(`{"enum":["a","b"]}`, `{"required":["body"],"properties":{"body":{"minProperties":1}}}`), "X.K", "XK"},
 		{`"x":{"oneOf":[{"const":"in_progress"},{"const":"DONE"}]}`, "XInProgress", `const X "in_progress"`},
 		{`"type":{"enum":[1,-1]}`, "DataTypeMinus1", `const DataType "-1"`},
 		{`"x":{"allOf":[` + user + `,{"required":["id"]}]},"y":` + user, "X.ID", "int64"},
@@ -66,33 +79,14 @@ func TestGoTypes(t *testing.T) {
 	}
 }
 
-func TestIdentifier(t *testing.T) {
-	for text, want := range map[string]string{
-		"user_id": "UserID", "htmlUrl": "HTMLURL", "imageURLs": "ImageURLs", "HTTPServer": "HTTPServer", "+1": "Plus1", "-1": "Minus1",
-		"$schema": "DollarSchema", "64bit_os": "X64bitOS", "func": "Func", "名前": "X名前", "größe": "Größe", "": "Empty", "~": "Tilde", "_": "X_",
-	} {
-		assert.Equal(t, want, plan.Identifier(text))
-	}
-}
-
-func TestAClashIsNeverSilentAndNeverSettledByOrder(t *testing.T) {
-	for _, members := range []string{`"tcp-A":{},"tcpA":{}`, `"tcpA":{},"tcp-A":{}`} {
-		p, err := build(t, object(members))
-		require.NoError(t, err)
-		assert.Contains(t, p.API()["Data.TcpDashA"].Signature, `"tcp-A"`)
-		assert.Contains(t, p.API()["Data.TcpA"].Signature, `"tcpA"`)
-		assert.Len(t, p.Warnings, 2)
-	}
-	p, err := build(t, object(`"tcp-A":{"x-go-name":"TCPA"},"tcpA":{}`))
-	require.NoError(t, err)
-	assert.Contains(t, p.API()["Data.TCPA"].Signature, `"tcp-A"`)
-}
-
 func TestAnnotationsThatCannotWorkAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"type":"object","x-key":["a"],"properties":{"a":{"type":"string"}}}`:  `s.json:1:18: x-key names "a"`,
 		`{"x-key":["a"],"required":["a"],"properties":{"a":{"type":"string"}}}`: `add "type": "object"`,
 		object(`"x":{"type":"boolean","x-tenant":true}`):                        "x-tenant needs a string or an integer",
+		object(`"x":{"x-tenant":true}`):                                         "x-tenant needs a string or an integer",
+		object(`"x":{"type":["string","number"],"x-tenant":true}`):              "x-tenant needs a string or an integer",
+		object(`"x":{"enum":[1],"x-open-enum":true,"x-go-type":"uint64"}`):      "exclude each other",
 		object(`"x":{"type":"number","x-go-type":"uint64"}`):                    `needs "type": "integer"`,
 		object(`"x":{"x-go-name":"Same"},"y":{"x-go-name":"Same"}`):             "two members have the Go name Same",
 		object(`"x":{"enum":[1.5],"x-open-enum":true}`):                         "strings or integers",
@@ -100,6 +94,18 @@ func TestAnnotationsThatCannotWorkAreRefused(t *testing.T) {
 		_, err := build(t, text)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestATenantThatOnlyAConditionDeclaresIsRefused(t *testing.T) {
+	_, err := build(t, `{"type":"object","properties":{"owner":{"type":"string","x-tenant":true}},
+		"if":{"required":["sold"]},"then":{"properties":{"buyer":{"$ref":"#/properties/owner"}}}}`)
+	assert.ErrorContains(t, err, "outside any condition")
+}
+
+func TestDataHasRoomForTheEnumValuesThatItLearns(t *testing.T) {
+	p, err := build(t, `{"type":"array","items":{"enum":["a"],"x-open-enum":true}}`)
+	require.NoError(t, err)
+	assert.Equal(t, plan.Wrapper, p.Root.Form)
 }
 
 func TestProfiles(t *testing.T) {

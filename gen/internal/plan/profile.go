@@ -54,7 +54,7 @@ func (b *builder) profile() (data []*schema.Node) {
 	for _, n := range nodes {
 		branches = slices.Concat(branches, n.AnyOf, n.OneOf)
 	}
-	conditional := conditions(nodes, branches)
+	conditional := conditions(nodes, branches, nil)
 	b.refusePayloadConditions(nodes, conditional)
 	all := slices.Concat(nodes, conditional)
 	var declared names

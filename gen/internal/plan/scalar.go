@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -76,6 +77,19 @@ func (b *builder) constants(s set) (constants []Constant, open bool) {
 	return constants, open && constants != nil
 }
 
+// strings returns all the valid strings, or nil if no schema lists them for readers.
+func (b *builder) strings(s set) (values []string) {
+	if s.kinds != wire.String {
+		return nil
+	}
+	if constants, open := b.constants(s); !open {
+		for _, c := range constants {
+			values = append(values, c.Value)
+		}
+	}
+	return values
+}
+
 // listed returns, as canonical JSON, values among which are all the valid ones
 // of a kind: those of an enum, or of a union of enums. It returns nil if there
 // is no such list.
@@ -118,7 +132,8 @@ func (b *builder) listedByBranch(l listing) []Constant {
 			return nil
 		}
 		if all = append(all, values...); len(values) == 1 {
-			all[len(all)-1].Doc = docOf(branch.Conjuncts())
+			last := &all[len(all)-1]
+			last.Name, last.Doc = cmp.Or(branch.GoName, last.Name), docOf(branch.Conjuncts())
 		}
 	}
 	b.listings[l] = withoutRepeats(all)

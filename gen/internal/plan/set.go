@@ -14,11 +14,12 @@ import (
 // facts is what is worked out once for each node. All of it takes in the
 // node's references, allOf and union branches.
 type facts struct {
-	id      int
-	kinds   wire.Kind // the types that may be valid: never too few
-	free    wire.Kind // the types whose every value is valid: never too many
-	shaped  wire.Kind // the types that some keyword gives a shape to
-	inPlace map[*schema.Node]bool
+	id     int
+	kinds  wire.Kind // the types that may be valid: never too few
+	free   wire.Kind // the types whose every value is valid: never too many
+	shaped wire.Kind // the types that some keyword gives a shape to
+
+	inPlace, conjuncts map[*schema.Node]bool // filled on first use
 
 	member  bool // the node is the direct schema of a declared member
 	claimed bool // its x-tenant has a Go value
@@ -32,7 +33,7 @@ func (b *builder) facts(n *schema.Node) *facts {
 		return f
 	}
 	f := &facts{id: len(b.nodes), kinds: table.Kinds(n), shaped: shapes(n)}
-	f.free = f.kinds &^ constrains(n)
+	f.free = f.kinds &^ constrains(n, false)
 	b.nodes[n] = f
 	for _, sub := range includes(n) {
 		s := b.facts(sub)
@@ -98,8 +99,9 @@ func hasProperties(n *schema.Node) bool {
 }
 
 // constrains returns the types on which a node's own keywords bear, "type" aside.
-func constrains(n *schema.Node) wire.Kind {
-	if n.Enum != nil || n.Not != nil || n.If != nil {
+// Its "if" does not count once that is settled.
+func constrains(n *schema.Node, settled bool) wire.Kind {
+	if n.Enum != nil || n.Not != nil || n.If != nil && !settled {
 		return wire.Any
 	}
 	kinds := shapes(n)
@@ -154,6 +156,9 @@ type set struct {
 	unions []union        // those of nodes that are still to be dealt with
 	kinds  wire.Kind
 	splits int // how often a union has copied other keywords into each of its branches
+
+	settled map[*schema.Node]bool // nodes whose "then" or "else" has joined nodes, or does not apply
+	sharers []*Type               // for the first nodes, the union whose variants all have them
 }
 
 func (b *builder) with(s set, nodes ...*schema.Node) set {
@@ -175,8 +180,12 @@ func (s set) without(u union) set {
 }
 
 // own returns the nodes whose own keywords bear on the set's types.
+// A definition that only lists several types counts too, to give them its name.
 func (s set) own() []*schema.Node {
-	return slices.DeleteFunc(slices.Clone(s.nodes), func(n *schema.Node) bool { return constrains(n)&s.kinds == 0 })
+	several := !slices.ContainsFunc(groups[:], func(group wire.Kind) bool { return s.kinds&^group == 0 })
+	return slices.DeleteFunc(slices.Clone(s.nodes), func(n *schema.Node) bool {
+		return constrains(n, s.settled[n])&s.kinds == 0 && !(several && n.DefName != "" && n.Kinds != wire.Any)
+	})
 }
 
 // sources returns the nodes that the set's Go type depends on.
@@ -188,6 +197,14 @@ func (s set) sources() []*schema.Node {
 		}
 	}
 	return nodes
+}
+
+// shaped returns the types that some keyword of the set gives a shape to.
+func (b *builder) shaped(s set) (kinds wire.Kind) {
+	for _, n := range s.nodes {
+		kinds |= b.facts(n).shaped
+	}
+	return kinds
 }
 
 // identity is equal for sets that give the same Go type.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
@@ -32,7 +31,7 @@ func (b *builder) fillSlice(t *Type, s set, rest []wire.Rule) []wire.Rule {
 		return rest
 	}
 	if t.Elem.Type.Form == Time { // two spellings of one instant are different items
-		t.Elem.Type = &Type{Form: String, Formats: []wire.Format{wire.DateTime}}
+		t.Elem.Type = dateTimeText()
 	}
 	t.Distinct = !t.Elem.Nullable && slices.Contains([]Form{Bool, Int, Uint, String}, t.Elem.Type.Form)
 	return appendRule(rest, !t.Distinct, wire.Rule{UniqueItems: true})
@@ -50,14 +49,11 @@ func (b *builder) either(nodes []*schema.Node) *schema.Node {
 		kinds |= b.facts(n).kinds
 	}
 	if kinds&(wire.Array|wire.Object) == 0 || kinds == wire.Any {
+		b.refuseTenant(schema.Branches(nodes...))
 		return &schema.Node{Kinds: kinds}
 	}
 	// The same branches must give the same node, or a recursive schema would never end.
-	ids := make([]int, len(nodes))
-	for i, n := range nodes {
-		ids[i] = b.facts(n).id
-	}
-	identity := fmt.Sprint(ids)
+	identity := b.listIdentity(nodes)
 	if b.eithers[identity] == nil {
 		b.eithers[identity] = &schema.Node{Kinds: wire.Any, AnyOf: nodes, Pos: nodes[0].Pos}
 	}

@@ -96,7 +96,8 @@ type Field struct {
 	Doc      Doc
 	Pos      schema.Pos
 	Required bool
-	Indirect bool // a pointer although required, since the struct would contain itself
+	Indirect bool // a pointer although required, since the struct would contain itself or be huge
+	Implied  bool // a union's tag with one value, which is written if the field is unset
 }
 
 // Variant is one alternative of a Union.
@@ -105,7 +106,7 @@ type Variant struct {
 	Name  string
 	Doc   Doc
 	Kinds wire.Kind // that pick it; 0 for all the others
-	Tags  []string  // that pick it
+	Tags  []string  // that pick it; nil for all the others
 
 	branch wire.Ref
 }

@@ -34,7 +34,8 @@ type choice struct {
 	union
 	nodes []*schema.Node
 	tag   *string
-	tags  [][]string
+	tags  [][]string // for each of nodes; nil stands for all other strings
+	cases *cases     // in place of the union, if conditions make the branches
 }
 
 // maxSplits bounds how many unions multiply each other's branches.
@@ -53,7 +54,7 @@ func (b *builder) splittable(s set) *choice {
 			return c
 		}
 	}
-	return nil
+	return b.byCases(s)
 }
 
 func (b *builder) addsShape(branch *schema.Node, kind wire.Kind, declared []string) bool {
@@ -97,17 +98,11 @@ func (b *builder) findTag(s set, c *choice) bool {
 	return false
 }
 
-func (b *builder) tagsOf(own []*schema.Node, name string) (tags []string) {
-	s := b.with(set{kinds: wire.Any}, b.memberSchemas(own, name)...)
-	if !requires(own, name) || s.kinds != wire.String {
+func (b *builder) tagsOf(own []*schema.Node, name string) []string {
+	if !requires(own, name) {
 		return nil
 	}
-	if constants, open := b.constants(s); !open {
-		for _, c := range constants {
-			tags = append(tags, c.Value)
-		}
-	}
-	return tags
+	return b.strings(b.with(set{kinds: wire.Any}, b.memberSchemas(own, name)...))
 }
 
 func (b *builder) byBranch(t *Type, s set, c *choice) {
@@ -116,23 +111,15 @@ func (b *builder) byBranch(t *Type, s set, c *choice) {
 	if len(base.sources()) > 0 {
 		base.splits++
 	}
+	base.sharers = slices.Concat(s.sharers, slices.Repeat([]*Type{t}, len(s.nodes)-len(s.sharers)))
 	refs := b.Table.Each(c.nodes)
 	if t.Tag == nil {
 		t.Choice = b.Table.Entry(c.rule(refs))
 	}
-	labels := make([]label, len(c.nodes))
-	for i, n := range c.nodes {
-		named := []*schema.Node{n}
-		if n.Ref != nil {
-			named = append(named, n.Ref)
+	for i, name := range b.fieldNames(b.variantLabels(c)) {
+		if c.cases != nil {
+			_, base.settled = c.cases.outcome(c.tags[i])
 		}
-		hint := b.hinted(site{}, named).hint
-		if t.Tag != nil && n.GoName == "" {
-			hint = c.tags[i][0]
-		}
-		labels[i] = label{text: cmp.Or(hint, "option"+strconv.Itoa(i+1)), pos: n.Pos}
-	}
-	for i, name := range b.fieldNames(labels) {
 		part := b.settle(b.with(base, c.nodes[i]))
 		v := &Variant{Name: name, Doc: docOf(c.nodes[i].Conjuncts()), branch: refs[i]}
 		if t.Tag != nil {
@@ -144,5 +131,48 @@ func (b *builder) byBranch(t *Type, s set, c *choice) {
 			v.Type = b.single(part, site{parent: t, suffix: name, skip: len(s.nodes)})
 		}
 		t.Variants = append(t.Variants, v)
+	}
+}
+
+// variantLabels names each branch after its tag, else its own name, else the
+// one member that it requires, else its position.
+func (b *builder) variantLabels(c *choice) []label {
+	labels, sole := make([]label, len(c.nodes)), make([]string, len(c.nodes))
+	for i, n := range c.nodes {
+		if len(n.Required) == 1 {
+			sole[i] = Identifier(n.Required[0])
+		}
+	}
+	count := tally(sole)
+	for i, n := range c.nodes {
+		named := []*schema.Node{n}
+		if n.Ref != nil {
+			named = append(named, n.Ref)
+		}
+		text := b.hinted(site{}, named).hint
+		switch {
+		case c.cases != nil && (c.tags[i] == nil || !c.cases.tested.seen[c.tags[i][0]]):
+			text = "other " + *c.tag
+		case c.tag != nil:
+			text = c.tags[i][0]
+		case text == "" && count[sole[i]] == 1:
+			text = sole[i]
+		}
+		labels[i] = label{text: cmp.Or(text, "option"+strconv.Itoa(i+1)), fixed: n.GoName, pos: n.Pos}
+	}
+	return labels
+}
+
+// implyTags lets a writer leave out each tag that its variant gives away,
+// unless the field is also read for a key or a tenant.
+func implyTags(types []*Type) {
+	for _, t := range types {
+		for _, v := range t.Variants {
+			for _, f := range v.Type.Fields {
+				if len(v.Tags) == 1 && f.Member == *t.Tag && !f.Type.Tenant && !slices.Contains(v.Type.Key, f) {
+					f.Implied = len(f.Type.Enum) == 1
+				}
+			}
+		}
 	}
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
@@ -44,10 +45,7 @@ func (b *builder) byGroup(s set) (sets []set) {
 // to some, but values of all the others are valid too and must be kept.
 func (b *builder) typeless(s set, at site) *Type {
 	shaped := s
-	shaped.kinds = 0
-	for _, n := range s.nodes {
-		shaped.kinds |= b.facts(n).shaped
-	}
+	shaped.kinds = b.shaped(s)
 	sets := b.byGroup(shaped)
 	others := wire.Any
 	for _, part := range sets {
@@ -68,6 +66,7 @@ func (b *builder) typeless(s set, at site) *Type {
 
 // raw returns a type that keeps values of these kinds as text.
 func (b *builder) raw(s set, kinds wire.Kind) *Type {
+	b.refuseTenant(s.nodes)
 	var rule wire.Rule
 	if kinds != wire.Any {
 		rule.Kinds = kinds
@@ -85,7 +84,11 @@ func (b *builder) raw(s set, kinds wire.Kind) *Type {
 // may refer back to it, so fill sets the Form before it plans them.
 func (b *builder) once(s set, at site, fill func(*Type)) *Type {
 	identity, sources := b.identity(s), s.sources()
+	at.borrowed = slices.ContainsFunc(s.nodes[at.skip:], func(n *schema.Node) bool { return n.Ref != nil })
 	if t := b.types[identity]; t != nil {
+		if t.site.borrowed && len(sources) > 0 && !at.borrowed && !at.below(t) {
+			t.site = b.hinted(at, b.owners(s.nodes[at.skip:], sources))
+		}
 		return t
 	}
 	if len(sources) > 1 && s.kinds&(wire.Array|wire.Object) != 0 {
@@ -97,6 +100,8 @@ func (b *builder) once(s set, at site, fill func(*Type)) *Type {
 	t := &Type{site: b.hinted(at, owners), Doc: docOf(owners), Pos: b.Payload.Root.Pos}
 	if len(sources) > 0 {
 		t.Pos = sources[0].Pos
+	} else if len(b.byGroup(s)) > 1 { // every place that lists these types and no more shares this one
+		t.site.hint, t.site.rank = strings.Join(s.kinds.Names(), " or "), byDefinition
 	}
 	b.types[identity] = t
 	fill(t)
@@ -133,6 +138,9 @@ func (b *builder) fill(t *Type, s set) {
 	var rest []wire.Rule
 	for _, n := range s.own() {
 		r := b.ruleOf(n)
+		if s.settled[n] {
+			r.If, r.Then, r.Else = 0, 0, 0
+		}
 		rest = appendRule(rest, r.Not != 0 || r.If != 0, wire.Rule{Not: r.Not, If: r.If, Then: r.Then, Else: r.Else})
 		rest = appendRule(rest, r.Enum != nil, wire.Rule{Enum: r.Enum})
 	}
@@ -142,7 +150,7 @@ func (b *builder) fill(t *Type, s set) {
 	switch s.kinds {
 	case wire.Boolean:
 		b.fillBool(t, s)
-		return
+		rest = nil
 	case wire.String:
 		rest = b.fillString(t, s, rest)
 	case wire.Array:
@@ -152,7 +160,9 @@ func (b *builder) fill(t *Type, s set) {
 	default:
 		rest = b.fillNumber(t, s, rest)
 	}
-	b.leave(t, rest)
+	if b.leave(t, rest); !t.Tenant {
+		b.refuseTenant(s.nodes)
+	}
 }
 
 // leave gives rules to the interpreter.

@@ -86,13 +86,24 @@ func defName(address, pointer string) string {
 		name, _ := url.PathUnescape(path.Base(address))
 		return strings.TrimSuffix(strings.TrimSuffix(name, ".json"), ".schema")
 	}
-	tokens := strings.Split(pointer, "/")
-	parent := tokens[len(tokens)-2]
-	isProperty := len(tokens) > 2 && tokens[len(tokens)-3] == "properties" && (len(tokens) == 3 || tokens[len(tokens)-4] != "properties")
-	if (parent == "$defs" || parent == "definitions" || parent == "schemas") && !isProperty {
-		return unescapeToken.Replace(tokens[len(tokens)-1])
+	// A schema is a definition if it stands under a name that is no member's,
+	// such as in $defs, in components/schemas, or in a group of definitions.
+	name := ""
+	for tokens := strings.Split(pointer, "/")[1:]; len(tokens) > 0; tokens = tokens[1:] {
+		token := tokens[0]
+		isIndex := strings.Trim(token, "0123456789") == ""
+		switch role := keywords[token].role; {
+		case len(tokens) > 1 && (token == "$defs" || token == "definitions"):
+			name, tokens = tokens[1], tokens[1:]
+		case len(tokens) > 1 && role == schemaMap:
+			name, tokens = "", tokens[1:]
+		case isIndex || role == applicator:
+			name = ""
+		default:
+			name = token
+		}
 	}
-	return ""
+	return unescapeToken.Replace(name)
 }
 
 func (b *builder) readKeywords(n *Node, s *jsonschema.Schema, v *Value) {

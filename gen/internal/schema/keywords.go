@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -39,6 +40,18 @@ func draftNamed(url string) (draft, bool) {
 	}
 	// Draft 5 kept the meta-schema of draft 4, and draft 8 was renamed.
 	return map[string]draft{"4": draft4, "5": draft4, "6": draft6, "7": draft7, "8": draft2019, "2019": draft2019, "2020": draft2020, "": draft2020}[match[1]], true
+}
+
+// dialects are meta-schemas that add only annotations to a draft.
+var dialects = map[string]draft{
+	"http://iglucentral.com/schemas/com.snowplowanalytics.self-desc/schema/jsonschema/1-0-0": draft4,
+	"https://spec.openapis.org/oas/3.1/dialect/base":                                         draft2020,
+}
+
+// draftOf returns the draft that a $schema selects, or 0 if that takes its meta-schema to tell.
+func draftOf(url string) draft {
+	d, _ := draftNamed(url)
+	return cmp.Or(d, dialects[strings.TrimSuffix(url, "#")])
 }
 
 func (d draft) idKeyword() string {

@@ -33,6 +33,7 @@ func TestEachDraftIsReadByItsOwnRules(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"boolean exclusive bounds":   {`{` + in4 + `"minimum":1.50,"exclusiveMinimum":true,"maximum":9,"exclusiveMaximum":false}`, `{"exclusiveMinimum":1.50,"maximum":9}`},
 		"const is not in draft 4":    {`{` + in4 + `"const":1}`, `{}`},
+		"Iglu's dialect is draft 4":  {`{"$schema":"http://iglucentral.com/schemas/com.snowplowanalytics.self-desc/schema/jsonschema/1-0-0#","const":1}`, `{}`},
 		"if is not in draft 6":       {`{` + in6 + `"if":{},"then":false}`, `{}`},
 		"an array of items":          {`{` + in7 + `"items":[{"type":"null"}],"additionalItems":false}`, `{"prefixItems":[{"type":"null"}],"items":false}`},
 		"additionalItems alone":      {`{` + in7 + `"items":{},"additionalItems":false}`, `{"items":{}}`},

@@ -25,7 +25,7 @@ type Node struct {
 	Pos      Pos
 	Location string         // file, relative to the root schema's folder ("" for that file), then "#" and a JSON Pointer
 	Keywords map[string]Pos // where each keyword stands, spelled as in the file
-	DefName  string         // its key in $defs or definitions, or the stem of the file whose root it is
+	DefName  string         // its key in $defs or the like, or the stem of the file whose root it is
 
 	Never bool              // the schema false
 	Kinds wire.Kind         // "type"; wire.Any when absent

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"math/big"
@@ -153,7 +154,7 @@ func (s *source) prepareKeyword(object map[string]any, m Member, res *resource) 
 	text, isText := m.Value.Text()
 	switch name := m.Name; {
 	case name == "$schema" && isText:
-		if d, official := draftNamed(text); official && d != 0 {
+		if d := draftOf(text); d != 0 {
 			object[name] = drafts[d].String()
 		} else if s.Root.Get(name) == m.Value {
 			s.refs = append(s.refs, &reference{from: res, value: m.Value, holder: object, keyword: name})
@@ -181,9 +182,7 @@ func (s *source) prepareKeyword(object map[string]any, m Member, res *resource) 
 func (s *source) identify(v *Value, pointer string, parent *resource) *resource {
 	d := parent.draft
 	if name, ok := v.Get("$schema").Text(); ok {
-		if named, _ := draftNamed(name); named != 0 {
-			d = named
-		}
+		d = cmp.Or(draftOf(name), d)
 	}
 	id, _ := v.Get(d.idKeyword()).Text()
 	id, anchor, _ := strings.Cut(id, "#")

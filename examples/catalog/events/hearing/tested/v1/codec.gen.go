@@ -73,8 +73,7 @@ func (v *Data) decode(r *wire.Reader) {
 			var m wire.Cursor
 			for r.Object(&m, wire.Map); r.Next(&m); {
 				name := r.Name()
-				var value string
-				value = r.String()
+				value := r.String()
 				r.Check(wire.HasLength(value, 0, 201))
 				v.Labels[name] = value
 			}
@@ -290,7 +289,11 @@ func (v *Passed) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"kind":`)
-	w.Plain(string(v.Kind), v.Kind.Known())
+	if v.Kind == "" {
+		w.String(string(PassedKindPassed))
+	} else {
+		w.Plain(string(v.Kind), v.Kind.Known())
+	}
 	if v.RetestAfter != nil {
 		w.Name(`"retestAfter":`)
 		w.Plain(*v.RetestAfter, wire.Duration.Valid(*v.RetestAfter))
@@ -335,7 +338,11 @@ func (v *Referred) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"kind":`)
-	w.Plain(string(v.Kind), v.Kind.Known())
+	if v.Kind == "" {
+		w.String(string(ReferredKindReferred))
+	} else {
+		w.Plain(string(v.Kind), v.Kind.Known())
+	}
 	w.Name(`"specialty":`)
 	if !v.Specialty.Known() {
 		w.Undeclared(v.Specialty)
@@ -379,7 +386,11 @@ func (v *Incomplete) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"kind":`)
-	w.Plain(string(v.Kind), v.Kind.Known())
+	if v.Kind == "" {
+		w.String(string(IncompleteKindIncomplete))
+	} else {
+		w.Plain(string(v.Kind), v.Kind.Known())
+	}
 	w.Name(`"reason":`)
 	w.String(v.Reason)
 	w.Check(wire.HasLength(v.Reason, 1, 501))

@@ -102,6 +102,8 @@ func (v Ear) UnknownMembers() wire.Unknown { return v.unknown }
 // Passed: Hearing is within the normal range.
 type Passed struct {
 	// Kind is the member "kind".
+	//
+	// If it is unset, [PassedKindPassed] is written.
 	Kind PassedKind `json:"kind"`
 
 	// RetestAfter: The advised wait before the next test.
@@ -118,6 +120,8 @@ func (v Passed) UnknownMembers() wire.Unknown { return v.unknown }
 // Referred: A specialist should follow up.
 type Referred struct {
 	// Kind is the member "kind".
+	//
+	// If it is unset, [ReferredKindReferred] is written.
 	Kind ReferredKind `json:"kind"`
 
 	// Specialty: Who should follow up. More values may be added.
@@ -137,6 +141,8 @@ func (v Referred) UnknownMembers() wire.Unknown { return v.unknown }
 // Incomplete: The test was stopped before it gave a result.
 type Incomplete struct {
 	// Kind is the member "kind".
+	//
+	// If it is unset, [IncompleteKindIncomplete] is written.
 	Kind IncompleteKind `json:"kind"`
 
 	// Reason: Why it was stopped.
@@ -168,7 +174,7 @@ func (v EarSide) Known() bool {
 	return false
 }
 
-// PassedKind is a part of [Data].
+// PassedKind is the type of [Passed.Kind].
 type PassedKind string
 
 // The values of PassedKind.
@@ -179,7 +185,7 @@ const (
 // Known reports whether the schema lists v.
 func (v PassedKind) Known() bool { return v == PassedKindPassed }
 
-// ReferredKind is a part of [Data].
+// ReferredKind is the type of [Referred.Kind].
 type ReferredKind string
 
 // The values of ReferredKind.
@@ -210,7 +216,7 @@ func (v ReferredSpecialty) Known() bool {
 	return false
 }
 
-// IncompleteKind is a part of [Data].
+// IncompleteKind is the type of [Incomplete.Kind].
 type IncompleteKind string
 
 // The values of IncompleteKind.

@@ -1,0 +1,168 @@
+package plan
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// cases are the conditions of an object that ask only what string one required
+// member has. They are a tagged union written with if and then.
+type cases struct {
+	tag    string
+	nodes  []*schema.Node                   // of the object
+	tests  map[*schema.Node]map[string]bool // the strings that pass each node's "if"
+	tested names
+}
+
+// byCases returns the union that the set's conditions amount to, if they give
+// members a shape that one struct could not.
+func (b *builder) byCases(s set) *choice {
+	if s.kinds != wire.Object || s.splits > 0 {
+		return nil
+	}
+	own := s.own()
+	for _, n := range own {
+		tag, passing := b.testOf(n)
+		if passing == nil || !requires(own, tag) || !b.shapesMembers(own, n) {
+			continue
+		}
+		if member := b.with(set{kinds: wire.Any}, b.memberSchemas(own, tag)...); member.kinds == wire.String {
+			return b.choiceOf(b.casesOf(own, tag), member, n.Pos)
+		}
+	}
+	return nil
+}
+
+// testOf returns the member that a node's "if" looks at, and the strings that
+// pass. It returns no strings if the condition asks anything more.
+func (b *builder) testOf(n *schema.Node) (tag string, passing []string) {
+	if n.If == nil {
+		return "", nil
+	}
+	r := b.ruleOf(n.If)
+	if len(r.Properties) != 1 || r.Kinds != 0 && r.Kinds&wire.Object == 0 {
+		return "", nil
+	}
+	tag = r.Properties[0].Name
+	if slices.Equal(r.Required, []string{tag}) {
+		r.Required = nil
+	}
+	if r.Kinds, r.Properties = 0, nil; !reflect.ValueOf(r).IsZero() {
+		return "", nil
+	}
+	return tag, b.strings(b.with(set{kinds: wire.String}, n.If.Declared()[0].Schema))
+}
+
+// shapesMembers reports whether the consequences of n give some member a type,
+// or members of its own, that it lacks otherwise.
+func (b *builder) shapesMembers(own []*schema.Node, n *schema.Node) bool {
+	for _, consequence := range schema.Branches(n.Then, n.Else) {
+		for _, p := range consequence.Properties {
+			usual, f := b.with(set{kinds: wire.Any}, b.memberSchemas(own, p.Name)...), b.facts(p.Schema)
+			shaped, kinds := b.shaped(usual), usual.kinds&f.kinds
+			if kinds != 0 && usual.kinds == wire.Any && shaped == 0 && (kinds != wire.Any || f.shaped != 0) ||
+				kinds&f.shaped&^shaped&wire.Array != 0 ||
+				kinds&wire.Object != 0 && b.addsShape(p.Schema, wire.Object, declaredBy(schema.Branches(usual.nodes...))) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (b *builder) casesOf(own []*schema.Node, tag string) *cases {
+	c := &cases{tag: tag, nodes: own, tests: map[*schema.Node]map[string]bool{}}
+	for queue := slices.Clone(own); len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		if name, passing := b.testOf(n); passing != nil && name == tag && c.tests[n] == nil {
+			var l names
+			l.add(passing...)
+			c.tests[n] = l.seen
+			if c.tested.add(passing...); n.Else != nil {
+				queue = append(queue, n.Else.Conjuncts()...)
+			}
+		}
+	}
+	return c
+}
+
+// outcome returns the schemas that apply when the tag has one of these values,
+// which no test tells apart, and the nodes whose conditions that settles.
+func (c *cases) outcome(values []string) (applied []*schema.Node, settled map[*schema.Node]bool) {
+	settled = map[*schema.Node]bool{}
+	for queue := slices.Clone(c.nodes); len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		if c.tests[n] == nil || settled[n] {
+			continue
+		}
+		next := n.Else
+		if settled[n] = true; values != nil && c.tests[n][values[0]] {
+			next = n.Then
+		}
+		if next != nil {
+			applied, queue = append(applied, next), append(queue, next.Conjuncts()...)
+		}
+	}
+	return applied, settled
+}
+
+// choiceOf has a branch for each group of tested strings that have the same
+// outcome, and a last one for the other strings that the tag may be.
+func (b *builder) choiceOf(c *cases, member set, pos schema.Pos) *choice {
+	var groups [][]string
+	places := map[string]int{}
+	for _, value := range c.tested.list {
+		if !b.accepts(member, wire.Quote(value)) {
+			continue
+		}
+		applied, _ := c.outcome([]string{value})
+		identity := b.listIdentity(applied)
+		if _, ok := places[identity]; !ok {
+			places[identity], groups = len(groups), append(groups, nil)
+		}
+		groups[places[identity]] = append(groups[places[identity]], value)
+	}
+	listed := b.strings(member)
+	if others := slices.DeleteFunc(listed, func(value string) bool { return c.tested.seen[value] }); listed == nil || len(others) > 0 {
+		groups = append(groups, others)
+	}
+
+	out := &choice{tag: &c.tag, cases: c}
+	for _, values := range groups {
+		branch := &schema.Node{Kinds: wire.Any, Pos: pos}
+		if branch.AllOf, _ = c.outcome(values); values == nil {
+			branch.Not = &schema.Node{Kinds: wire.Any, Properties: c.among(c.tested.list, pos)}
+		} else {
+			branch.Properties = c.among(values, pos)
+		}
+		if b.facts(branch).kinds&wire.Object != 0 {
+			out.nodes, out.tags = append(out.nodes, branch), append(out.tags, values)
+		}
+	}
+	if len(out.nodes) < 2 {
+		return nil
+	}
+	return out
+}
+
+// among returns "properties" that hold the tag to values.
+func (c *cases) among(values []string, pos schema.Pos) []schema.Property {
+	n := &schema.Node{Kinds: wire.Any, Pos: pos}
+	for _, value := range values {
+		n.Enum = append(n.Enum, schema.Quote(value))
+	}
+	return []schema.Property{{Name: c.tag, Schema: n}}
+}
+
+// listIdentity is equal for equal lists.
+func (b *builder) listIdentity(nodes []*schema.Node) string {
+	ids := make([]int, len(nodes))
+	for i, n := range nodes {
+		ids[i] = b.facts(n).id
+	}
+	return fmt.Sprint(ids)
+}

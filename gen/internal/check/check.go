@@ -24,6 +24,7 @@ const (
 	ruleExampleAccepted = "INVALID_EXAMPLE_ACCEPTED"
 	ruleOldExample      = "OLD_EXAMPLE_REFUSED"
 	ruleExampleMissing  = "EXAMPLE_MISSING"
+	ruleExampleIgnored  = "EXAMPLE_IGNORED"
 	ruleMemberUnproven  = "MEMBER_IN_NO_EXAMPLE"
 	ruleTypeNaming      = "TYPE_NAMING"
 	ruleCredential      = "ENVELOPE_CREDENTIAL"

@@ -2,6 +2,7 @@ package check
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"strings"
@@ -72,7 +73,7 @@ func examples(v *catalog.Version) ([]finding.Finding, error) {
 		return nil, err
 	}
 	invalid, err := replay(v, v.InvalidExamples)
-	var findings []finding.Finding
+	findings := ignoredExamples(v)
 	if len(valid) == 0 {
 		findings = append(findings, finding.Warn(v.Payload.Root.Pos, ruleExampleMissing, "%s has no example; save a whole event in %s", v.ID, path.Join(v.Dir, catalog.ExamplesDir)))
 	}
@@ -87,6 +88,21 @@ func examples(v *catalog.Version) ([]finding.Finding, error) {
 		}
 	}
 	return findings, err
+}
+
+// ignoredExamples warns of files that look like events and are never replayed.
+func ignoredExamples(v *catalog.Version) (findings []finding.Finding) {
+	// A folder that cannot be read has been reported, or does not exist.
+	_ = fs.WalkDir(os.DirFS(v.Dir), catalog.ExamplesDir, func(name string, _ fs.DirEntry, err error) error {
+		folder, extension := path.Dir(name), path.Ext(name)
+		replayed := extension == ".json" && (folder == catalog.ExamplesDir || folder == catalog.InvalidDir)
+		if !replayed && strings.Contains(strings.ToLower(extension), "json") {
+			findings = append(findings, finding.Warn(finding.Start(path.Join(v.Dir, name)), ruleExampleIgnored,
+				"this file is not replayed; save each event as a .json file directly in examples/ or examples/invalid/"))
+		}
+		return err
+	})
+	return findings
 }
 
 // oldExamples checks that the examples of an earlier revision still pass, unknown members and all.

@@ -54,6 +54,9 @@ func policy(v *catalog.Version, baselines []baseline) ([]finding.Finding, error)
 			findings[i].Message = v.ID.String() + " " + findings[i].Message
 		}
 	}
+	if baselines[len(baselines)-1].Digest == digest { // no member is new
+		return findings, nil
+	}
 	unproven, err := unprovenMembers(v, baselines)
 	return append(findings, unproven...), err
 }

@@ -130,3 +130,17 @@ func TestSchemaTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+// go vet refuses a condition that repeats itself, and go test runs that check.
+func TestConditionsOnPresenceAreSimplified(t *testing.T) {
+	const either = `{"anyOf":[{"required":["a"]},{"required":["b"]}]}`
+	for keywords, want := range map[string]string{
+		`"allOf":[` + either + `,` + either + `]`:                    "v.A != nil || v.B != nil",
+		`"anyOf":[{"required":["a"]},` + either + `]`:                "v.A != nil || v.B != nil",
+		`"required":["a"],"dependentRequired":{"a":["b"],"b":["a"]}`: "v.B != nil",
+		`"not":` + either + `,"dependentRequired":{"a":["b"]}`:       "v.A == nil && v.B == nil && (v.A == nil || v.B != nil)",
+	} {
+		_, files := generate(t, parse(t, `{"type":"object","properties":{"a":{},"b":{}},`+keywords+`}`))
+		assert.Contains(t, string(files["codec.gen.go"]), "r.Check("+want+")\n", keywords)
+	}
+}

@@ -3,7 +3,6 @@ package emit
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -122,32 +121,40 @@ func (c *codec) conditions(t *plan.Type, v expr) (all []string) {
 	if t.Distinct {
 		add("wire.Distinct(%s)", v)
 	}
-	for _, p := range t.Presence {
-		add("%s", presence(p, v))
+	if !t.Presence.Always() {
+		add("%s", presence(t.Presence, v))
 	}
 	return all
 }
 
 func presence(p plan.Presence, v expr) string {
-	var of []string
-	for _, operand := range p.Of {
-		if text := presence(operand, v); p.Op == plan.One || !slices.Contains(of, text) { // go vet objects to a || a
-			of = append(of, text)
+	of := make([]string, len(p.Of))
+	for i, operand := range p.Of {
+		if of[i] = presence(operand, v); p.Op == plan.All && operand.Op == plan.Any {
+			of[i] = "(" + of[i] + ")"
 		}
 	}
 	switch {
-	case p.Op == plan.Has && p.Field.Holder() == plan.ThreeState:
-		return fmt.Sprintf("!%s.IsZero()", v.field(p.Field.Name))
 	case p.Op == plan.Has:
-		return fmt.Sprintf("%s != nil", v.field(p.Field.Name))
+		return isSet(p.Field, v, "!%s.IsZero()", "%s != nil")
+	case p.Op == plan.Not && p.Of[0].Op == plan.Has:
+		return isSet(p.Of[0].Field, v, "%s.IsZero()", "%s == nil")
 	case p.Op == plan.Not:
-		return "!(" + of[0] + ")"
+		return "!" + of[0]
 	case p.Op == plan.One:
 		return "wire.ExactlyOne(" + strings.Join(of, ", ") + ")"
 	case p.Op == plan.Any:
-		return "(" + strings.Join(of, " || ") + ")"
+		return cmp.Or(strings.Join(of, " || "), "false")
 	}
 	return cmp.Or(strings.Join(of, " && "), "true")
+}
+
+// isSet fills in the one of two tests that suits how a field is held.
+func isSet(f *plan.Field, v expr, threeState, other string) string {
+	if f.Holder() == plan.ThreeState {
+		return fmt.Sprintf(threeState, v.field(f.Name))
+	}
+	return fmt.Sprintf(other, v.field(f.Name))
 }
 
 // allowsName returns the condition on a map's key.

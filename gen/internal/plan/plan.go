@@ -121,8 +121,20 @@ func (b *builder) keyOf(t *Type, n *schema.Node) {
 			b.fail(n.At("x-key"), "x-key names %q, which must be a required string, number or boolean that is never null", name)
 			return
 		}
-		t.Key = append(t.Key, t.Fields[i])
+		t.Key, t.Fields[i].Type = append(t.Key, t.Fields[i]), exact(t.Fields[i].Type)
 	}
+}
+
+// exact returns a scalar type with json.Number for float64, which would give
+// two facts one key.
+func exact(t *Type) *Type {
+	for _, v := range t.Variants {
+		v.Type = exact(v.Type)
+	}
+	if t.Form != Float {
+		return t
+	}
+	return &Type{Form: Number, Unsure: true, Numeric: t.Numeric, Rest: t.Rest}
 }
 
 func isScalar(t *Type) bool {

@@ -108,6 +108,12 @@ func TestDataHasRoomForTheEnumValuesThatItLearns(t *testing.T) {
 	assert.Equal(t, plan.Wrapper, p.Root.Form)
 }
 
+func TestANumberInAKeyIsExact(t *testing.T) {
+	p, err := build(t, `{"type":"object","x-key":["id"],"required":["id","n"],"properties":{"id":{"type":"number"},"n":{"type":"number"}}}`)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"json.Number", "float64"}, []string{p.Root.Fields[0].Go(), p.Root.Fields[1].Go()})
+}
+
 func TestProfiles(t *testing.T) {
 	for _, c := range []struct{ profile, members, want string }{
 		{`{"required":["n","data"],"properties":{"n":{"type":"integer","maximum":3}}}`, `"n":3,"data":1`, ""},

@@ -12,18 +12,66 @@ type Op uint8
 
 // The operators.
 const (
-	Has Op = iota // the Field is present
-	All           // all of Of hold
+	All Op = iota // all of Of hold
+	Has           // the Field is present
 	Any           // at least one does
 	One           // exactly one does
 	Not           // the only one does not
 )
 
-// Presence is a condition on which members of a struct are there.
+// Presence is a condition on which members of a struct are there. The zero one always holds.
 type Presence struct {
 	Op    Op
 	Field *Field
 	Of    []Presence
+}
+
+// Always reports whether the condition asks nothing.
+func (p Presence) Always() bool { return p.Op == All && p.Of == nil }
+
+func (p Presence) equal(q Presence) bool {
+	return p.Op == q.Op && p.Field == q.Field && slices.EqualFunc(p.Of, q.Of, Presence.equal)
+}
+
+// join returns All or Any of some conditions, with none of the constants and
+// repeats that a reader, or go vet, would object to.
+func join(op Op, operands ...Presence) Presence {
+	joined := Presence{Op: op}
+	for _, p := range operands {
+		parts := []Presence{p}
+		if p.Op == op {
+			parts = p.Of
+		} else if p.Op != Has && p.Of == nil {
+			return p // true in Any, or false in All
+		}
+		for _, part := range parts {
+			if !slices.ContainsFunc(joined.Of, part.equal) {
+				joined.Of = append(joined.Of, part)
+			}
+		}
+	}
+	if len(joined.Of) == 1 {
+		return joined.Of[0]
+	}
+	return joined
+}
+
+func negate(p Presence) Presence {
+	var of []Presence
+	switch p.Op {
+	case Not:
+		return p.Of[0]
+	case Has, One:
+		return Presence{Op: Not, Of: []Presence{p}}
+	default:
+		for _, operand := range p.Of {
+			of = append(of, negate(operand))
+		}
+	}
+	if p.Op == All {
+		return join(Any, of...)
+	}
+	return join(All, of...)
 }
 
 // maxPresence bounds the size of a compiled condition.
@@ -36,7 +84,7 @@ func (b *builder) compilePresence(t *Type, rest []wire.Rule) []wire.Rule {
 		c := presenceCompiler{rules: b.Table.Rules, fields: t.Fields, budget: maxPresence}
 		p := c.rule(r)
 		if c.budget >= 0 {
-			t.Presence = append(t.Presence, p)
+			t.Presence = join(All, t.Presence, p)
 		}
 		return c.budget >= 0
 	})
@@ -61,21 +109,18 @@ func (c *presenceCompiler) rule(r wire.Rule) Presence {
 		all = append(all, c.has(name))
 	}
 	for _, d := range r.Dependents {
-		all = append(all, Presence{Op: Any, Of: append(c.each(d.Rule), Presence{Op: Not, Of: []Presence{c.has(d.Name)}})})
+		all = append(all, join(Any, negate(c.has(d.Name)), c.rule(c.rules[d.Rule])))
 	}
 	if r.AnyOf != nil {
-		all = append(all, Presence{Op: Any, Of: c.each(r.AnyOf...)})
+		all = append(all, join(Any, c.each(r.AnyOf...)...))
 	}
 	if r.OneOf != nil {
 		all = append(all, Presence{Op: One, Of: c.each(r.OneOf...)})
 	}
 	if r.Not != 0 {
-		all = append(all, Presence{Op: Not, Of: c.each(r.Not)})
+		all = append(all, negate(c.rule(c.rules[r.Not])))
 	}
-	if len(all) == 1 {
-		return all[0]
-	}
-	return Presence{Op: All, Of: all}
+	return join(All, all...)
 }
 
 func (c *presenceCompiler) each(refs ...wire.Ref) (all []Presence) {

@@ -54,10 +54,10 @@ type Type struct {
 	Keys     wire.Ref // the names that a Map allows, or that a Struct takes into Elem; 0 for all
 
 	Fields   []*Field
-	Closed   bool       // members that are neither Fields nor Elem are refused
-	Other    *Type      // a Struct whose schema has no "type" keeps any other value in this Raw
-	Presence []Presence // all of them must hold
-	Key      []*Field   // x-key, in order
+	Closed   bool     // members that are neither Fields nor Elem are refused
+	Other    *Type    // a Struct whose schema has no "type" keeps any other value in this Raw
+	Presence Presence // which Fields must be set together, or apart
+	Key      []*Field // x-key, in order
 
 	Variants []*Variant
 	Tag      *string  // the member whose value picks the variant

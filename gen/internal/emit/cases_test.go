@@ -66,6 +66,7 @@ var cases = []struct {
 	{`{"type":"object","required":["k"],"properties":{"k":{"type":"string"}},"if":{"properties":{"k":{"const":"a"}}},"then":{"properties":{"n":{"type":"integer"}}},
 		"else":{"if":{"properties":{"k":{"const":"b"}}},"then":false,"else":{"required":["z"]}}}`,
 		map[string]string{`{"n":1,"k":"a"}`: "", `{"k":"a","n":""}`: "type", `{"k":"c","n":"","z":1}`: "", `{"k":"c"}`: "required", `{"k":"b","z":1}`: "false"}},
+	{`{"enum":[` + numbered(300, `"v%d"`) + `]}`, map[string]string{`"v299"`: "", `"v300"`: "enum"}},
 	{chain(25, `{"oneOf":[{"allOf":[NEXT],"required":["aLEVEL"]},{"allOf":[NEXT],"not":{"required":["aLEVEL"]}}]}`, `{"type":"object"}`),
 		map[string]string{`{"a3":1}`: "", `1`: "oneOf"}},
 	{`{"type":"object","anyOf":[{"properties":{"n":{"$ref":"#"},"a":false}},{"properties":{"n":{"$ref":"#"},"b":false}}]}`, map[string]string{

@@ -30,6 +30,7 @@ func types(p *plan.Plan) (*file, error) {
 		}
 		if t.Enum != nil {
 			f.constants(t)
+			f.knownMethod(t)
 		}
 		if t.KeepsUnknown() {
 			f.comment("UnknownMembers returns the members that were read but that the schema does not declare.")
@@ -124,27 +125,4 @@ func quoteAll(texts []string, separator string) string {
 		quoted[i] = table.Quote(text)
 	}
 	return strings.Join(quoted, separator)
-}
-
-func (f *file) constants(t *plan.Type) {
-	names := make([]string, len(t.Enum))
-	f.line("// The values of %s.\nconst (", t.Name)
-	for i, c := range t.Enum {
-		if c.Doc != (plan.Doc{}) {
-			f.comment(describe(c.Name, c.Doc, "is a value of "+t.Name+"."))
-		}
-		if t.Form == plan.String {
-			c.Value = table.Quote(c.Value)
-		}
-		f.line("%s %s = %s", c.Name, t.Name, c.Value)
-		if names[i] = c.Name; i > 0 && i%4 == 0 {
-			names[i] = "\n" + c.Name
-		}
-	}
-	f.line(")\n\n// Known reports whether the schema lists v.")
-	if len(names) == 1 {
-		f.line("func (v %s) Known() bool { return v == %s }\n", t.Name, names[0])
-		return
-	}
-	f.line("func (v %s) Known() bool {\nswitch v {\ncase %s:\nreturn true\n}\nreturn false\n}\n", t.Name, strings.Join(names, ", "))
 }

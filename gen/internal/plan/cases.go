@@ -110,6 +110,10 @@ func (c *cases) outcome(values []string) (applied []*schema.Node, settled map[*s
 	return applied, settled
 }
 
+// maxCopies bounds the members and consequences that the variants repeat
+// between them. Past it, the object stays one struct.
+const maxCopies = 20_000
+
 // choiceOf has a branch for each group of tested strings that have the same
 // outcome, and a last one for the other strings that the tag may be.
 func (b *builder) choiceOf(c *cases, member set, pos schema.Pos) *choice {
@@ -131,13 +135,16 @@ func (b *builder) choiceOf(c *cases, member set, pos schema.Pos) *choice {
 		groups = append(groups, others)
 	}
 
-	out := &choice{tag: &c.tag, cases: c}
+	out, shared, copies := &choice{tag: &c.tag, cases: c}, len(declaredBy(c.nodes)), 0
 	for _, values := range groups {
 		branch := &schema.Node{Kinds: wire.Any, Pos: pos}
 		if branch.AllOf, _ = c.outcome(values); values == nil {
 			branch.Not = &schema.Node{Kinds: wire.Any, Properties: c.among(c.tested.list, pos)}
 		} else {
 			branch.Properties = c.among(values, pos)
+		}
+		if copies += shared + len(branch.AllOf); copies > maxCopies {
+			return nil
 		}
 		if b.facts(branch).kinds&wire.Object != 0 {
 			out.nodes, out.tags = append(out.nodes, branch), append(out.tags, values)

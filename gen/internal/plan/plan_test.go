@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -112,6 +113,17 @@ func TestANumberInAKeyIsExact(t *testing.T) {
 	p, err := build(t, `{"type":"object","x-key":["id"],"required":["id","n"],"properties":{"id":{"type":"number"},"n":{"type":"number"}}}`)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"json.Number", "float64"}, []string{p.Root.Fields[0].Go(), p.Root.Fields[1].Go()})
+}
+
+func TestManyCasesOfAWideObjectStayOneStruct(t *testing.T) {
+	var members, cases string
+	for i := range 200 {
+		members += fmt.Sprintf(`,"m%d":{}`, i)
+		cases += fmt.Sprintf(`,{"if":{"properties":{"k":{"const":"%d"}}},"then":{"properties":{"n":{"type":"string"}}}}`, i)
+	}
+	p, err := build(t, `{"type":"object","required":["k"],"properties":{"k":{"type":"string"}`+members+`},"allOf":[true`+cases+`]}`)
+	require.NoError(t, err)
+	assert.Len(t, p.Types, 1)
 }
 
 func TestProfiles(t *testing.T) {

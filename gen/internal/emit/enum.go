@@ -1,0 +1,49 @@
+package emit
+
+import (
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/table"
+)
+
+func (f *file) constants(t *plan.Type) {
+	f.line("// The values of %s.\nconst (", t.Name)
+	for _, c := range t.Enum {
+		if c.Doc != (plan.Doc{}) {
+			f.comment(describe(c.Name, c.Doc, "is a value of "+t.Name+"."))
+		}
+		if t.Form == plan.String {
+			c.Value = table.Quote(c.Value)
+		}
+		f.line("%s %s = %s", c.Name, t.Name, c.Value)
+	}
+	f.line(")\n")
+}
+
+// maxCases is the most values in a switch. The time to compile one grows faster than their number.
+const maxCases = 256
+
+func (f *file) knownMethod(t *plan.Type) {
+	f.line("// Known reports whether the schema lists v.")
+	switch {
+	case len(t.Enum) == 1:
+		f.line("func (v %s) Known() bool { return v == %s }\n", t.Name, t.Enum[0].Name)
+	case len(t.Enum) <= maxCases:
+		f.line("func (v %s) Known() bool {\nswitch v {\ncase %s:\nreturn true\n}\nreturn false\n}\n", t.Name, constantList(t, ""))
+	default:
+		f.line("func (v %s) Known() bool { return known%[1]s[v] }\n", t.Name)
+		f.line("var known%s = map[%[1]s]bool{\n%s,\n}\n", t.Name, constantList(t, ": true"))
+	}
+}
+
+// constantList returns the names of an enum's constants, four to a line.
+func constantList(t *plan.Type, suffix string) string {
+	items := make([]string, len(t.Enum))
+	for i, c := range t.Enum {
+		if items[i] = c.Name + suffix; i > 0 && i%4 == 0 {
+			items[i] = "\n" + items[i]
+		}
+	}
+	return strings.Join(items, ", ")
+}

@@ -48,6 +48,9 @@ func (c *compiler) explain(err error) error {
 	if e, ok := errors.AsType[*jsonschema.ParseURLError](err); ok {
 		return c.dangling("", e.URL)
 	}
+	if e, ok := errors.AsType[*jsonschema.ParseIDError](err); ok {
+		return Errorf(c.place(e.URL, ""), "this schema's $id is not a URI reference; percent-encode it, or remove it")
+	}
 	if e, ok := errors.AsType[*jsonschema.DuplicateAnchorError](err); ok {
 		places := []Pos{c.place(e.URL, e.Ptr1), c.place(e.URL, e.Ptr2)}
 		slices.SortFunc(places, Pos.Compare)

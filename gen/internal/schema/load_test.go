@@ -132,6 +132,7 @@ func TestFaultsHaveAPlaceAndACause(t *testing.T) {
 		`{"$ref":"#"}`:                          "1:2: the references here go round in a circle",
 		`{"anyOf":[true,{"not":{"$ref":"#"}}]}`: "1:24: the references here go round in a circle",
 		`{"$ref":"#/$defs/mony","$defs":{"money":{}}}`:                    `1:9: "#/$defs/mony" leads nowhere; did you mean "money"?`,
+		`{"not":{"$id":"100%"}}`:                                          "1:8: this schema's $id is not a URI reference",
 		`{"$ref":"#anchor"}`:                                              `1:9: "#anchor" leads nowhere`,
 		`{"$ref":"#/$defs/100%"}`:                                         `1:9: `,
 		`{"$schema":"http://json-schema.org/draft-03/schema#"}`:           "1:12: \"http://json-schema.org/draft-03/schema#\" is not a supported draft",

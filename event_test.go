@@ -170,3 +170,15 @@ func raceDetector() bool {
 	info, _ := debug.ReadBuildInfo()
 	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
+
+func TestDeleteExtensionLeavesCopiesAlone(t *testing.T) {
+	e, err := completedv1.Decode(with(`"a":1,"b":2`))
+	require.NoError(t, err)
+	changed := e
+	changed.DeleteExtension("a")
+	for want, event := range map[string]completedv1.Event{`"a":1,"b":2`: e, `"b":2`: changed} {
+		body, err := event.Encode()
+		require.NoError(t, err)
+		assert.Equal(t, string(with(want)), string(body))
+	}
+}

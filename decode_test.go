@@ -212,3 +212,9 @@ func TestSplitBatch(t *testing.T) {
 	_, err = eventcontract.Limits{MaxBytes: 1000}.SplitBatch([]byte("[" + strings.Repeat("1,", 400) + "1]"))
 	assert.Equal(t, "limit, size", summary(t, err))
 }
+
+func TestAnUnknownOrMissingTagIsReportedAtItsMember(t *testing.T) {
+	for outcome, want := range map[string]string{`{"kind":"` + secret + `"}`: "payload, /kind enum", `{}`: "payload, /kind required", `7`: "payload, oneOf"} {
+		assert.Equal(t, want, summary(t, json.Unmarshal([]byte(outcome), new(testedv1.Outcome))))
+	}
+}

@@ -47,14 +47,20 @@ func (c *checker) load(text string, offset int) {
 	c.verdicts = nil
 }
 
-// fail notes a failure if an explanation is wanted, and returns false.
-func (c *checker) fail(n int, p problem) bool {
+func absence(object int, name string) failure {
+	return failure{object, PointerTo(name), problem{"required", "is missing"}}
+}
+
+// note keeps a failure if an explanation is wanted, and returns false.
+func (c *checker) note(f failure) bool {
 	if c.explaining {
-		c.failures = append(c.failures, failure{token: n, problem: p})
+		c.failures = append(c.failures, f)
 		c.explaining = len(c.failures) < maxFailures
 	}
 	return false
 }
+
+func (c *checker) fail(n int, p problem) bool { return c.note(failure{token: n, problem: p}) }
 
 func (c *checker) expect(n int, p problem) bool { return p.rule == "" || c.fail(n, p) }
 
@@ -121,14 +127,23 @@ func (c *checker) allows(r *Rule, n int, kind Kind) bool {
 	case r.Enum == nil:
 		return true
 	}
-	c.scratch = c.appendCanonical(c.scratch[:0], n)
-	if _, ok := slices.BinarySearch(r.Enum, view(c.scratch)); ok || !c.explaining {
+	if ok := c.listed(r.Enum, n); ok || !c.explaining {
 		return ok
 	}
 	if len(r.Enum) == 1 {
 		return c.fail(n, problem{"const", "must be the one value that the schema gives"})
 	}
 	return c.fail(n, problem{"enum", "must be one of the " + strconv.Itoa(len(r.Enum)) + " values that the schema lists"})
+}
+
+func (c *checker) listed(enum []string, n int) bool {
+	// Respelling a large value at every level of its nesting would cost depth times size.
+	if tokens := c.size(n); !slices.ContainsFunc(enum, func(text string) bool { return len(text) >= tokens }) {
+		return false
+	}
+	c.scratch = c.appendCanonical(c.scratch[:0], n)
+	_, ok := slices.BinarySearch(enum, view(c.scratch))
+	return ok
 }
 
 func (c *checker) stringProblem(r *Rule, s string) problem {
@@ -185,43 +200,4 @@ func (c *checker) consequence(r *Rule, n int) Ref {
 		return r.Then
 	}
 	return r.Else
-}
-
-// branch returns the first branch that matches, or -1 if none does or if it
-// had to be the only one and is not.
-func (c *checker) branch(branches []Ref, n int, only bool) int {
-	passes := func(ref Ref) bool { return c.test(ref, n) }
-	first := slices.IndexFunc(branches, passes)
-	if only && first >= 0 && slices.ContainsFunc(branches[first+1:], passes) {
-		return -1
-	}
-	return first
-}
-
-// noBranch explains a failed union by the branch that was meant, when the
-// value's type and tag leave only one.
-func (c *checker) noBranch(branches []Ref, n int, p problem) bool {
-	if !c.explaining {
-		return false
-	}
-	meant := slices.DeleteFunc(slices.Clone(branches), func(ref Ref) bool { return !c.plausible(ref, n, 4) })
-	if len(meant) == 1 && !c.valid(meant[0], n) {
-		return false
-	}
-	return c.fail(n, p)
-}
-
-func (c *checker) plausible(ref Ref, n, levels int) bool {
-	r, kind := &c.rules[ref], kindByFirstByte[c.at(n)[0]]
-	if r.Never || r.Kinds != 0 && r.Kinds&kind == 0 {
-		return false
-	}
-	for _, p := range r.Properties {
-		if kind == Object && len(c.rules[p.Rule].Enum) == 1 {
-			if tag := c.member(n, p.Name); tag != 0 && !c.test(p.Rule, tag) {
-				return false
-			}
-		}
-	}
-	return levels == 0 || !slices.ContainsFunc(r.AllOf, func(ref Ref) bool { return !c.plausible(ref, n, levels-1) })
 }

@@ -41,8 +41,13 @@ func (c *checker) child(ref Ref, n int, keyword string) bool {
 
 func (c *checker) unique(n, count int) bool {
 	seen := make(map[string]struct{}, count)
-	text := make([]byte, 0, len(c.at(n)))
+	var text []byte
 	for item := n + 1; item < c.next(n); item = c.next(item) {
+		// An item with most of the tokens has no equal. Passing over it keeps
+		// nested arrays from being respelled once for each level.
+		if 2*c.size(item) >= c.size(n) {
+			continue
+		}
 		start, before := len(text), len(seen)
 		text = c.appendCanonical(text, item)
 		if seen[view(text[start:])] = struct{}{}; len(seen) == before {
@@ -94,8 +99,7 @@ func (c *checker) property(r *Rule, name string, at int) bool {
 func (c *checker) missing(r *Rule, n int) bool {
 	for _, name := range r.Required {
 		if c.explaining && c.member(n, name) == 0 {
-			c.fail(n, problem{"required", "is missing"})
-			c.failures[len(c.failures)-1].missing = PointerTo(name)
+			c.note(absence(n, name))
 		}
 	}
 	return false

@@ -67,6 +67,9 @@ func moreTokens(rest string, full int) int {
 func (t *tape) at(n int) string { return t.text[t.tokens[n].start:t.tokens[n].end] }
 func (t *tape) next(n int) int  { return int(t.tokens[n].next) }
 
+// size returns how many tokens a value has.
+func (t *tape) size(n int) int { return t.next(n) - n }
+
 // find returns the token that starts at offset, if the tape has one.
 func (t *tape) find(offset int) (n int, ok bool) {
 	if len(t.tokens) == 0 || offset >= int(t.tokens[0].end) {

@@ -55,6 +55,9 @@ var cases = []struct {
 	{`{"type":"array","uniqueItems":true}`, map[string]string{
 		"[" + numbered(100_000, `{"n":[%d]}`) + "]": "", `[{"a":1,"b":"a"},{"b":"\u0061","a":1.0}]`: "uniqueItems",
 	}},
+	{`{"uniqueItems":true,"not":{"const":[[1]]},"items":{"$ref":"#"}}`, map[string]string{
+		strings.Repeat("[", 250) + numbered(20_000, "%d") + strings.Repeat(",-1]", 250): "", `[[1,2],[1,2.0]]`: "uniqueItems", `[1,1]`: "uniqueItems", `[[1.0]]`: "not",
+	}},
 	{`{"type":"array","items":{"$ref":"#"}}`, map[string]string{strings.Repeat("[", 256) + strings.Repeat("]", 256): "", strings.Repeat("[", 257): "depth"}},
 	{`{"type":"object","required":["self"],"properties":{"self":{"$ref":"#"}}}`, map[string]string{`{"self":{}}`: "required"}},
 	{`{"type":"string","not":{"pattern":"^(?=a)(a|aa)+$"}}`, map[string]string{`"b"`: "", `"` + strings.Repeat("a", 60) + `!"`: "pattern"}},

@@ -30,16 +30,15 @@ func reference(f *testing.F, path string) *schema.Validator {
 }
 
 func FuzzDecodeScreening(f *testing.F) {
-	fuzzDecode[completedv1.Data](f, "schemas/screening/completed/v1/",
-		"schemas/envelope.schema.json", "schemas/screening/completed/v1/envelope.schema.json")
+	fuzzDecode[completedv1.Data](f, "schemas/screening/completed/v1/")
 }
 
 func FuzzDecodeHearing(f *testing.F) {
-	fuzzDecode[testedv1.Data](f, "examples/catalog/schemas/hearing/tested/v1/", "examples/catalog/schemas/envelope.schema.json")
+	fuzzDecode[testedv1.Data](f, "examples/catalog/schemas/hearing/tested/v1/")
 }
 
 // fuzzDecode compares a generated Decode with encoding/json and the reference validator.
-func fuzzDecode[T eventcontract.Payload[T]](f *testing.F, dir string, profilePaths ...string) {
+func fuzzDecode[T eventcontract.Payload[T]](f *testing.F, dir string) {
 	valid, _ := filepath.Glob(repository + dir + "examples/*.json")
 	invalid, _ := filepath.Glob(repository + dir + "examples/invalid/*.json")
 	for _, name := range slices.Concat(valid, invalid) {
@@ -49,10 +48,7 @@ func fuzzDecode[T eventcontract.Payload[T]](f *testing.F, dir string, profilePat
 		f.Add([]byte(canonical(string(message))))
 	}
 	cloudEvents, payload := reference(f, "schemas/cloudevents.schema.json"), asRead(f, dir+"payload.schema.json")
-	var profiles []*schema.Validator
-	for _, path := range profilePaths {
-		profiles = append(profiles, reference(f, path))
-	}
+	profiles := []*schema.Validator{reference(f, dir+"../../../envelope.schema.json"), reference(f, dir+"envelope.schema.json")}
 	f.Fuzz(func(t *testing.T, message []byte) {
 		e, err := eventcontract.Decode[T](message)
 		refusal, refused := errors.AsType[*eventcontract.Error](err)

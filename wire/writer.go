@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/json"
 	"iter"
 	"reflect"
 	"slices"
@@ -236,63 +235,4 @@ func Sorted[M ~map[string]T, T any](w *Writer, m M) iter.Seq2[string, T] {
 		clear(w.keys[base:])
 		w.keys = w.keys[:base]
 	}
-}
-
-// Unknown writes the members that were kept when the object was read.
-func (w *Writer) Unknown(u Unknown) {
-	if u.text != "" {
-		w.unknown(u)
-	}
-}
-
-func (w *Writer) unknown(u Unknown) {
-	text, plain := u.members()
-	if plain && w.room >= shallow {
-		w.put(text)
-		w.buf = append(w.buf, ',')
-		return
-	}
-	start := len(w.buf)
-	w.buf = append(append(append(w.buf, '{'), text...), '}')
-	w.room++
-	if w.verify(start) {
-		w.buf = append(append(w.buf[:start], w.buf[start+1:len(w.buf)-1]...), ',')
-	}
-	w.room--
-}
-
-// Raw writes JSON text, which it checks as a Reader would.
-func (w *Writer) Raw(text json.RawMessage) {
-	if len(text) == 0 {
-		w.Unset()
-		return
-	}
-	start := len(w.buf)
-	w.put(view(text))
-	if w.verify(start) {
-		w.buf = append(w.buf, ',')
-	}
-}
-
-// verify checks and compacts the value from start on, or else puts null there.
-func (w *Writer) verify(start int) bool {
-	r := &w.raw
-	r.fill(view(w.buf[start:]))
-	r.limits, r.room, r.pos, r.loose = w.limits, w.room, 0, false
-	if r.pos = r.space(r.skip(r.space(0))); r.pos < r.end() {
-		r.stop(Malformed, r.pos, errTrailing)
-	}
-	fault := r.fault
-	switch {
-	case fault != nil:
-		w.buf = w.buf[:start]
-		if fault.Class == TooLarge {
-			w.exceed(fault.problem)
-		}
-		w.unwritable(fault.problem)
-	case r.loose:
-		w.buf = appendCompact(w.buf[:start], r.text[:r.pos])
-	}
-	r.forget()
-	return fault == nil
 }

@@ -1,10 +1,6 @@
 package eventcontract
 
-import (
-	"bytes"
-
-	"github.com/eventcontract/eventcontract/wire"
-)
+import "github.com/eventcontract/eventcontract/wire"
 
 // Payload is the Data type of a generated package.
 type Payload[T any] interface {
@@ -73,7 +69,7 @@ func Marshal(s *Spec, rule wire.Ref, encode func(*wire.Writer)) ([]byte, error) 
 	text, fault := w.Finish()
 	switch {
 	case fault == nil:
-		return bytes.Clone(text), nil
+		return clone(text), nil
 	case fault.InTheText():
 		return nil, s.explainData(rule, string(text), fault)
 	}
@@ -100,7 +96,7 @@ func (s *Spec) writeEvent(dst []byte, e *Envelope, timeText string, limits Limit
 		}
 	}
 	if dst == nil {
-		return bytes.Clone(out), nil
+		return clone(out), nil
 	}
 	return out, nil
 }
@@ -114,4 +110,11 @@ func (s *Spec) explainWritten(e *Envelope, text string, payloadAt int, fault *wi
 		return underData(s.explainData(s.Payload, payload, fault))
 	}
 	return underData(faultError(fault, StagePayload, payload, s.showDeclared))
+}
+
+// clone is quicker than bytes.Clone, which goes through append.
+func clone(text []byte) []byte {
+	out := make([]byte, len(text))
+	copy(out, text)
+	return out
 }

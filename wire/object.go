@@ -61,11 +61,11 @@ func (r *Reader) next(o *Cursor) bool {
 		o.separator = ','
 
 		n, start := o.guess, i
-		if m := &o.shape.members[n]; m.differs(text, i) == 0 {
+		if m := &o.shape.members[n]; word(text, i)&m.masks[0] == m.words[0] && m.differs(text, i) == 0 {
 			i += m.size
 		} else {
 			end := plainEnd(text, i+1)
-			name := text[i+1 : end]
+			name := between(text, i+1, end)
 			if i = end + 2; !endsName(text, end) {
 				r.loose = false
 				name, i = r.memberName(start)
@@ -88,6 +88,9 @@ func (r *Reader) next(o *Cursor) bool {
 		} else if n < 64 || !o.rare.see(n) {
 			r.stop(Malformed, i, errDuplicate)
 			return false
+		}
+		if byteAt(text, i) == ' ' {
+			i++
 		}
 		r.pos, o.Member, o.guess = skipSpace(text, i), n, n+1
 		return true

@@ -114,9 +114,13 @@ func (r *Reader) Time() time.Time {
 // stringEnd checks a string from i on and returns the position after it.
 func (r *Reader) stringEnd(i int) (end int, escaped bool) {
 	for text := r.text; ; i = plainEnd(text, i) {
-		switch c := text[i]; {
+		switch c := byteAt(text, i); {
 		case c == '"':
 			return i + 1, escaped
+		case c == '\\' && shortEscapes[byteAt(text, i+1)] != 0:
+			i, escaped = i+2, true
+		case isTwoByteRune(text, i) && byteAt(text, i+2) < utf8.RuneSelf:
+			i += 2
 		case c >= utf8.RuneSelf:
 			for ; text[i] >= utf8.RuneSelf; i += end {
 				if end = runeSize(text[i:]); end == 0 {

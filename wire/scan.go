@@ -28,6 +28,11 @@ func byteAt(s string, i int) byte {
 	return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))
 }
 
+// between returns s[i:j]. The caller makes sure that s has more than j bytes.
+func between(s string, i, j int) string {
+	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i)), j-i)
+}
+
 // putWord stores b[i:i+8]. The caller makes sure that b has the capacity.
 func putWord(b []byte, i int, w uint64) {
 	binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), i))[:], w)
@@ -69,41 +74,46 @@ func isDigit(c byte) bool { return c-'0' < 10 }
 
 // numberEnd returns the end of the number at i in padded text, or -1.
 func numberEnd(text string, i int) int {
-	if text[i] == '-' {
+	if byteAt(text, i) == '-' {
 		i++
 	}
-	if text[i] == '0' {
+	if byteAt(text, i) == '0' {
 		i++
 	} else if i = digitsEnd(text, i); i < 0 {
 		return -1
 	}
-	if text[i] == '.' {
+	if byteAt(text, i) == '.' {
 		if i = digitsEnd(text, i+1); i < 0 {
 			return -1
 		}
 	}
-	if text[i]|0x20 != 'e' {
+	if byteAt(text, i)|0x20 != 'e' {
 		return i
 	}
-	if i++; text[i] == '+' || text[i] == '-' {
+	if i++; byteAt(text, i) == '+' || byteAt(text, i) == '-' {
 		i++
 	}
 	return digitsEnd(text, i)
 }
 
 func digitsEnd(text string, i int) int {
-	if !isDigit(text[i]) {
+	if !isDigit(byteAt(text, i)) {
 		return -1
 	}
-	for i++; isDigit(text[i]); i++ {
+	for i++; isDigit(byteAt(text, i)); i++ {
 	}
 	return i
+}
+
+// isTwoByteRune reports whether s[i:i+2], which must exist, is one character.
+func isTwoByteRune(s string, i int) bool {
+	return byteAt(s, i)-0xC2 < 0xE0-0xC2 && byteAt(s, i+1)&0xC0 == 0x80
 }
 
 // runeSize returns the length of the non-ASCII character that starts s, or 0
 // if that is not UTF-8.
 func runeSize(s string) int {
-	if len(s) > 1 && s[0]-0xC2 < 0xE0-0xC2 && s[1]&0xC0 == 0x80 {
+	if len(s) > 1 && isTwoByteRune(s, 0) {
 		return 2
 	}
 	if _, size := utf8.DecodeRuneInString(s); size > 1 {

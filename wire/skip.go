@@ -89,31 +89,46 @@ func (r *Reader) skipObject(i int) int {
 		return r.stop(TooLarge, i, tooDeep(r.limits))
 	}
 	text, names := r.text, nameSet{base: len(r.names)}
-	if i = r.space(i + 1); byteAt(text, i) != '}' {
-		for {
-			var name string
-			next := 0
-			if byteAt(text, i) == '"' {
-				end := plainEnd(text, i+1)
-				name, next = text[i+1:end], end+2
-			}
-			if next == 0 || !endsName(text, next-2) {
-				name, next = r.memberName(i)
-			}
-			if names.add(r, hashName(name), i) && r.repeats(names.base) {
-				return r.pos
-			}
-			if i = r.space(r.skip(r.space(next))); byteAt(text, i) != ',' {
-				break
-			}
-			i = r.space(i + 1)
-		}
-		if byteAt(text, i) != '}' {
+	if i = r.space(i + 1); byteAt(text, i) == '}' {
+		r.room++
+		return i + 1
+	}
+	for {
+		at := i
+		var hash uint64
+		if byteAt(text, i) != '"' {
 			return r.unexpected(i)
 		}
-		if r.dropNames(names.base); r.fault != nil {
+		if i = plainEnd(text, at+1); endsName(text, i) {
+			hash, i = hashName(between(text, at+1, i)), i+2
+		} else {
+			var name string
+			name, i = r.memberName(at)
+			hash = hashName(name)
+		}
+		if names.add(r, hash, at) && r.repeats(names.base) {
 			return r.pos
 		}
+		if byteAt(text, i) != '"' {
+			i = r.skip(r.space(i))
+		} else if i = plainEnd(text, i+1); byteAt(text, i) == '"' {
+			i++
+		} else {
+			i, _ = r.stringEnd(i)
+		}
+		if uint16(word(text, i)) == ','|'"'<<8 {
+			i++
+		} else if i = r.space(i); byteAt(text, i) == ',' {
+			i = r.space(i + 1)
+		} else {
+			break
+		}
+	}
+	if byteAt(text, i) != '}' {
+		return r.unexpected(i)
+	}
+	if r.dropNames(names.base); r.fault != nil {
+		return r.pos
 	}
 	r.room++
 	return i + 1

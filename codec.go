@@ -63,7 +63,7 @@ func readWellFormed[T any](s *Spec, rule wire.Ref, text string, limits Limits, r
 
 // Marshal writes a value of a rule, by the reader's rules. It is for generated code.
 func Marshal(s *Spec, rule wire.Ref, encode func(*wire.Writer)) ([]byte, error) {
-	w := wire.NewWriter(nil, s.Rules, wire.Limits{}, false)
+	w := wire.NewWriter(s.Rules, wire.Limits{}, false)
 	defer w.Close()
 	encode(w)
 	text, fault := w.Finish()
@@ -79,7 +79,7 @@ func Marshal(s *Spec, rule wire.Ref, encode func(*wire.Writer)) ([]byte, error) 
 // writeEvent appends an event whose envelope has been checked, and whose
 // payload member is written by data. It returns dst itself with any error.
 func (s *Spec) writeEvent(dst []byte, e *Envelope, timeText string, limits Limits, strict bool, data func(*wire.Writer)) ([]byte, error) {
-	w := wire.NewWriter(dst, s.Rules, wire.Limits(limits), strict)
+	w := wire.NewWriter(s.Rules, wire.Limits(limits), strict)
 	defer w.Close()
 	w.Object()
 	e.write(w, timeText)
@@ -88,17 +88,17 @@ func (s *Spec) writeEvent(dst []byte, e *Envelope, timeText string, limits Limit
 	w.EndObject()
 	out, fault := w.Finish()
 	if fault != nil {
-		return dst, s.explainWritten(e, string(out[len(dst):]), payloadAt, fault)
+		return dst, s.explainWritten(e, string(out), payloadAt, fault)
 	}
 	if !holdsJSON(e.DataContentType) {
-		if err := e.explain(string(out[len(dst):])); err != nil {
+		if err := e.explain(string(out)); err != nil {
 			return dst, err
 		}
 	}
 	if dst == nil {
 		return clone(out), nil
 	}
-	return out, nil
+	return append(dst, out...), nil
 }
 
 func (s *Spec) explainWritten(e *Envelope, text string, payloadAt int, fault *wire.Fault) error {

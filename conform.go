@@ -31,7 +31,7 @@ func (e *Envelope) text(timeText string, others []member, limits Limits) (string
 			return "", refuse(StageEnvelope, reservedName(a.name))
 		}
 	}
-	w := wire.NewWriter(nil, nil, wire.Limits(limits), false)
+	w := wire.NewWriter(nil, wire.Limits(limits), false)
 	defer w.Close()
 	w.Object()
 	e.write(w, timeText)

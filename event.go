@@ -62,8 +62,7 @@ func (e Event[T]) CausedBy(cause Envelope) Event[T] {
 // The same event always gives the same bytes.
 func (e Event[T]) Encode() ([]byte, error) { return e.write(nil, true) }
 
-// AppendEncode is [Event.Encode] into a buffer, all of whose spare capacity it
-// may overwrite. With an error it returns dst.
+// AppendEncode is [Event.Encode] into a buffer. With an error it returns dst.
 func (e Event[T]) AppendEncode(dst []byte) ([]byte, error) { return e.write(dst, true) }
 
 // MarshalJSON validates the event by the reader's rules and returns it as
@@ -123,7 +122,7 @@ func (e Event[T]) AppendKey(dst []byte) ([]byte, bool) {
 	if c.Key == nil {
 		return dst, false
 	}
-	w := wire.NewWriter(nil, c.Rules, wire.Limits(e.limits), false)
+	w := wire.NewWriter(c.Rules, wire.Limits(e.limits), false)
 	defer w.Close()
 	w.Array()
 	c.Key(w, e.Data)

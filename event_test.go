@@ -160,7 +160,10 @@ func TestAllocations(t *testing.T) {
 		t.Skip("the race detector empties pools at random")
 	}
 	message := []byte(screening)
-	e, h, buffer := completedv1.New(source, completedv1.Data{ID: 7}), hearing(), make([]byte, 0, 4096)
+	e, h := completedv1.New(source, completedv1.Data{ID: 7}), hearing()
+	body, err := h.Encode()
+	require.NoError(t, err)
+	buffer := body[:0:len(body)]
 	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { _, _ = completedv1.Decode(message) }), 1.0)
 	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { _, _ = e.Encode() }), 1.0)
 	assert.Zero(t, testing.AllocsPerRun(100, func() { _, _ = h.AppendEncode(buffer) }))

@@ -72,14 +72,14 @@ func copyUnknown(r *wire.Reader, w *wire.Writer) {
 }
 
 func copied(t *testing.T, text []byte, move func(*wire.Reader, *wire.Writer)) ([]byte, bool) {
-	r, w := wire.NewReader(text, nil, wire.Limits{}), wire.NewWriter([]byte{}, nil, wire.Limits{}, false)
+	r, w := wire.NewReader(text, nil, wire.Limits{}), wire.NewWriter(nil, wire.Limits{}, false)
 	defer w.Close()
 	if move(r, w); r.Close() != nil {
 		return nil, false
 	}
 	out, fault := w.Finish()
 	require.Nil(t, fault)
-	return out, true
+	return bytes.Clone(out), true
 }
 
 var wholeEscapes = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..|\\.`)
@@ -192,7 +192,7 @@ func FuzzNumbers(f *testing.F) {
 		nearest, _ := exact.Float64()
 		if got, ok := read(text, (*wire.Reader).Float); assert.Equal(t, !math.IsInf(nearest, 0), ok) && ok {
 			require.Zero(t, nearest-got)
-			w := wire.NewWriter(nil, nil, wire.Limits{}, false)
+			w := wire.NewWriter(nil, wire.Limits{}, false)
 			defer w.Close()
 			w.Float(got)
 			out, _ := w.Finish()

@@ -7,14 +7,13 @@ import (
 	"sync"
 )
 
-// Writer appends one compact JSON value to a buffer. It follows every value
+// Writer builds one compact JSON value in scratch space. It follows every value
 // with a comma, which the end of the enclosing value takes back. It goes on
 // after a fault, with null for what it cannot write, so that the whole text
 // can be explained; callers check once, in [Writer.Finish].
 type Writer struct {
 	buf    []byte
-	base   int // where the value starts in buf
-	most   int // the length of buf at the size limit
+	most   int // the size limit, or -1 once any limit is passed
 	room   int // levels that may still be opened
 	limits Limits
 	fault  *Fault
@@ -23,8 +22,6 @@ type Writer struct {
 	learned Learned
 	pending []pendingRule
 	keys    []string // of the maps that are being written
-	spare   []byte   // the Writer's own buffer, while it fills a caller's
-	own     bool     // buf is the Writer's own
 	raw     Reader   // checks JSON text that is written as it is
 	checker
 }
@@ -36,24 +33,17 @@ type pendingRule struct {
 
 var writers = sync.Pool{New: func() any { return new(Writer) }}
 
-// NewWriter starts a value after dst. With a nil dst it uses a buffer of its
-// own, which lasts until [Writer.Close]. A strict Writer follows the writer's
-// rules, and any other the reader's.
-func NewWriter(dst []byte, rules Rules, limits Limits, strict bool) *Writer {
+// NewWriter starts a value. A strict Writer follows the writer's rules, and any
+// other the reader's.
+func NewWriter(rules Rules, limits Limits, strict bool) *Writer {
 	w := writers.Get().(*Writer)
-	if w.own = dst == nil; w.own {
-		w.buf = w.buf[:0]
-	} else {
-		w.buf, w.spare = dst, w.buf
-	}
-	w.base, w.most = len(dst), len(dst)+limits.Bytes()
-	w.limits, w.room, w.rules, w.strict = limits, limits.Depth(), rules, strict
+	w.buf = w.buf[:0]
+	w.most, w.limits, w.room, w.rules, w.strict = limits.Bytes(), limits, limits.Depth(), rules, strict
 	return w
 }
 
-// Finish returns the buffer with the value appended, and the first fault, whose
-// offset counts from the start of the value. Unless that fault is [TooLarge],
-// the value is well formed.
+// Finish returns the text, which lasts until [Writer.Close], and the first
+// fault. Unless that is [TooLarge], the text is well formed.
 func (w *Writer) Finish() ([]byte, *Fault) {
 	w.buf = w.buf[:len(w.buf)-1]
 	if len(w.buf) > w.most {
@@ -69,7 +59,7 @@ func (w *Writer) Finish() ([]byte, *Fault) {
 			n = 0
 		}
 		if !w.valid(p.rule, n) || w.timedOut {
-			w.fault = &Fault{Offset: p.offset - w.base, problem: errSchema}
+			w.fault = &Fault{Offset: p.offset, problem: errSchema}
 		}
 	}
 	return w.buf, w.fault
@@ -77,9 +67,6 @@ func (w *Writer) Finish() ([]byte, *Fault) {
 
 // Close releases the Writer, which must not be used again.
 func (w *Writer) Close() {
-	if !w.own {
-		w.buf, w.spare = w.spare, nil
-	}
 	if w.fault != nil || w.learned.values != nil || len(w.pending) > 0 || cap(w.buf) > maxScratch {
 		w.buf, w.fault, w.learned, w.pending = keep(w.buf), nil, Learned{}, keep(w.pending)
 	}
@@ -88,7 +75,7 @@ func (w *Writer) Close() {
 }
 
 // Len returns how many bytes of the value have been written.
-func (w *Writer) Len() int { return len(w.buf) - w.base }
+func (w *Writer) Len() int { return len(w.buf) }
 
 // fail blames the value that is written next. What only Go can get wrong
 // outranks a broken rule, which the text itself shows.

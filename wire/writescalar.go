@@ -115,7 +115,7 @@ func (w *Writer) Within(sure bool, rule Ref) {
 }
 
 func (w *Writer) checkNumber(rule *Rule) {
-	w.Check(rule.number(lastNumber(view(w.buf[w.base:len(w.buf)-1]))) == problem{})
+	w.Check(rule.number(lastNumber(view(w.buf[:len(w.buf)-1]))) == problem{})
 }
 
 // Time writes an RFC 3339 date-time.

@@ -106,7 +106,7 @@ var escapeLetters = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': '
 func Quote(s string) string { return view(appendQuoted(nil, strings.ToValidUTF8(s, "\ufffd"))) }
 
 func appendQuoted(dst []byte, s string) []byte {
-	w := NewWriter(nil, nil, Limits{}, false)
+	w := NewWriter(nil, Limits{}, false)
 	defer w.Close()
 	w.String(s)
 	return append(dst, w.buf[:len(w.buf)-1]...)

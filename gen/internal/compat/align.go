@@ -128,7 +128,7 @@ func (a *aligner) addMembers(p pair, old, heir instance.Variant) {
 	for _, name := range slices.Concat(old.Names(), heir.Names()) {
 		// A member that is gone has been reported, and one that is new has no past but in a map.
 		if after := heir.Member(name); len(after.Nodes()) > 0 && (len(olds) > 0 || declaration(old, name) != nil) {
-			a.add(p, "/"+instance.PointerStep(name), old.Member(name), after)
+			a.add(p, wire.PointerTo(name), old.Member(name), after)
 		}
 	}
 	for _, before := range olds {

@@ -9,6 +9,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/instance"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
 )
 
 // explain makes a finding of a witness, placed in the new revision.
@@ -45,7 +46,7 @@ func describe(pointer string) string { return cmp.Or(pointer, "the root") }
 func reason(pointer string, c instance.Clause) string {
 	switch c.Keyword {
 	case "required":
-		return pointer + "/" + instance.PointerStep(c.Name) + " is missing"
+		return pointer + wire.PointerTo(c.Name) + " is missing"
 	case "false", "properties", "patternProperties", "additionalProperties", "prefixItems", "items":
 		return describe(pointer) + " is not allowed"
 	}

@@ -116,8 +116,8 @@ func (a *aligner) findRemovals(p pair, old instance.Variant, heirs []instance.Va
 		}
 		if n := declaration(old, name); n != nil && a.kinds(instance.At(n)) != 0 {
 			a.report.Findings = append(a.report.Findings, finding.New(a.keywordPos("properties", heirs...), ruleRemoved,
-				`%s/%s was removed or renamed, and consumers may rely on it; declare it again, with "deprecated": true`,
-				p.pointer, instance.PointerStep(name)))
+				`%s%s was removed or renamed, and consumers may rely on it; declare it again, with "deprecated": true`,
+				p.pointer, wire.PointerTo(name)))
 		}
 	}
 	if p.pointer == "" && a.implied != nil {
@@ -143,7 +143,7 @@ func (a *aligner) findWithdrawals(old instance.Variant, heirs []instance.Variant
 		for _, heir := range heirs {
 			if heir.ReadOnly(name) && !old.ReadOnly(name) {
 				a.report.Findings = append(a.report.Findings, finding.New(a.keywordPos("readOnly", heir.Member(name).Whole()), ruleRemoved,
-					`/%s became readOnly, so producers that set it fail and consumers lose it; mark it "deprecated": true instead`, instance.PointerStep(name)))
+					`%s became readOnly, so producers that set it fail and consumers lose it; mark it "deprecated": true instead`, wire.PointerTo(name)))
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package instance
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
@@ -15,11 +14,11 @@ type Path []int
 // Follow returns the part of v, and its JSON Pointer.
 func (p Path) Follow(v *Value) (part *Value, pointer string) {
 	for _, i := range p {
-		step := strconv.Itoa(i)
+		step := "/" + strconv.Itoa(i)
 		if v.Kind == wire.Object {
-			step = PointerStep(v.Names[i])
+			step = wire.PointerTo(v.Names[i])
 		}
-		v, pointer = v.Items[i], pointer+"/"+step
+		v, pointer = v.Items[i], pointer+step
 	}
 	return v, pointer
 }
@@ -31,11 +30,6 @@ func (p Path) Replace(v, part *Value) *Value {
 	}
 	return v.With(p[0], p[1:].Replace(v.Items[p[0]], part))
 }
-
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
-
-// PointerStep spells a member's name for a JSON Pointer.
-func PointerStep(name string) string { return pointerEscapes.Replace(name) }
 
 // Fault is a clause that a part of a value violates.
 type Fault struct {

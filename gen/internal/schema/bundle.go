@@ -38,7 +38,7 @@ func bundle(root *Node) []byte {
 			name = stem + strconv.Itoa(taken[stem])
 		}
 		taken[name]++
-		b.pointers[n.Ref] = "#/$defs/" + escapeFragment(escapeToken.Replace(name))
+		b.pointers[n.Ref] = "#/$defs" + escapeFragment(wire.PointerTo(name))
 		targets = append(targets, Property{name, n.Ref})
 	})
 	var top, defs object

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/eventcontract/eventcontract/gen/internal/suggest"
+	"github.com/eventcontract/eventcontract/wire"
 )
 
 // place returns the position of a location, or of what is nearest to it.
@@ -105,7 +106,7 @@ func (c *compiler) malformed(location string, err *jsonschema.ValidationError) e
 	at := func(e *jsonschema.ValidationError) Pos {
 		var pointer strings.Builder
 		for _, token := range e.InstanceLocation {
-			pointer.WriteString("/" + escapeToken.Replace(token))
+			pointer.WriteString(wire.PointerTo(token))
 		}
 		return c.place(location, pointer.String())
 	}

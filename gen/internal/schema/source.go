@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/eventcontract/eventcontract/wire"
 )
 
 const (
@@ -116,16 +118,16 @@ func (s *source) prepare(v *Value, pointer string, res *resource) any {
 	object := make(map[string]any, len(v.Members))
 	for _, m := range v.Members {
 		k, known := keywords[m.Name]
-		below := func() string { return pointer + "/" + escapeToken.Replace(m.Name) }
+		below := func() string { return pointer + wire.PointerTo(m.Name) }
 		switch {
 		case known && k.role == annotation && !mayHoldSchemas(m):
 			// Annotations are read from the file.
 		case m.Name == "const" && res.draft < draft2019 && v.Get("$ref") != nil:
 			// The validator would apply it.
 		case (k.role == schemaMap || m.Name == "$defs" || m.Name == "definitions") && m.Value.IsObject():
-			schemas, prefix := make(map[string]any, len(m.Value.Members)), below()+"/"
+			schemas, prefix := make(map[string]any, len(m.Value.Members)), below()
 			for _, entry := range m.Value.Members {
-				schemas[entry.Name] = s.prepare(entry.Value, prefix+escapeToken.Replace(entry.Name), res)
+				schemas[entry.Name] = s.prepare(entry.Value, prefix+wire.PointerTo(entry.Name), res)
 			}
 			object[m.Name] = schemas
 		case (k.role == applicator || !known) && (m.Value.IsObject() || m.Value.isArray()):

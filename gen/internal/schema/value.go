@@ -76,10 +76,7 @@ func (v *Value) Find(pointer string) (*Value, bool) {
 	return v, v != nil
 }
 
-var (
-	escapeToken   = strings.NewReplacer("~", "~0", "/", "~1")
-	unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")
-)
+var unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")
 
 // IsObject reports whether v is an object.
 func (v *Value) IsObject() bool { return v != nil && v.Raw[0] == '{' }

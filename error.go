@@ -39,9 +39,6 @@ func (s Stage) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 // Violation is one broken rule: where, as a JSON Pointer, and which.
 type Violation = wire.Violation
 
-// maxViolations is how many a refusal lists.
-const maxViolations = 16
-
 // Error is the refusal of a message or a value. It holds no payload value, and
 // no payload member name that the schema does not declare.
 type Error struct {

@@ -180,7 +180,7 @@ func (g *gate) abridged(e *Envelope) *Envelope {
 	short.extensions = nil
 	for i, x := range e.extensions {
 		if g.extension(x.name) == nil {
-			if doubts == maxViolations || g.admitsOther(&e.extensions[i]) {
+			if doubts == wire.MaxViolations || g.admitsOther(&e.extensions[i]) {
 				continue
 			}
 			doubts++

@@ -70,7 +70,7 @@ func (s *scan) extension(r *wire.Reader, g *gate) {
 		text := r.Skip()
 		n, ok := String(text).Int()
 		if !ok {
-			if len(s.misfits) < maxViolations && (text != "null" || !g.names.Passes(a.name)) {
+			if len(s.misfits) < wire.MaxViolations && (text != "null" || !g.names.Passes(a.name)) {
 				s.misfit(a.name, text)
 			}
 			return

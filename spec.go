@@ -158,7 +158,7 @@ func (s *Spec) checkWriter(e *Envelope) error {
 			}
 			v = Violation{Rule: "undeclared", Detail: "is not declared in this type's envelope profile"}
 		}
-		if len(violations) < maxViolations {
+		if len(violations) < wire.MaxViolations {
 			v.Pointer = "/" + printable(a.name, 64)
 			violations = append(violations, v)
 		}

@@ -92,8 +92,10 @@ func (r *Reader) findTag(name string) int {
 	// Looking ahead reads nested unions once for each level. When that has
 	// cost as much as an index of the text would, it is time for the index.
 	if r.peeked > 2*r.end() {
-		if n, ok := r.token(); ok && r.member(n, name) != 0 {
-			return int(r.tokens[r.member(n, name)].start)
+		if n, ok := r.token(); ok {
+			if tag := r.member(n, name); tag != 0 {
+				return int(r.tokens[tag].start)
+			}
 		}
 		return r.stop(Invalid, r.pos, errSchema)
 	}

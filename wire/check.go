@@ -30,10 +30,10 @@ type failure struct {
 	problem
 }
 
-const (
-	maxFailures = 16
-	slowBudget  = time.Second
-)
+// MaxViolations is how many a refusal lists.
+const MaxViolations = 16
+
+const slowBudget = time.Second
 
 func (c *checker) reset() {
 	if c.tape.text != "" || c.slowSpent != 0 {
@@ -55,7 +55,7 @@ func absence(object int, name string) failure {
 func (c *checker) note(f failure) bool {
 	if c.explaining {
 		c.failures = append(c.failures, f)
-		c.explaining = len(c.failures) < maxFailures
+		c.explaining = len(c.failures) < MaxViolations
 	}
 	return false
 }

@@ -54,12 +54,9 @@ func (m *memory) commit(filled []byte) string {
 	return view(filled)
 }
 
-// own returns a copy of text, without its escapes if it is escaped string content.
-func (m *memory) own(text string, escaped bool) string {
-	switch {
-	case escaped:
-		return m.commit(appendUnescaped(m.reserve(len(text)), text))
-	case len(text) > maxShared:
+// own returns a copy of text.
+func (m *memory) own(text string) string {
+	if len(text) > maxShared {
 		return strings.Clone(text)
 	}
 	return m.commit(append(m.reserve(len(text)), text...))

@@ -201,7 +201,7 @@ func (r *Reader) gather(c *rareCursor) Unknown {
 	}
 	var text string
 	if len(runs) == 1 {
-		text = r.own(r.text[c.from-1:c.to], false)
+		text = r.own(r.text[c.from-1 : c.to])
 	} else {
 		joined := r.reserve(size)
 		for _, run := range runs {

@@ -43,7 +43,7 @@ func readInteger[T int64 | uint64](r *Reader, convert func(decimal) (T, bool), m
 }
 
 // Number reads a number and keeps its text.
-func (r *Reader) Number() json.Number { return json.Number(r.own(r.number(), false)) }
+func (r *Reader) Number() json.Number { return json.Number(r.own(r.number())) }
 
 func (r *Reader) number() string {
 	start := r.pos

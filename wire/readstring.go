@@ -65,21 +65,20 @@ func (r *Reader) copySpecial(i, n int) (int, int) {
 
 // slowString finds the fault in a string, or makes room for it.
 func (r *Reader) slowString() string {
-	content := r.content()
-	return r.own(content, strings.IndexByte(content, '\\') >= 0)
-}
-
-// content checks a string and returns the Reader's text between its quotes.
-func (r *Reader) content() string {
 	start := r.pos + 1
 	if byteAt(r.text, start-1) != '"' {
 		r.Refuse()
 		return ""
 	}
-	if r.pos, _ = r.stringEnd(plainEnd(r.text, start)); r.fault != nil {
+	end, escaped := r.stringEnd(plainEnd(r.text, start))
+	if r.pos = end; r.fault != nil {
 		return ""
 	}
-	return r.text[start : r.pos-1]
+	content := r.text[start : end-1]
+	if escaped {
+		return r.commit(appendUnescaped(r.reserve(len(content)), content))
+	}
+	return r.own(content)
 }
 
 // transient reads a string that is valid only until the Reader is closed.

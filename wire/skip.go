@@ -6,7 +6,7 @@ import (
 )
 
 // Skip checks the syntax of the next value and returns its text.
-func (r *Reader) Skip() string { return r.own(r.skipped(), false) }
+func (r *Reader) Skip() string { return r.own(r.skipped()) }
 
 func (r *Reader) skipped() string {
 	start := r.pos

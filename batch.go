@@ -21,7 +21,7 @@ func (l Limits) SplitBatch(batch []byte) ([][]byte, error) {
 	r := wire.NewReader(batch, nil, outer)
 	most := outer.Bytes() / shortestEvent
 	for more := r.Array(); more && len(events) <= most; more = r.More() {
-		events = append(events, []byte(r.Skip()))
+		events = append(events, []byte(r.RawString()))
 	}
 	switch fault := r.Close(); {
 	case len(events) > most:

@@ -40,7 +40,7 @@ func Unmarshal[T any](s *Spec, rule wire.Ref, text []byte, v *T, decode func(*T,
 
 func readValue[T any](s *Spec, rule wire.Ref, text []byte, limits Limits, read func(*wire.Reader) T) (T, error) {
 	r := wire.NewReader(text, s.Rules, wire.Limits(limits))
-	if value := read(r); r.Close() == nil {
+	if value := read(r.Reader); r.Close() == nil {
 		return value, nil
 	}
 	whole, err := wellFormed(text, wire.Limits(limits), s.showDeclared)
@@ -53,7 +53,7 @@ func readValue[T any](s *Spec, rule wire.Ref, text []byte, limits Limits, read f
 
 func readWellFormed[T any](s *Spec, rule wire.Ref, text string, limits Limits, read func(*wire.Reader) T) (T, error) {
 	r := wire.NewStringReader(text, s.Rules, wire.Limits(limits))
-	value := read(r)
+	value := read(r.Reader)
 	if fault := r.Close(); fault != nil {
 		var zero T
 		return zero, s.explainData(rule, text, fault)
@@ -65,12 +65,12 @@ func readWellFormed[T any](s *Spec, rule wire.Ref, text string, limits Limits, r
 func Marshal(s *Spec, rule wire.Ref, encode func(*wire.Writer)) ([]byte, error) {
 	w := wire.NewWriter(s.Rules, wire.Limits{}, false)
 	defer w.Close()
-	encode(w)
+	encode(w.Writer)
 	text, fault := w.Finish()
 	switch {
 	case fault == nil:
 		return clone(text), nil
-	case fault.InTheText():
+	case fault.IsSchemaViolation():
 		return nil, s.explainData(rule, string(text), fault)
 	}
 	return nil, faultError(fault, StagePayload, string(text), s.showDeclared)
@@ -82,9 +82,9 @@ func (s *Spec) writeEvent(dst []byte, e *Envelope, timeText string, limits Limit
 	w := wire.NewWriter(s.Rules, wire.Limits(limits), strict)
 	defer w.Close()
 	w.Object()
-	e.write(w, timeText)
+	e.write(w.Writer, timeText)
 	payloadAt := w.Len() + len(memberKeys[memberData])
-	data(w)
+	data(w.Writer)
 	w.EndObject()
 	out, fault := w.Finish()
 	if fault != nil {
@@ -106,7 +106,7 @@ func (s *Spec) explainWritten(e *Envelope, text string, payloadAt int, fault *wi
 		return faultError(fault, StageEnvelope, text, e.showAttribute)
 	}
 	payload := text[payloadAt : len(text)-1]
-	if fault.Offset -= payloadAt; fault.InTheText() {
+	if fault.Offset -= payloadAt; fault.IsSchemaViolation() {
 		return underData(s.explainData(s.Payload, payload, fault))
 	}
 	return underData(faultError(fault, StagePayload, payload, s.showDeclared))

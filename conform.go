@@ -34,7 +34,7 @@ func (e *Envelope) text(timeText string, others []member, limits Limits) (string
 	w := wire.NewWriter(nil, wire.Limits(limits), false)
 	defer w.Close()
 	w.Object()
-	e.write(w, timeText)
+	e.write(w.Writer, timeText)
 	for _, m := range others {
 		w.Key(m.name)
 		w.Raw([]byte(m.value))
@@ -49,7 +49,7 @@ func (e *Envelope) text(timeText string, others []member, limits Limits) (string
 
 // explain judges the text of e, or of its whole event, by the rules of CloudEvents.
 func (e *Envelope) explain(text string) error {
-	violations := envelopeRules.Explain(envelopeRule, text, e.showAttribute)
+	violations := envelopeRules.Explain(envelopeRule, text, e.showAttribute, nil)
 	for i, v := range violations {
 		violations[i].Detail = e.reword(v)
 	}
@@ -69,7 +69,7 @@ func (e *Envelope) reword(v Violation) string {
 		return "must hold no control character and no noncharacter"
 	case v.Rule == "format" && e.SpecVersion != "":
 		uri := map[string]string{"/source": e.Source, "/dataschema": e.DataSchema}[v.Pointer]
-		if char, ok := wire.StrayURICharacter(uri); ok {
+		if char, ok := wire.InvalidURICharacter(uri); ok {
 			return fmt.Sprintf("%s, which cannot hold the character %q", v.Detail, char)
 		}
 	}

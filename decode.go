@@ -15,8 +15,8 @@ func DecodeWithin[T Payload[T]](limits Limits, message []byte) (e Event[T], err 
 	var s scan
 	hasData := false
 	r := wire.NewReader(message, c.Rules, wire.Limits(limits))
-	for r.Object(&s.cursor, envelopeShape); s.toData(r, &e.Envelope, g); hasData = true {
-		e.Data = c.Read(r)
+	for r.Object(&s.cursor, envelopeShape); s.toData(r.Reader, &e.Envelope, g); hasData = true {
+		e.Data = c.Read(r.Reader)
 	}
 	if r.Close() != nil || !hasData || !s.plain(&e.Envelope) {
 		// One pass settles the usual message. Taking the stages in turn settles any.

@@ -61,7 +61,7 @@ var memberNames = [...]string{"specversion", "id", "source", "type", "time", "da
 
 var memberKeys = [...]string{`"specversion":`, `"id":`, `"source":`, `"type":`, `"time":`, `"datacontenttype":`, `"data":`, `"subject":`, `"dataschema":`, `"data_base64":`}
 
-var envelopeShape = wire.NewShape(wire.Ask, "?specversion", "?id", "?source", "?type",
+var envelopeShape = wire.NewShape(wire.ReportUnknown, "?specversion", "?id", "?source", "?type",
 	"?time", "?datacontenttype", "?data", "?subject", "?dataschema", "?data_base64")
 
 // field returns a member that is held as a string, or else nil.

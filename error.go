@@ -93,7 +93,7 @@ func refuse(stage Stage, violations ...Violation) error {
 }
 
 // faultError describes a fault in text; one against the contract belongs to stage.
-func faultError(fault *wire.Fault, stage Stage, text string, show wire.Names) error {
+func faultError(fault *wire.Fault, stage Stage, text string, show wire.NameFilter) error {
 	switch fault.Class {
 	case wire.TooLarge:
 		stage = StageLimit

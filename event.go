@@ -125,7 +125,7 @@ func (e Event[T]) AppendKey(dst []byte) ([]byte, bool) {
 	w := wire.NewWriter(c.Rules, wire.Limits(e.limits), false)
 	defer w.Close()
 	w.Array()
-	c.Key(w, e.Data)
+	c.Key(w.Writer, e.Data)
 	w.EndArray()
 	key, _ := w.Finish()
 	return wire.AppendCanonical(dst, key), true

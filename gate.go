@@ -15,16 +15,16 @@ type gate struct {
 	core     [len(memberNames)]attributeGate
 	named    []attributeGate // extensions that a schema names
 	other    attributeGate
-	names    wire.StringTest // of extensions
-	required int             // how many of named are
-	shut     bool            // a schema has a rule that spans attributes
+	names    wire.StringValidator // of extensions
+	required int                  // how many of named are
+	shut     bool                 // a schema has a rule that spans attributes
 }
 
 type attributeGate struct {
 	name     string
 	usual    string // a value that is known to pass, or else empty
 	required bool
-	text     wire.StringTest
+	text     wire.StringValidator
 	rules    []ruleIn // for integers and booleans
 }
 
@@ -81,11 +81,11 @@ func newGate(eventType string, profile []ruleIn) *gate {
 	}
 	g.names.Add(envelopeRules, envelopeRules[envelopeRule].PropertyNames)
 	for n, usual := range map[int]string{memberSpecVersion: specVersion, memberType: eventType, memberDataContentType: jsonType} {
-		if a := &g.core[n]; a.text.Passes(usual) && wire.Quote(usual) == `"`+usual+`"` {
+		if a := &g.core[n]; a.text.Valid(usual) && wire.Quote(usual) == `"`+usual+`"` {
 			a.usual = usual
 		}
 	}
-	g.shut = g.shut || g.core[memberDataBase64].required || !g.core[memberTime].text.TakesAny(wire.DateTime)
+	g.shut = g.shut || g.core[memberDataBase64].required || !g.core[memberTime].text.AcceptsAll(wire.DateTime)
 	return g
 }
 
@@ -137,12 +137,12 @@ func (a *attributeGate) admits(field string) bool {
 	if field == "" {
 		return !a.required
 	}
-	return field == a.usual || a.text.Passes(field)
+	return field == a.usual || a.text.Valid(field)
 }
 
 func (a *attributeGate) passes(v Value) bool {
 	if v.other == 0 {
-		return a.text.Passes(v.text)
+		return a.text.Valid(v.text)
 	}
 	return !slices.ContainsFunc(a.rules, func(r ruleIn) bool { return !r.table.Accepts(r.ref, v.text) })
 }
@@ -167,7 +167,7 @@ func (g *gate) admits(e *Envelope) bool {
 
 // admitsOther judges an extension that no schema names.
 func (g *gate) admitsOther(x *attribute) bool {
-	return g.names.Passes(x.name) && !envelopeShape.Declares(x.name) && g.other.passes(x.value)
+	return g.names.Valid(x.name) && !envelopeShape.Declares(x.name) && g.other.passes(x.value)
 }
 
 // abridged returns e without the extensions that cannot change the schemas'

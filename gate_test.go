@@ -54,7 +54,7 @@ func drawEvent(random *rand.Rand) (event, attributes string) {
 // valueRules are what a profile may ask of one attribute. They refer only to each other.
 var valueRules = wire.Rules{
 	{}, {}, {Never: true}, {Kinds: wire.String}, {Kinds: wire.Integer, Minimum: "2"}, {Kinds: wire.Boolean | wire.Null},
-	{Enum: []string{`"abc"`, `7`}}, {Length: wire.Size{Min: 2, Below: 4}}, {Format: wire.URI}, {Format: wire.DateTime},
+	{Enum: []string{`"abc"`, `7`}}, {Length: wire.Size{Min: 2, Max: 3, HasMax: true}}, {Format: wire.URI}, {Format: wire.DateTime},
 	{Pattern: wire.NewPattern(`Z$`)}, {Pattern: wire.NewPattern(`^[ -~]*$`)}, {Not: 6}, {AllOf: []wire.Ref{11, 8}},
 	{AnyOf: []wire.Ref{4, 7}}, {If: 3, Then: 7, Else: 4},
 }

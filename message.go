@@ -12,8 +12,9 @@ import (
 
 // Limits bound a message. A field that is not positive takes its default.
 type Limits struct {
-	MaxBytes int // 16 MiB by default, 1 GiB at most
-	MaxDepth int // levels of objects and arrays: 256 by default, 10,000 at most
+	MaxBytes  int // 16 MiB by default, 1 GiB at most
+	MaxDepth  int // levels of objects and arrays: 256 by default, 10,000 at most
+	MaxMemory int // bytes that the decoded value may take: 128 MiB by default
 }
 
 // Message is a CloudEvent of any type. Its payload is well formed but has not
@@ -37,8 +38,8 @@ func (l Limits) Parse(message []byte) (Message, error) {
 	m := Message{limits: l}
 	var s scan
 	r := wire.NewReader(message, nil, wire.Limits(l))
-	for r.Object(&s.cursor, envelopeShape); s.toData(r, &m.Envelope, cloudEvents()); {
-		m.data = new(r.Skip())
+	for r.Object(&s.cursor, envelopeShape); s.toData(r.Reader, &m.Envelope, cloudEvents()); {
+		m.data = new(r.RawString())
 	}
 	m.base64, m.timeText = s.base64, s.timeText
 	var err error
@@ -60,7 +61,7 @@ func NewMessage(e Envelope, body []byte) (Message, error) { return Limits{}.NewM
 // NewMessage is [NewMessage] within these limits.
 func (l Limits) NewMessage(e Envelope, body []byte) (Message, error) {
 	m := Message{Envelope: e, limits: l}
-	inner := wire.Limits{MaxBytes: l.MaxBytes, MaxDepth: max(1, wire.Limits(l).Depth()-1)}
+	inner := wire.Limits{MaxBytes: l.MaxBytes, MaxDepth: max(1, wire.Limits(l).Depth()-1), MaxMemory: l.MaxMemory}
 	essence := mediaType(e.DataContentType)
 	var err error
 	switch {

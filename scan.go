@@ -28,11 +28,11 @@ func (s *scan) toData(r *wire.Reader, e *Envelope, g *gate) bool {
 		switch n := s.cursor.Member; {
 		case n == memberData:
 			return true
-		case n == wire.Other:
+		case n == wire.UnknownMember:
 			s.extension(r, g)
 		case r.Kind() != wire.String:
 			if !r.Null() {
-				s.misfit(memberNames[n], r.Skip())
+				s.misfit(memberNames[n], r.RawString())
 			}
 		case n == memberTime:
 			if s.timeText = r.String(); !e.parseTime(s.timeText) {
@@ -43,7 +43,7 @@ func (s *scan) toData(r *wire.Reader, e *Envelope, g *gate) bool {
 		default:
 			var text string
 			if usual := g.core[n].usual; usual != "" {
-				text = r.Usual(usual)
+				text = r.ExpectedString(usual)
 			} else {
 				text = r.String()
 			}
@@ -67,10 +67,10 @@ func (s *scan) extension(r *wire.Reader, g *gate) {
 	case wire.Boolean:
 		a.value = Bool(r.Bool())
 	default:
-		text := r.Skip()
+		text := r.RawString()
 		n, ok := String(text).Int()
 		if !ok {
-			if len(s.misfits) < wire.MaxViolations && (text != "null" || !g.names.Passes(a.name)) {
+			if len(s.misfits) < wire.MaxViolations && (text != "null" || !g.names.Valid(a.name)) {
 				s.misfit(a.name, text)
 			}
 			return
@@ -116,7 +116,7 @@ func (s *scan) conforms(m *Message) error {
 	}
 	if m.base64 != nil {
 		value := `""`
-		if !cloudEvents().core[memberDataBase64].text.Passes(*m.base64) {
+		if !cloudEvents().core[memberDataBase64].text.Valid(*m.base64) {
 			value = `"?"`
 		}
 		others = append(others, member{memberNames[memberDataBase64], value})

@@ -90,7 +90,7 @@ func (s *Spec) checkEnvelope(e *Envelope, timeText string, limits Limits) error 
 	if err != nil {
 		return err
 	}
-	return refuse(StageEnvelope, s.Rules.Explain(s.Profile, text, e.showAttribute)...)
+	return refuse(StageEnvelope, s.Rules.Explain(s.Profile, text, e.showAttribute, nil)...)
 }
 
 // respell finds a spelling of the time with which a profile takes an envelope
@@ -204,7 +204,7 @@ func (s *Spec) showDeclared(_ int, name string) bool { return s.Rules.Declares(n
 // explainData judges well-formed text by a rule. A codec's fault in that text
 // is the answer where the rule has none, as for a number too large for Go.
 func (s *Spec) explainData(rule wire.Ref, text string, fault *wire.Fault) error {
-	if err := refuse(StagePayload, s.Rules.Explain(rule, text, s.showDeclared)...); err != nil || fault == nil {
+	if err := refuse(StagePayload, s.Rules.Explain(rule, text, s.showDeclared, nil)...); err != nil || fault == nil {
 		return err
 	}
 	return faultError(fault, StagePayload, text, s.showDeclared)

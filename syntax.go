@@ -3,9 +3,9 @@ package eventcontract
 import "github.com/eventcontract/eventcontract/wire"
 
 // wellFormed returns the one JSON value that text holds.
-func wellFormed(text []byte, limits wire.Limits, show wire.Names) (string, error) {
+func wellFormed(text []byte, limits wire.Limits, show wire.NameFilter) (string, error) {
 	r := wire.NewReader(text, nil, limits)
-	value := r.Skip()
+	value := r.RawString()
 	fault := r.Close()
 	switch {
 	case fault == nil:

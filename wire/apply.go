@@ -3,14 +3,15 @@ package wire
 import "slices"
 
 // Explain returns the rules that a well-formed JSON text breaks, up to 16 of
-// them, and nil if it is valid.
-func (rules Rules) Explain(root Ref, text string, show Names) []Violation {
+// them, and nil if it is valid. The budget may be nil.
+func (rules Rules) Explain(root Ref, text string, show NameFilter, budget *Budget) []Violation {
 	r := borrow(rules)
+	r.budget = budget
 	defer r.release()
 	r.load(text, 0)
 	r.explaining = true
 	r.valid(root, 0)
-	if r.timedOut {
+	if r.budget.Exhausted() {
 		return []Violation{{Rule: errTimeout.rule, Detail: errTimeout.detail}}
 	}
 	var violations []Violation
@@ -28,7 +29,7 @@ func (rules Rules) Accepts(root Ref, text string) bool {
 	r := borrow(rules)
 	defer r.release()
 	r.load(text, 0)
-	return r.valid(root, 0) && !r.timedOut
+	return r.valid(root, 0) && !r.budget.Exhausted()
 }
 
 // token returns the next value on the tape. Outer values come first, so the
@@ -44,16 +45,16 @@ func (r *Reader) token() (n int, ok bool) {
 	return 0, true
 }
 
-// Apply checks the next value against a rule, and leaves it to be read.
-func (r *Reader) Apply(rule Ref) {
+// Validate checks the next value against a rule, and leaves it to be read.
+func (r *Reader) Validate(rule Ref) {
 	if n, ok := r.token(); ok {
-		r.Check(r.valid(rule, n) && !r.timedOut)
+		r.Check(r.valid(rule, n) && !r.budget.Exhausted())
 	}
 }
 
-// Choose returns the branch of a rule's oneOf or anyOf that the next value
+// MatchBranch returns the branch of a rule's oneOf or anyOf that the next value
 // matches, or -1. The value is left to be read.
-func (r *Reader) Choose(rule Ref) int {
+func (r *Reader) MatchBranch(rule Ref) int {
 	n, ok := r.token()
 	if !ok {
 		return -1
@@ -62,16 +63,16 @@ func (r *Reader) Choose(rule Ref) int {
 	if branches == nil {
 		branches, only = r.rules[rule].AnyOf, false
 	}
-	if branch := r.branch(branches, n, only); !r.timedOut {
+	if branch := r.branch(branches, n, only); !r.budget.Exhausted() {
 		return branch
 	}
 	return -1
 }
 
-// Tag returns the string that the next value, an object, has as its member
+// Discriminator returns the string that the next value, an object, has as its member
 // name. It refuses any other value. The object is left to be read, and the
 // result is valid only until the Reader is closed.
-func (r *Reader) Tag(name string) string {
+func (r *Reader) Discriminator(name string) string {
 	start := r.pos
 	if r.text[start] != '{' {
 		r.Refuse()

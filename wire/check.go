@@ -3,17 +3,15 @@ package wire
 import (
 	"slices"
 	"strconv"
-	"time"
 )
 
 // checker interprets Rules over a tape.
 type checker struct {
 	rules Rules
 	tape
-	verdicts  map[visit]bool // of shared rules
-	scratch   []byte
-	slowSpent time.Duration // in patterns that only the fallback can run
-	timedOut  bool
+	verdicts map[visit]bool // of shared rules
+	scratch  []byte
+	budget   *Budget // nil until it is set or needed
 
 	explaining bool // go on after a failure, and note each one
 	failures   []failure
@@ -33,10 +31,8 @@ type failure struct {
 // MaxViolations is how many a refusal lists.
 const MaxViolations = 16
 
-const slowBudget = time.Second
-
 func (c *checker) reset() {
-	if c.tape.text != "" || c.slowSpent != 0 {
+	if c.tape.text != "" || c.budget != nil {
 		*c = checker{tape: tape{tokens: keep(c.tokens)}, scratch: keep(c.scratch)}
 	}
 }
@@ -148,7 +144,7 @@ func (c *checker) listed(enum []string, n int) bool {
 
 func (c *checker) stringProblem(r *Rule, s string) problem {
 	switch {
-	case !HasLength(s, r.Length.Min, r.Length.Below):
+	case !r.Length.containsLength(s):
 		return r.Length.check(len([]rune(s)), "minLength", "maxLength", "characters")
 	case !r.Format.Valid(s):
 		return problem{"format", "must be a valid " + r.Format.String()}
@@ -158,19 +154,15 @@ func (c *checker) stringProblem(r *Rule, s string) problem {
 	return problem{}
 }
 
-// matches runs a pattern. Once time has run out no verdict counts: see timedOut.
+// matches runs a pattern. Callers discard every result once the budget is exhausted.
 func (c *checker) matches(p *Pattern, s string) bool {
-	if !p.Slow() {
+	if !p.Backtracks() {
 		return p.Match(s)
 	}
-	if c.timedOut {
-		return false
+	if c.budget == nil {
+		c.budget = new(Budget)
 	}
-	start := time.Now()
-	matched, decided := p.Try(s)
-	c.slowSpent += time.Since(start)
-	c.timedOut = !decided || c.slowSpent > slowBudget+time.Duration(len(c.tape.text))*time.Microsecond
-	return matched
+	return c.budget.match(p, s, len(c.tape.text))
 }
 
 func (c *checker) combined(r *Rule, n int) bool {

@@ -8,8 +8,9 @@ import (
 
 // Limits bound a message. A field that is not positive takes its default.
 type Limits struct {
-	MaxBytes int // 16 MiB by default, 1 GiB at most
-	MaxDepth int // levels of objects and arrays: 256 by default, 10,000 at most
+	MaxBytes  int // 16 MiB by default, 1 GiB at most
+	MaxDepth  int // levels of objects and arrays: 256 by default, 10,000 at most
+	MaxMemory int // bytes that the decoded value may take: 128 MiB by default
 }
 
 // Bytes returns the size limit in force.
@@ -39,19 +40,19 @@ type Violation struct {
 	Detail string `json:"detail"`
 }
 
-// Class tells what sort of thing a [Fault] is.
-type Class uint8
+// FaultClass tells what sort of thing a [Fault] is.
+type FaultClass uint8
 
 // The classes of fault.
 const (
-	Invalid   Class = iota // well-formed JSON, or a Go value, that the contract forbids
-	Malformed              // not JSON, or JSON that readers would take in different ways
-	TooLarge               // past a limit
+	Invalid   FaultClass = iota // well-formed JSON, or a Go value, that the contract forbids
+	Malformed                   // not JSON, or JSON that readers would take in different ways
+	TooLarge                    // past a limit
 )
 
 // Fault is the first thing that stopped a [Reader] or [Writer].
 type Fault struct {
-	Class  Class
+	Class  FaultClass
 	Offset int // in the text read or written
 	problem
 }
@@ -91,11 +92,11 @@ func tooDeep(l Limits) problem {
 	return problem{"depth", fmt.Sprintf("the value nests more than %d levels deep", l.Depth())}
 }
 
-// Names decides which member names a pointer may show. Level 0 is the outermost object.
-type Names func(level int, name string) bool
+// NameFilter decides which member names a pointer may show. Level 0 is the outermost object.
+type NameFilter func(level int, name string) bool
 
 // Violation describes the fault, given the text that it was found in.
-func (f *Fault) Violation(text string, show Names) Violation {
+func (f *Fault) Violation(text string, show NameFilter) Violation {
 	v := Violation{Rule: f.rule, Detail: f.detail}
 	if f.Class != TooLarge {
 		v.Pointer = pointerAt(text, f.Offset, show)
@@ -109,7 +110,7 @@ func (f *Fault) Violation(text string, show Names) Violation {
 
 // pointerAt returns the pointer of the value that starts at or holds offset.
 // The text need only be well formed up to there.
-func pointerAt(text string, offset int, show Names) string {
+func pointerAt(text string, offset int, show NameFilter) string {
 	type level struct {
 		array bool
 		index int

@@ -75,7 +75,7 @@ func (r *Reader) next(o *Cursor) bool {
 			if n = o.shape.likely(hash); o.shape.members[n].differs(text, start) != 0 {
 				n = o.shape.find(name, hash)
 			}
-			if n == Other {
+			if n == UnknownMember {
 				if r.stranger(o, hash, start, i) {
 					return true
 				}
@@ -107,19 +107,19 @@ func (r *Reader) stranger(o *Cursor, hash uint64, start, i int) bool {
 		return false
 	}
 	r.loose = false
-	r.pos, r.name, o.Member = r.space(i), start, Other
-	switch o.shape.strangers {
-	case Keep:
-		r.Keep(o)
-	case Refuse:
+	r.pos, r.name, o.Member = r.space(i), start, UnknownMember
+	switch o.shape.policy {
+	case KeepUnknown:
+		r.KeepMember(o)
+	case RefuseUnknown:
 		r.Refuse()
-	case Ask:
+	case ReportUnknown:
 		return true
 	}
 	return false
 }
 
-// Name returns the name of the member that Next reported as [Other].
+// Name returns the name of the member that Next reported as [UnknownMember].
 func (r *Reader) Name() string {
 	value := r.pos
 	r.pos = r.name
@@ -132,8 +132,8 @@ func (r *Reader) Name() string {
 // to a writer without a count of its depth.
 const shallow = 16
 
-// Keep adds the member that Next reported as [Other] to the unknown ones.
-func (r *Reader) Keep(o *Cursor) {
+// KeepMember adds the member that Next reported as [UnknownMember] to the unknown ones.
+func (r *Reader) KeepMember(o *Cursor) {
 	c, start := &o.rare, r.name
 	r.floor = r.room - shallow
 	r.pos = r.skip(r.pos)

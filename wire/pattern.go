@@ -24,17 +24,17 @@ type Pattern struct {
 // package regexp. It is compiled on first use, which panics if it is malformed.
 func NewPattern(re2 string) *Pattern { return &Pattern{source: re2} }
 
-// NewSlowPattern returns a pattern that a backtracking engine runs. The
+// NewBacktrackingPattern returns a pattern that a backtracking engine runs. The
 // engine may give up, and then reports that it has not decided.
-func NewSlowPattern(match func(string) (matched, decided bool)) *Pattern {
+func NewBacktrackingPattern(match func(string) (matched, decided bool)) *Pattern {
 	return &Pattern{slow: match}
 }
 
-// Slow reports whether the pattern came from NewSlowPattern.
-func (p *Pattern) Slow() bool { return p.slow != nil }
+// Backtracks reports whether the pattern came from NewBacktrackingPattern.
+func (p *Pattern) Backtracks() bool { return p.slow != nil }
 
-// Try reports whether s holds a match. Only a slow pattern can leave that undecided.
-func (p *Pattern) Try(s string) (matched, decided bool) {
+// TryMatch reports whether s holds a match. Only a slow pattern can leave that undecided.
+func (p *Pattern) TryMatch(s string) (matched, decided bool) {
 	if p.slow != nil {
 		return p.slow(s)
 	}

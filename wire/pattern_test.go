@@ -31,7 +31,7 @@ func FuzzPattern(f *testing.F) {
 		}
 		p := NewPattern(source)
 		for _, s := range append([]string{text}, patternTexts...) {
-			if matched, decided := p.Try(s); matched != re.MatchString(s) || !decided {
+			if matched, decided := p.TryMatch(s); matched != re.MatchString(s) || !decided {
 				t.Fatalf("%q on %q: matched %t, decided %t", source, s, matched, decided)
 			}
 		}
@@ -43,13 +43,13 @@ func TestPatternTableIsBounded(t *testing.T) {
 		p := NewPattern(source)
 		assert.True(t, p.Match(strings.Repeat("a", 30)))
 		assert.Equal(t, wantTable, p.dfa != nil, source)
-		assert.False(t, p.Slow())
+		assert.False(t, p.Backtracks())
 	}
 }
 
 func TestUndecidedPatternDoesNotMatch(t *testing.T) {
-	p := NewSlowPattern(func(s string) (matched, decided bool) { return true, s == "quick" })
-	assert.True(t, p.Slow())
+	p := NewBacktrackingPattern(func(s string) (matched, decided bool) { return true, s == "quick" })
+	assert.True(t, p.Backtracks())
 	assert.True(t, p.Match("quick"))
 	assert.False(t, p.Match("slow"))
 }

@@ -9,7 +9,7 @@ import (
 // Reader is a cursor over one JSON text, which it copies into scratch space.
 // Between calls it rests on the first byte of a value, or just after one.
 // After a fault every method returns a zero value and every loop ends, so
-// callers check once, in [Reader.Close].
+// callers check once, in [PooledReader.Close].
 type Reader struct {
 	text   string // padded
 	pos    int
@@ -35,14 +35,21 @@ var readers = sync.Pool{New: func() any { return new(Reader) }}
 
 const byteOrderMark = "\ufeff"
 
+// PooledReader is a [Reader] on loan from a pool. Only the borrower can return
+// it, so a second Close cannot touch a Reader that someone else has borrowed since.
+type PooledReader struct {
+	*Reader
+	result *Fault
+}
+
 // NewReader starts reading a message, to which nothing that it returns refers.
 // The rules may be nil if no method that takes a [Ref] is called.
-func NewReader(message []byte, rules Rules, limits Limits) *Reader {
+func NewReader(message []byte, rules Rules, limits Limits) PooledReader {
 	return NewStringReader(view(message), rules, limits)
 }
 
 // NewStringReader is [NewReader] for a string.
-func NewStringReader(message string, rules Rules, limits Limits) *Reader {
+func NewStringReader(message string, rules Rules, limits Limits) PooledReader {
 	r := borrow(rules)
 	r.pos, r.limits, r.room = 0, limits, limits.Depth()
 	if len(message) > limits.Bytes() {
@@ -51,7 +58,7 @@ func NewStringReader(message string, rules Rules, limits Limits) *Reader {
 	} else if r.fill(message); byteAt(r.text, 0) != '{' {
 		r.pos = skipSpace(r.text, len(message)-len(strings.TrimPrefix(message, byteOrderMark)))
 	}
-	return r
+	return PooledReader{Reader: r}
 }
 
 func borrow(rules Rules) *Reader {
@@ -73,8 +80,16 @@ func (r *Reader) fill(message string) {
 func (r *Reader) end() int { return len(r.text) - padding }
 
 // Close checks that nothing follows the value that was read, and returns the
-// first fault, if any. The Reader must not be used again.
-func (r *Reader) Close() *Fault {
+// first fault, if any. Calling it again returns the same result. No other
+// method may be called afterwards.
+func (p *PooledReader) Close() *Fault {
+	if p.Reader != nil {
+		p.result, p.Reader = p.finish(), nil
+	}
+	return p.result
+}
+
+func (r *Reader) finish() *Fault {
 	if i := skipSpace(r.text, r.pos); i < r.end() {
 		r.stop(Malformed, i, errTrailing)
 	}
@@ -117,7 +132,7 @@ func keep[T any](scratch []T) []T {
 }
 
 // stop records a fault and moves to the padding, whose position it returns.
-func (r *Reader) stop(class Class, offset int, p problem) int {
+func (r *Reader) stop(class FaultClass, offset int, p problem) int {
 	if r.fault == nil {
 		// These faults leave the brackets their meaning, and a limit outranks them.
 		if (p == errDuplicate || p == errSurrogate || p == errUTF8) && deepest(r.text) > r.limits.Depth() {
@@ -160,7 +175,7 @@ func (r *Reader) unexpected(i int) int {
 }
 
 // Refuse stops the Reader because the schema forbids what it is at. The text
-// may be malformed or too deep as well: [Reader.Skip] on all of it tells.
+// may be malformed or too deep as well: [Reader.RawString] on all of it tells.
 //
 //go:noinline
 func (r *Reader) Refuse() { r.stop(Invalid, r.pos, errSchema) }

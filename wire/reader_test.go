@@ -20,7 +20,7 @@ import (
 
 func showAll(int, string) bool { return true }
 
-var someMembers = wire.NewShape(wire.Ask, "?a", "?id", "?a name of over sixteen bytes", "?é\"")
+var someMembers = wire.NewShape(wire.ReportUnknown, "?a", "?id", "?a name of over sixteen bytes", "?é\"")
 
 // copyValue moves a value from r to w through the methods that codecs use.
 func copyValue(r *wire.Reader, w *wire.Writer) {
@@ -29,7 +29,7 @@ func copyValue(r *wire.Reader, w *wire.Writer) {
 		var o wire.Cursor
 		w.Object()
 		for r.Object(&o, someMembers); r.Next(&o); copyValue(r, w) {
-			if o.Member == wire.Other {
+			if o.Member == wire.UnknownMember {
 				w.Key(r.Name())
 			} else {
 				w.Key([]string{"a", "id", "a name of over sixteen bytes", "é\""}[o.Member])
@@ -54,7 +54,7 @@ func copyValue(r *wire.Reader, w *wire.Writer) {
 	}
 }
 
-var keepsAll = wire.NewShape(wire.Keep, "?a")
+var keepsAll = wire.NewShape(wire.KeepUnknown, "?a")
 
 // copyUnknown moves an object whose members, but for one, are unknown.
 func copyUnknown(r *wire.Reader, w *wire.Writer) {
@@ -74,7 +74,7 @@ func copyUnknown(r *wire.Reader, w *wire.Writer) {
 func copied(t *testing.T, text []byte, move func(*wire.Reader, *wire.Writer)) ([]byte, bool) {
 	r, w := wire.NewReader(text, nil, wire.Limits{}), wire.NewWriter(nil, wire.Limits{}, false)
 	defer w.Close()
-	if move(r, w); r.Close() != nil {
+	if move(r.Reader, w.Writer); r.Close() != nil {
 		return nil, false
 	}
 	out, fault := w.Finish()
@@ -143,7 +143,7 @@ func FuzzReadAndWrite(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		want, valid := parse(text)
 		r := wire.NewReader(text, nil, wire.Limits{})
-		span := r.Skip()
+		span := r.RawString()
 		fault := r.Close()
 		require.Equal(t, valid, fault == nil, "%v", fault)
 		if !valid {
@@ -164,7 +164,7 @@ func FuzzReadAndWrite(f *testing.F) {
 
 func read[T comparable](text string, method func(*wire.Reader) T) (T, bool) {
 	r := wire.NewReader([]byte(text), nil, wire.Limits{})
-	v := method(r)
+	v := method(r.Reader)
 	return v, r.Close() == nil
 }
 
@@ -230,7 +230,7 @@ func TestFaultsNameTheirCauseAndPlace(t *testing.T) {
 		`{"a":"\udc42"}`:              {Pointer: "/a", Rule: "surrogate", Detail: "an escape is half of a surrogate pair at line 1, column 7"},
 	} {
 		r := wire.NewReader([]byte(text), nil, wire.Limits{})
-		r.Skip()
+		r.RawString()
 		assert.Equal(t, want, r.Close().Violation(text, showAll), "%q", text)
 	}
 }
@@ -240,7 +240,7 @@ func TestRequiredMembersPastTheSixtyFourth(t *testing.T) {
 	for i := range 200 {
 		marked, members = append(marked, fmt.Sprint("!m", i)), append(members, fmt.Sprintf(`"m%d":0`, i))
 	}
-	shape := wire.NewShape(wire.Refuse, marked...)
+	shape := wire.NewShape(wire.RefuseUnknown, marked...)
 	accepts := func(members []string) bool {
 		r := wire.NewReader([]byte("{"+strings.Join(members, ",")+"}"), nil, wire.Limits{})
 		var o wire.Cursor
@@ -270,7 +270,7 @@ func TestSlicesShareNothingWhateverCameBefore(t *testing.T) {
 	for _, width := range []int{3, 5000, 1, 40, 2} {
 		text := "[" + strings.Repeat("[[],[[]]],", width) + "[]]"
 		r := wire.NewReader([]byte(text), nil, wire.Limits{})
-		got := readTree(r)
+		got := readTree(r.Reader)
 		require.Nil(t, r.Close())
 		for _, item := range got {
 			_ = append(item, nil)
@@ -300,4 +300,19 @@ func TestUnknownMembers(t *testing.T) {
 		assert.Equal(t, want, string(value))
 		assert.Equal(t, want != "", ok)
 	}
+}
+
+func TestClosingTwiceLeavesTheNextBorrowerAlone(t *testing.T) {
+	first := wire.NewReader([]byte(`1 2`), nil, wire.Limits{})
+	first.Int()
+	fault := first.Close()
+	require.NotNil(t, fault)
+
+	second := wire.NewReader([]byte(`"second"`), nil, wire.Limits{})
+	assert.Same(t, fault, first.Close())
+	third := wire.NewReader([]byte(`"third"`), nil, wire.Limits{})
+	assert.Equal(t, "second", second.String())
+	assert.Equal(t, "third", third.String())
+	assert.Nil(t, second.Close())
+	assert.Nil(t, third.Close())
 }

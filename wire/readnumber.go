@@ -112,10 +112,10 @@ func parseFloat(text string) float64 {
 	return f
 }
 
-// Within checks the number just read against the numeric keywords of a rule.
+// CheckNumber checks the number just read against the numeric keywords of a rule.
 // The caller passes sure if its own comparison of the Go value passed; the
 // exact text is then looked at only if that value may have been rounded.
-func (r *Reader) Within(sure bool, rule Ref) {
+func (r *Reader) CheckNumber(sure bool, rule Ref) {
 	if !sure || r.rounded == r.pos {
 		r.checkNumber(&r.rules[rule])
 	}

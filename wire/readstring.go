@@ -92,9 +92,9 @@ func (r *Reader) transient() string {
 	return r.String()
 }
 
-// Usual reads a string that is likely to be usual, which then costs no memory.
+// ExpectedString reads a string that is likely to be usual, which then costs no memory.
 // That must hold nothing that JSON escapes.
-func (r *Reader) Usual(usual string) string {
+func (r *Reader) ExpectedString(usual string) string {
 	text, start := r.text, r.pos+1
 	if end := start + len(usual); end < len(text) && byteAt(text, end) == '"' && byteAt(text, start-1) == '"' && text[start:end] == usual {
 		r.pos = end + 1

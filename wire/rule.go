@@ -66,26 +66,36 @@ type PatternProperty struct {
 	Rule    Ref
 }
 
-// Size is a range of counts. The zero Size allows any.
+// Size is an inclusive range of counts, such as minItems and maxItems give.
+// The zero Size allows any count.
 type Size struct {
-	Min   int
-	Below int // the maximum plus one; 0 for none
+	Min, Max int
+	HasMax   bool // whether Max applies
 }
 
-// Within returns the counts that both ranges allow.
-func (s Size) Within(other Size) Size {
-	if s.Below == 0 || other.Below != 0 && other.Below < s.Below {
-		s.Below = other.Below
+// Intersect returns the counts that both ranges allow.
+func (s Size) Intersect(other Size) Size {
+	if !s.HasMax || other.HasMax && other.Max < s.Max {
+		s.Max, s.HasMax = other.Max, other.HasMax
 	}
-	return Size{Min: max(s.Min, other.Min), Below: s.Below}
+	s.Min = max(s.Min, other.Min)
+	return s
+}
+
+// containsLength reports whether the number of characters in text is in the range.
+func (s Size) containsLength(text string) bool {
+	if !s.HasMax {
+		return HasMinLength(text, s.Min)
+	}
+	return HasLength(text, s.Min, s.Max)
 }
 
 func (s Size) check(n int, minRule, maxRule, noun string) problem {
 	switch {
 	case n < s.Min:
 		return problem{minRule, "must have at least " + counted(s.Min, noun)}
-	case n >= s.Below && s.Below != 0:
-		return problem{maxRule, "must have at most " + counted(s.Below-1, noun)}
+	case s.HasMax && n > s.Max:
+		return problem{maxRule, "must have at most " + counted(s.Max, noun)}
 	}
 	return problem{}
 }
@@ -177,19 +187,22 @@ func (r *Rule) survivesFloat(text string) bool {
 
 func (r *Rule) wrongKind() problem { return problem{"type", "must be of type " + r.Kinds.String()} }
 
-// HasLength reports whether s has at least least characters and, unless below
-// is 0, fewer than below. It counts them only if its size in bytes cannot tell.
-func HasLength(s string, least, below int) bool {
-	return (len(s)+3)/4 >= least && (len(s) < below || below == 0) || countsWithin(s, least, below)
+// HasLength reports whether s has from minLength to maxLength characters. It
+// counts them only if the size in bytes does not settle the question.
+func HasLength(s string, minLength, maxLength int) bool {
+	return (len(s)+3)/4 >= minLength && len(s) <= maxLength || hasRuneCount(s, minLength, maxLength)
 }
 
-func countsWithin(s string, least, below int) bool {
+// HasMinLength reports whether s has at least minLength characters.
+func HasMinLength(s string, minLength int) bool { return HasLength(s, minLength, len(s)) }
+
+func hasRuneCount(s string, minLength, maxLength int) bool {
 	n := utf8.RuneCountInString(s)
-	return n >= least && (n < below || below == 0)
+	return n >= minLength && n <= maxLength
 }
 
-// Distinct reports whether no item occurs twice.
-func Distinct[S ~[]T, T comparable](items S) bool {
+// UniqueItems reports whether no item occurs twice.
+func UniqueItems[S ~[]T, T comparable](items S) bool {
 	if len(items) <= 24 {
 		for i, item := range items {
 			if slices.Contains(items[:i], item) {

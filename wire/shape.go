@@ -4,18 +4,18 @@ import (
 	"math/bits"
 )
 
-// Strangers says what [Reader.Next] does with members that a shape does not name.
-type Strangers uint8
+// UnknownMemberPolicy says what [Reader.Next] does with members that a shape does not name.
+type UnknownMemberPolicy uint8
 
 // The ways to treat a member that is not declared.
 const (
-	Keep   Strangers = iota // gather it in Cursor.Unknown
-	Refuse                  // refuse the object
-	Ask                     // stop at it, with Cursor.Member set to Other
+	KeepUnknown   UnknownMemberPolicy = iota // gather it in Cursor.Unknown
+	RefuseUnknown                            // refuse the object
+	ReportUnknown                            // stop at it, with Cursor.Member set to UnknownMember
 )
 
-// Other is the [Cursor.Member] of a member that the shape does not name.
-const Other = -1
+// UnknownMember is the [Cursor.Member] of a member that the shape does not name.
+const UnknownMember = -1
 
 // Shape lists the declared members of an object, for [Reader.Object].
 type Shape struct {
@@ -23,7 +23,7 @@ type Shape struct {
 	slots     []int32  // a hash table of member numbers; that last one marks a free slot
 	required  uint64   // of the first 64 members
 	alsoNeeds []int    // the required members after those
-	strangers Strangers
+	policy    UnknownMemberPolicy
 }
 
 // member holds a name as it stands in compact JSON, from its opening quote to
@@ -57,11 +57,11 @@ func newMember(n int, name string) member {
 
 // NewShape numbers the members from 0, in the order that they usually come in.
 // Each name follows a mark: "!" for a required member and "?" for any other.
-func NewShape(strangers Strangers, marked ...string) *Shape {
+func NewShape(policy UnknownMemberPolicy, marked ...string) *Shape {
 	s := &Shape{
-		members:   make([]member, len(marked)+1),
-		slots:     make([]int32, 4<<bits.Len(uint(len(marked)))),
-		strangers: strangers,
+		members: make([]member, len(marked)+1),
+		slots:   make([]int32, 4<<bits.Len(uint(len(marked)))),
+		policy:  policy,
 	}
 	free := int32(len(marked))
 	s.members[free].words[0] = 1
@@ -85,8 +85,8 @@ func NewShape(strangers Strangers, marked ...string) *Shape {
 	return s
 }
 
-// Map is the shape of an object that declares no member.
-var Map = NewShape(Ask)
+// MapShape is the shape of an object that declares no member.
+var MapShape = NewShape(ReportUnknown)
 
 func (s *Shape) slot(hash uint64) int { return int(hash>>32) & (len(s.slots) - 1) }
 
@@ -99,11 +99,11 @@ func (s *Shape) find(name string, hash uint64) int {
 			return int(s.slots[slot])
 		}
 	}
-	return Other
+	return UnknownMember
 }
 
 // Declares reports whether name is one of the shape's members.
-func (s *Shape) Declares(name string) bool { return s.find(name, hashOf(name)) != Other }
+func (s *Shape) Declares(name string) bool { return s.find(name, hashOf(name)) != UnknownMember }
 
 // hashName hashes the length and both ends of a name, after whose start eight
 // bytes must be readable.

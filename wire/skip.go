@@ -5,8 +5,11 @@ import (
 	"slices"
 )
 
-// Skip checks the syntax of the next value and returns its text.
-func (r *Reader) Skip() string { return r.own(r.skipped()) }
+// RawString checks the syntax of the next value and returns its text.
+func (r *Reader) RawString() string { return r.own(r.skipped()) }
+
+// Skip checks the syntax of the next value and moves past it.
+func (r *Reader) Skip() { r.pos = r.skip(r.pos) }
 
 func (r *Reader) skipped() string {
 	start := r.pos

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// StringTest is several rules for one string, merged so that it is quick to apply.
-type StringTest struct {
+// StringValidator is several rules for one string, merged so that it is quick to apply.
+type StringValidator struct {
 	length   Size
 	format   Format
 	patterns []*Pattern
@@ -14,13 +14,13 @@ type StringTest struct {
 }
 
 // Add makes the test apply one more rule.
-func (t *StringTest) Add(rules Rules, ref Ref) {
+func (t *StringValidator) Add(rules Rules, ref Ref) {
 	r := &rules[ref]
 	if !r.isPlain() || r.Format != NoFormat && t.format != NoFormat && r.Format != t.format {
 		t.others = append(t.others, func(s string) bool { return rules.AcceptsString(ref, s) })
 		return
 	}
-	t.length, t.format = t.length.Within(r.Length), max(t.format, r.Format)
+	t.length, t.format = t.length.Intersect(r.Length), max(t.format, r.Format)
 	if r.Pattern != nil {
 		t.patterns = append(t.patterns, r.Pattern)
 	}
@@ -35,7 +35,7 @@ func (t *StringTest) Add(rules Rules, ref Ref) {
 // isPlain reports whether length, format, pattern and allOf are all that a rule asks of a string.
 func (r *Rule) isPlain() bool {
 	return !r.Never && (r.Kinds == 0 || r.Kinds&String != 0) && r.Enum == nil && r.AnyOf == nil && r.OneOf == nil &&
-		r.Not == 0 && r.If == 0 && (r.Pattern == nil || !r.Pattern.Slow())
+		r.Not == 0 && r.If == 0 && (r.Pattern == nil || !r.Pattern.Backtracks())
 }
 
 func (p *Pattern) takesPrintable() bool {
@@ -43,9 +43,9 @@ func (p *Pattern) takesPrintable() bool {
 	return p.shortest == 0 && p.longest == math.MaxInt
 }
 
-// Passes reports whether s passes all the rules.
-func (t *StringTest) Passes(s string) bool {
-	if !HasLength(s, t.length.Min, t.length.Below) || t.format != NoFormat && !t.format.Valid(s) {
+// Valid reports whether s passes all the rules.
+func (t *StringValidator) Valid(s string) bool {
+	if !t.length.containsLength(s) || t.format != NoFormat && !t.format.Valid(s) {
 		return false
 	}
 	for _, p := range t.patterns {
@@ -61,9 +61,9 @@ func (t *StringTest) Passes(s string) bool {
 	return true
 }
 
-// TakesAny reports whether every string of a format passes.
-func (t *StringTest) TakesAny(format Format) bool {
-	return t.format == format && t.length.Min <= 1 && t.length.Below == 0 && len(t.patterns)+len(t.others) == 0
+// AcceptsAll reports whether every string of a format passes.
+func (t *StringValidator) AcceptsAll(format Format) bool {
+	return t.format == format && t.length.Min <= 1 && !t.length.HasMax && len(t.patterns)+len(t.others) == 0
 }
 
 // AcceptsString reports whether a string passes a rule.
@@ -72,5 +72,5 @@ func (rules Rules) AcceptsString(ref Ref, s string) bool {
 	if !r.isPlain() || r.AllOf != nil {
 		return rules.Accepts(ref, Quote(s))
 	}
-	return HasLength(s, r.Length.Min, r.Length.Below) && r.Format.Valid(s) && (r.Pattern == nil || r.Pattern.Match(s))
+	return r.Length.containsLength(s) && r.Format.Valid(s) && (r.Pattern == nil || r.Pattern.Match(s))
 }

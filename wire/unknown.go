@@ -48,7 +48,7 @@ func (u Unknown) each(read func(*Reader) bool) {
 	r := NewStringReader("{"+text+"}", nil, Limits{MaxBytes: math.MaxInt, MaxDepth: math.MaxInt})
 	defer r.Close()
 	var o Cursor
-	for r.Object(&o, Map); r.Next(&o) && read(r); {
+	for r.Object(&o, MapShape); r.Next(&o) && read(r.Reader); {
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// StrayURICharacter returns the first character of s that no URI may hold.
-func StrayURICharacter(s string) (rune, bool) {
+// InvalidURICharacter returns the first character of s that no URI may hold.
+func InvalidURICharacter(s string) (rune, bool) {
 	for _, r := range s[charRun(s, 0, charURI):] {
 		return r, true
 	}

@@ -33,16 +33,19 @@ type pendingRule struct {
 
 var writers = sync.Pool{New: func() any { return new(Writer) }}
 
+// PooledWriter is a [Writer] on loan from a pool.
+type PooledWriter struct{ *Writer }
+
 // NewWriter starts a value. A strict Writer follows the writer's rules, and any
 // other the reader's.
-func NewWriter(rules Rules, limits Limits, strict bool) *Writer {
+func NewWriter(rules Rules, limits Limits, strict bool) PooledWriter {
 	w := writers.Get().(*Writer)
 	w.buf = w.buf[:0]
 	w.most, w.limits, w.room, w.rules, w.strict = limits.Bytes(), limits, limits.Depth(), rules, strict
-	return w
+	return PooledWriter{w}
 }
 
-// Finish returns the text, which lasts until [Writer.Close], and the first
+// Finish returns the text, which lasts until [PooledWriter.Close], and the first
 // fault. Unless that is [TooLarge], the text is well formed.
 func (w *Writer) Finish() ([]byte, *Fault) {
 	w.buf = w.buf[:len(w.buf)-1]
@@ -58,15 +61,23 @@ func (w *Writer) Finish() ([]byte, *Fault) {
 			w.load(view(w.buf), p.offset)
 			n = 0
 		}
-		if !w.valid(p.rule, n) || w.timedOut {
+		if !w.valid(p.rule, n) || w.budget.Exhausted() {
 			w.fault = &Fault{Offset: p.offset, problem: errSchema}
 		}
 	}
 	return w.buf, w.fault
 }
 
-// Close releases the Writer, which must not be used again.
-func (w *Writer) Close() {
+// Close returns the Writer to the pool. Calling it again does nothing. No other
+// method may be called afterwards.
+func (p *PooledWriter) Close() {
+	if p.Writer != nil {
+		p.release()
+		p.Writer = nil
+	}
+}
+
+func (w *Writer) release() {
 	if w.fault != nil || w.learned.values != nil || len(w.pending) > 0 || cap(w.buf) > maxScratch {
 		w.buf, w.fault, w.learned, w.pending = keep(w.buf), nil, Learned{}, keep(w.pending)
 	}
@@ -98,8 +109,8 @@ func (w *Writer) exceed(p problem) {
 	w.most = -1
 }
 
-// InTheText reports whether [Rules.Explain] can find the fault in the text.
-func (f *Fault) InTheText() bool { return f.problem == errSchema }
+// IsSchemaViolation reports whether [Rules.Explain] can find the fault in the text.
+func (f *Fault) IsSchemaViolation() bool { return f.problem == errSchema }
 
 // Check refuses the value unless ok.
 func (w *Writer) Check(ok bool) {
@@ -111,15 +122,15 @@ func (w *Writer) Check(ok bool) {
 //go:noinline
 func (w *Writer) refuse() { w.fail(errSchema) }
 
-// Apply checks the value that is written next against a rule.
-func (w *Writer) Apply(rule Ref) { w.pending = append(w.pending, pendingRule{rule, len(w.buf)}) }
+// Validate checks the value that is written next against a rule.
+func (w *Writer) Validate(rule Ref) { w.pending = append(w.pending, pendingRule{rule, len(w.buf)}) }
 
-// Unset stands in for a required value that is nil.
-func (w *Writer) Unset() { w.unwritable(errUnset) }
+// Missing stands in for a required value that is nil.
+func (w *Writer) Missing() { w.unwritable(errUnset) }
 
-// One reports whether exactly one alternative of a Go value is set. If not, it
+// CheckOneOf reports whether exactly one alternative of a Go value is set. If not, it
 // stands in for the value.
-func (w *Writer) One(set ...bool) bool {
+func (w *Writer) CheckOneOf(set ...bool) bool {
 	if ExactlyOne(set...) {
 		return true
 	}
@@ -200,17 +211,17 @@ func (w *Writer) Key(name string) {
 	w.buf[len(w.buf)-1] = ':'
 }
 
-// Extra starts a member that stands beside those of a shape, if its name is
+// AdditionalKey starts a member that stands beside those of a shape, if its name is
 // allowed. The caller writes the value in any case.
-func (w *Writer) Extra(name string, shape *Shape, allowed bool) {
+func (w *Writer) AdditionalKey(name string, shape *Shape, allowed bool) {
 	w.Key(name)
 	if !allowed || shape.Declares(name) {
 		w.fail(errName)
 	}
 }
 
-// Sorted yields the entries of a map in the order of their keys.
-func Sorted[M ~map[string]T, T any](w *Writer, m M) iter.Seq2[string, T] {
+// SortedEntries yields the entries of a map in the order of their keys.
+func SortedEntries[M ~map[string]T, T any](w *Writer, m M) iter.Seq2[string, T] {
 	return func(yield func(string, T) bool) {
 		base := len(w.keys)
 		for key := range m {

@@ -28,7 +28,7 @@ func (w *Writer) unknown(u Unknown) {
 // Raw writes JSON text, which it checks as a Reader would.
 func (w *Writer) Raw(text json.RawMessage) {
 	if len(text) == 0 {
-		w.Unset()
+		w.Missing()
 		return
 	}
 	start := len(w.buf)

@@ -106,9 +106,9 @@ func (w *Writer) Number(v json.Number) {
 	}
 }
 
-// Within checks the number just written against the numeric keywords of a
+// CheckNumber checks the number just written against the numeric keywords of a
 // rule, unless the caller is sure that it passes.
-func (w *Writer) Within(sure bool, rule Ref) {
+func (w *Writer) CheckNumber(sure bool, rule Ref) {
 	if !sure && w.fault == nil {
 		w.checkNumber(&w.rules[rule])
 	}

@@ -49,8 +49,8 @@ func (w *Writer) String(s string) {
 	}
 }
 
-// Plain writes a string that needs no escapes if it is valid, and refuses it if it is not.
-func (w *Writer) Plain(s string, valid bool) {
+// PlainString writes a string that needs no escapes if it is valid, and refuses it if it is not.
+func (w *Writer) PlainString(s string, valid bool) {
 	n := len(w.buf)
 	if !valid || cap(w.buf)-n < len(s)+stringSlack {
 		w.String(s)

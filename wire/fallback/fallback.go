@@ -30,7 +30,7 @@ func NewPattern(ecmaSource string) *wire.Pattern {
 		re.MatchTimeout = timeLimit
 		return re
 	})
-	return wire.NewSlowPattern(func(s string) (matched, decided bool) {
+	return wire.NewBacktrackingPattern(func(s string) (matched, decided bool) {
 		matched, err := compiled().MatchString(s) // the error quotes s, so it goes no further
 		return matched, err == nil
 	})

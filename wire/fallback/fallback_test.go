@@ -12,15 +12,15 @@ import (
 
 func ExampleNewPattern() {
 	name := fallback.NewPattern(`^(?!tmp_)\w+$`)
-	fmt.Println(name.Try("orders"))
-	fmt.Println(name.Try("tmp_orders"))
+	fmt.Println(name.TryMatch("orders"))
+	fmt.Println(name.TryMatch("tmp_orders"))
 	// Output:
 	// true true
 	// false true
 }
 
 func TestExponentialMatchIsUndecided(t *testing.T) {
-	matched, decided := fallback.NewPattern(`^(?=a)(a|aa)+$`).Try(strings.Repeat("a", 80) + "!")
+	matched, decided := fallback.NewPattern(`^(?=a)(a|aa)+$`).TryMatch(strings.Repeat("a", 80) + "!")
 	assert.False(t, matched)
 	assert.False(t, decided)
 }

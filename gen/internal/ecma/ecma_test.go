@@ -53,13 +53,13 @@ func TestBothEnginesFollowECMA262(t *testing.T) {
 		re2, chosen, err := Compile(p.source)
 		require.NoError(t, err, p.source)
 		assert.Equal(t, p.slow, re2 == "", p.source)
-		assert.Equal(t, p.slow, chosen.Slow(), p.source)
+		assert.Equal(t, p.slow, chosen.Backtracks(), p.source)
 		for _, matcher := range []*wire.Pattern{chosen, fallback.NewPattern(p.source)} {
 			for _, s := range p.yes {
-				assert.True(t, matcher.Match(s), "%s on %.40q, slow %t", p.source, s, matcher.Slow())
+				assert.True(t, matcher.Match(s), "%s on %.40q, slow %t", p.source, s, matcher.Backtracks())
 			}
 			for _, s := range p.no {
-				assert.False(t, matcher.Match(s), "%s on %.40q, slow %t", p.source, s, matcher.Slow())
+				assert.False(t, matcher.Match(s), "%s on %.40q, slow %t", p.source, s, matcher.Backtracks())
 			}
 		}
 	}
@@ -103,7 +103,7 @@ func FuzzEngines(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if want, decided := fallback.NewPattern(source).Try(text); decided && !matcher.Slow() {
+		if want, decided := fallback.NewPattern(source).TryMatch(text); decided && !matcher.Backtracks() {
 			require.Equal(t, want, matcher.Match(text))
 		}
 	})

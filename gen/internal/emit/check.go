@@ -69,7 +69,7 @@ var scalarMethods = [...]string{
 // apply leaves the next value to the interpreter too. The side is "r" or "w".
 func (c *codec) apply(side string, t *plan.Type) {
 	if t.Rest != 0 {
-		c.line("%s.Apply(%d)", side, t.Rest)
+		c.line("%s.Validate(%d)", side, t.Rest)
 	}
 }
 
@@ -78,9 +78,9 @@ func (c *codec) check(side string, t *plan.Type, v expr) {
 	conditions := strings.Join(c.conditions(t, v), " && ")
 	switch {
 	case t.Numeric != 0 && (t.Unsure || conditions == ""):
-		c.line("%s.Within(false, %d)", side, t.Numeric)
+		c.line("%s.CheckNumber(false, %d)", side, t.Numeric)
 	case t.Numeric != 0:
-		c.line("%s.Within(%s, %d)", side, conditions, t.Numeric)
+		c.line("%s.CheckNumber(%s, %d)", side, conditions, t.Numeric)
 	case conditions != "":
 		c.line("%s.Check(%s)", side, conditions)
 	}
@@ -102,14 +102,17 @@ func (c *codec) conditions(t *plan.Type, v expr) (all []string) {
 	if t.Step != "" {
 		add("%s%%%s == 0", v, t.Step)
 	}
-	if size := t.Size; t.Form == plan.String && (size.Min > 1 || size.Below != 0) {
-		add("wire.HasLength(%s, %d, %d)", v.basic(t), size.Min, size.Below)
-	} else {
+	switch size := t.Size; {
+	case t.Form == plan.String && size.HasMax:
+		add("wire.HasLength(%s, %d, %d)", v.basic(t), size.Min, size.Max)
+	case t.Form == plan.String && size.Min > 1:
+		add("wire.HasMinLength(%s, %d)", v.basic(t), size.Min)
+	default:
 		if size.Min > 0 {
 			add("len(%s) >= %d", v, size.Min)
 		}
-		if size.Below != 0 {
-			add("len(%s) <= %d", v, size.Below-1)
+		if size.HasMax {
+			add("len(%s) <= %d", v, size.Max)
 		}
 	}
 	for _, format := range t.Formats {
@@ -119,7 +122,7 @@ func (c *codec) conditions(t *plan.Type, v expr) (all []string) {
 		add("%s.Match(%s)", c.plan.Table.Variable(pattern), v.basic(t))
 	}
 	if t.Distinct {
-		add("wire.Distinct(%s)", v)
+		add("wire.UniqueItems(%s)", v)
 	}
 	if !t.Presence.Always() {
 		add("%s", presence(t.Presence, v))

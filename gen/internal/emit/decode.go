@@ -24,11 +24,11 @@ func (c *codec) decodeMethod(t *plan.Type) {
 }
 
 func (c *codec) shape(t *plan.Type) {
-	strangers := "wire.Keep"
+	strangers := "wire.KeepUnknown"
 	if t.Elem.Type != nil {
-		strangers = "wire.Ask"
+		strangers = "wire.ReportUnknown"
 	} else if t.Closed {
-		strangers = "wire.Refuse"
+		strangers = "wire.RefuseUnknown"
 	}
 	c.shapeOf("shape"+t.Name, strangers, t.Fields)
 }
@@ -82,9 +82,9 @@ func (c *codec) readMembers(t *plan.Type) {
 	if t.Elem.Type == nil {
 		return
 	}
-	c.line("case wire.Other:")
+	c.line("case wire.UnknownMember:")
 	if t.Keys != 0 {
-		action := "r.Keep(&o)"
+		action := "r.KeepMember(&o)"
 		if t.Closed {
 			action = "r.Refuse()"
 		}
@@ -99,9 +99,9 @@ func (c *codec) readMembers(t *plan.Type) {
 func (c *codec) readUnion(t *plan.Type) {
 	selector := "r.Kind()"
 	if t.Tag != nil {
-		selector = "r.Tag(" + table.Quote(*t.Tag) + ")"
+		selector = "r.Discriminator(" + table.Quote(*t.Tag) + ")"
 	} else if t.Choice != 0 {
-		selector = "r.Choose(" + strconv.Itoa(int(t.Choice)) + ")"
+		selector = "r.MatchBranch(" + strconv.Itoa(int(t.Choice)) + ")"
 	}
 	c.block(func() {
 		exhaustive := false
@@ -231,7 +231,7 @@ func (c *codec) readMap(t *plan.Type, into expr) {
 			c.line("r.Check(%s)", allowsName(t, "r.Name()"))
 		}
 		c.readEntry(t.Elem, into)
-	}, "for r.Object(&%s, wire.Map); r.Next(&%[1]s);", c.local("m"))
+	}, "for r.Object(&%s, wire.MapShape); r.Next(&%[1]s);", c.local("m"))
 }
 
 func (c *codec) readEntry(u plan.Use, into expr) {

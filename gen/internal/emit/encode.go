@@ -30,7 +30,7 @@ func (c *codec) writeStruct(t *plan.Type) {
 	if t.Other != nil {
 		c.block(func() {
 			c.line("rest := *v\nrest.%s = nil", plan.OtherField)
-			c.block(func() { c.write(t.Other, "v."+plan.OtherField) }, "if w.One(true, !wire.IsZero(rest))")
+			c.block(func() { c.write(t.Other, "v."+plan.OtherField) }, "if w.CheckOneOf(true, !wire.IsZero(rest))")
 			c.line("return")
 		}, "if v.%s != nil", plan.OtherField)
 	}
@@ -44,7 +44,7 @@ func (c *codec) writeStruct(t *plan.Type) {
 	if t.Elem.Type != nil {
 		c.depth++
 		c.writeEntries(t.Elem, "v."+plan.ExtraField, func(name expr) {
-			c.line("w.Extra(%s, shape%s, %s)", name, t.Name, allowsName(t, name))
+			c.line("w.AdditionalKey(%s, shape%s, %s)", name, t.Name, allowsName(t, name))
 		})
 		c.depth--
 	}
@@ -69,7 +69,7 @@ func (c *codec) writeField(f *plan.Field, from expr) {
 		c.block(func() {
 			name()
 			c.line("if %s.Value == nil {\nw.Null()", from)
-			c.block(func() { c.write(f.Type, "*"+from.field("Value")) }, "} else if w.One(true, %s.Null)", from)
+			c.block(func() { c.write(f.Type, "*"+from.field("Value")) }, "} else if w.CheckOneOf(true, %s.Null)", from)
 		}, "if !%s.IsZero()", from)
 	default:
 		c.block(func() {
@@ -89,14 +89,14 @@ func held(holder plan.Holder, from expr) expr {
 
 func (c *codec) writeUnion(t *plan.Type) {
 	if t.Choice != 0 {
-		c.line("w.Apply(%d)", t.Choice)
+		c.line("w.Validate(%d)", t.Choice)
 	}
 	set := make([]string, len(t.Variants))
 	for i, v := range t.Variants {
 		set[i] = "v." + v.Name + " != nil"
 	}
 	c.block(func() {
-		c.line("case !w.One(%s):", strings.Join(set, ", "))
+		c.line("case !w.CheckOneOf(%s):", strings.Join(set, ", "))
 		for i, v := range t.Variants {
 			c.line("case %s:", set[i])
 			c.write(v.Type, held(v.Holder(), expr("v."+v.Name)))
@@ -132,7 +132,7 @@ func (c *codec) writeInline(t *plan.Type, from expr) {
 		c.line("if !%s() {\nw.Undeclared(%s)\n}", from.field("Known"), from)
 	}
 	if needsNoEscapes(t) {
-		c.line("w.Plain(%s, %s)", from.basic(t), strings.Join(c.conditions(t, from), " && "))
+		c.line("w.PlainString(%s, %s)", from.basic(t), strings.Join(c.conditions(t, from), " && "))
 		return
 	}
 	c.depth++
@@ -183,5 +183,5 @@ func (c *codec) writeEntries(u plan.Use, from expr, key func(name expr)) {
 	c.block(func() {
 		key(name)
 		c.writeUse(u, u.Holder(false), value)
-	}, "for %s, %s := range wire.Sorted(w, %s)", name, value, from)
+	}, "for %s, %s := range wire.SortedEntries(w, %s)", name, value, from)
 }

@@ -54,7 +54,7 @@ func Envelope(doc *schema.Document) ([]byte, error) {
 	f.line("// The members of an event, by their numbers in envelopeShape.\nconst (\n%s\n)\n", strings.Join(constants, "\n"))
 	f.line("var memberNames = [...]string{%s}\n", quoteAll(names, ", "))
 	f.line("var memberKeys = [...]string{%s}", strings.Join(keys, ", "))
-	f.shapeOf("envelopeShape", "wire.Ask", members)
+	f.shapeOf("envelopeShape", "wire.ReportUnknown", members)
 	f.line("\n// field returns a member that is held as a string, or else nil.")
 	f.line("func (e *Envelope) field(member int) *string {\nswitch member {\n%s}\nreturn nil\n}\n", &cases)
 	f.line("func (g *gate) admitsFields(e *Envelope) bool {\nreturn %s\n}\n", strings.Join(passes, " &&\n"))

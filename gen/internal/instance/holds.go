@@ -106,13 +106,13 @@ func (s *Solver) evaluate(f *formula, v *Value) bool {
 }
 
 func (s *Solver) matches(p *wire.Pattern, text string) bool {
-	if p.Slow() {
+	if p.Backtracks() {
 		s.steps -= 100
 		if s.inexact {
 			return false // rather than wait for another timeout
 		}
 	}
-	matched, decided := p.Try(text)
+	matched, decided := p.TryMatch(text)
 	s.inexact = s.inexact || !decided
 	return matched
 }

@@ -86,7 +86,7 @@ func FuzzRelaxOnlyWidens(f *testing.F) {
 		if err != nil {
 			t.Skip()
 		}
-		matched, decided := doc.Root.Pattern.Matcher.Try(value.Text)
+		matched, decided := doc.Root.Pattern.Matcher.TryMatch(value.Text)
 		if !decided {
 			t.Skip()
 		}

@@ -89,7 +89,7 @@ func (b *builder) memberSchemas(own []*schema.Node, name string) (direct []*sche
 			direct, b.facts(p).member = append(direct, p), true
 		}
 		for _, p := range n.PatternProperties {
-			if matched, _ := p.Pattern.Matcher.Try(name); matched {
+			if matched, _ := p.Pattern.Matcher.TryMatch(name); matched {
 				others = append(others, p.Schema)
 			}
 		}
@@ -172,7 +172,7 @@ func (b *builder) fillObject(t *Type, s set, rest []wire.Rule) []wire.Rule {
 		if t.Form == Struct || hasSlowPattern(n.PropertyNames) {
 			rest = appendRule(rest, r.PropertyNames != 0 || r.MemberCount != wire.Size{},
 				wire.Rule{PropertyNames: r.PropertyNames, MemberCount: r.MemberCount})
-		} else if t.Size = t.Size.Within(r.MemberCount); r.PropertyNames != 0 {
+		} else if t.Size = t.Size.Intersect(r.MemberCount); r.PropertyNames != 0 {
 			keys = append(keys, r.PropertyNames)
 		}
 	}
@@ -240,7 +240,7 @@ func (b *builder) fields(t *Type, s set) {
 }
 
 // isSlow reports whether only the interpreter, which keeps count of the time, may run a pattern.
-func isSlow(p *schema.Pattern) bool { return p != nil && p.Matcher.Slow() }
+func isSlow(p *schema.Pattern) bool { return p != nil && p.Matcher.Backtracks() }
 
 func hasSlowPattern(n *schema.Node) (found bool) {
 	if n != nil {

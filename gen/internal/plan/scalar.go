@@ -30,20 +30,20 @@ func (b *builder) fillString(t *Type, s set, rest []wire.Rule) []wire.Rule {
 	}
 	for _, n := range s.own() {
 		r := b.ruleOf(n)
-		t.Size = t.Size.Within(r.Length)
+		t.Size = t.Size.Intersect(r.Length)
 		if r.Format != wire.NoFormat && !slices.Contains(t.Formats, r.Format) {
 			t.Formats = append(t.Formats, r.Format)
 		}
 		switch {
 		case r.Pattern == nil || slices.Contains(t.Patterns, r.Pattern):
-		case r.Pattern.Slow():
+		case r.Pattern.Backtracks():
 			rest = append(rest, wire.Rule{Pattern: r.Pattern})
 		default:
 			t.Patterns = append(t.Patterns, r.Pattern)
 		}
 	}
 	// time.Time forgets how it was spelled, so it serves only where no other keyword looks at the text.
-	if slices.Equal(t.Formats, []wire.Format{wire.DateTime}) && t.Size.Min <= shortestDateTime && t.Size.Below == 0 &&
+	if slices.Equal(t.Formats, []wire.Format{wire.DateTime}) && t.Size.Min <= shortestDateTime && !t.Size.HasMax &&
 		t.Patterns == nil && rest == nil && t.Enum == nil && !t.Tenant {
 		t.Form, t.Formats, t.Size = Time, nil, wire.Size{}
 	}

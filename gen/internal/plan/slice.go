@@ -13,7 +13,7 @@ func (b *builder) fillSlice(t *Type, s set, rest []wire.Rule) []wire.Rule {
 	unique := false
 	for _, n := range s.own() {
 		r := b.ruleOf(n)
-		t.Size, unique = t.Size.Within(r.ItemCount), unique || r.UniqueItems
+		t.Size, unique = t.Size.Intersect(r.ItemCount), unique || r.UniqueItems
 		rest = appendRule(rest, r.PrefixItems != nil, wire.Rule{PrefixItems: r.PrefixItems, Items: r.Items})
 		rest = appendRule(rest, r.Contains != 0, wire.Rule{Contains: r.Contains, ContainsCount: r.ContainsCount})
 		rest = appendRule(rest, r.UnevaluatedItems != 0, r)

@@ -86,7 +86,7 @@ func (f *fits) object(t *Type) (r wire.Rule) {
 	case t.Form == Map || t.Keys == 0:
 		r.AdditionalProperties = f.rule(t.Elem.Type)
 	default:
-		taken := wire.NewSlowPattern(func(name string) (matched, decided bool) {
+		taken := wire.NewBacktrackingPattern(func(name string) (matched, decided bool) {
 			return r.Property(name) == 0 && f.rules.AcceptsString(t.Keys, name), true
 		})
 		r.PatternProperties = []wire.PatternProperty{{Pattern: taken, Rule: f.rule(t.Elem.Type)}}

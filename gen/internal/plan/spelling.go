@@ -55,7 +55,7 @@ func (s *spellings) readsText(ref wire.Ref, seen map[wire.Ref]bool) bool {
 	}
 	seen[ref] = true
 	r := &s.rules[ref]
-	return r.Pattern != nil || r.Length.Min > shortestDateTime || r.Length.Below != 0 ||
+	return r.Pattern != nil || r.Length.Min > shortestDateTime || r.Length.HasMax ||
 		slices.ContainsFunc(r.Enum, func(value string) bool { return value[0] == '"' && wire.DateTime.Valid(value[1:len(value)-1]) }) ||
 		slices.ContainsFunc(inPlace(r), func(ref wire.Ref) bool { return s.readsText(ref, seen) })
 }
@@ -80,7 +80,7 @@ func (s *spellings) within(t *Type, ref wire.Ref) {
 			s.apply(&f.Type, unnamed...)
 		}
 		for _, p := range r.PatternProperties {
-			if matched, _ := p.Pattern.Try(f.Member); matched {
+			if matched, _ := p.Pattern.TryMatch(f.Member); matched {
 				s.apply(&f.Type, p.Rule)
 			}
 		}

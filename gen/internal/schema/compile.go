@@ -65,7 +65,7 @@ func (p *lazyPattern) MatchString(s string) bool {
 	if err != nil {
 		return false
 	}
-	matched, _ := pattern.Matcher.Try(s)
+	matched, _ := pattern.Matcher.TryMatch(s)
 	return matched
 }
 

@@ -117,7 +117,8 @@ func size(s wire.Size) string {
 	}
 	var f fields
 	f.add("Min", number(s.Min))
-	f.add("Below", number(s.Below))
+	f.add("Max", number(s.Max))
+	f.add("HasMax", flag(s.HasMax))
 	return "wire.Size" + f.String()
 }
 

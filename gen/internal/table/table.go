@@ -208,7 +208,7 @@ func Size(least int, most *int) wire.Size {
 	const huge = 1<<31 - 2
 	size := wire.Size{Min: min(least, huge)}
 	if most != nil && *most < huge {
-		size.Below = *most + 1
+		size.Max, size.HasMax = *most, true
 	}
 	return size
 }

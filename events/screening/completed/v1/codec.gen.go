@@ -32,7 +32,7 @@ var codec = eventcontract.Codec[Data]{
 	},
 }
 
-var shapeData = wire.NewShape(wire.Keep, "!id")
+var shapeData = wire.NewShape(wire.KeepUnknown, "!id")
 
 func (v *Data) decode(r *wire.Reader) {
 	var o wire.Cursor

@@ -43,8 +43,8 @@ func run[T eventcontract.Payload[T]](payload []byte, edits int, random *rand.Ran
 		data, _ := eventcontract.DecodeData[T](payload)
 		change(reflect.ValueOf(&data).Elem(), random)
 		w := wire.NewWriter(data.EventCodec().Rules, wire.Limits{}, false)
-		data.EventCodec().Write(w, data)
-		if text, fault := w.Finish(); fault == nil || fault.InTheText() {
+		data.EventCodec().Write(w.Writer, data)
+		if text, fault := w.Finish(); fault == nil || fault.IsSchemaViolation() {
 			r.Edits = append(r.Edits, edit{string(text), fault == nil})
 		}
 		w.Close()

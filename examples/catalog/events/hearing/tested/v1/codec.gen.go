@@ -36,7 +36,7 @@ var codec = eventcontract.Codec[Data]{
 	},
 }
 
-var shapeData = wire.NewShape(wire.Keep, "!testId", "!startedAt", "!device",
+var shapeData = wire.NewShape(wire.KeepUnknown, "!testId", "!startedAt", "!device",
 	"?ambientNoise", "!ears", "!outcome", "?notes", "?labels")
 
 func (v *Data) decode(r *wire.Reader) {
@@ -53,7 +53,7 @@ func (v *Data) decode(r *wire.Reader) {
 		case 3:
 			if v.AmbientNoise.Null = r.Null(); !v.AmbientNoise.Null {
 				v.AmbientNoise.Value = r.NewFloat(r.Float())
-				r.Within(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, 36)
+				r.CheckNumber(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, 36)
 			}
 		case 4:
 			items := lists1.Start(r)
@@ -67,14 +67,14 @@ func (v *Data) decode(r *wire.Reader) {
 			v.Outcome.decode(r)
 		case 6:
 			v.Notes = r.NewString(r.String())
-			r.Check(wire.HasLength(*v.Notes, 0, 2001))
+			r.Check(wire.HasLength(*v.Notes, 0, 2000))
 		case 7:
 			v.Labels = map[string]string{}
 			var m wire.Cursor
-			for r.Object(&m, wire.Map); r.Next(&m); {
+			for r.Object(&m, wire.MapShape); r.Next(&m); {
 				name := r.Name()
 				value := r.String()
-				r.Check(wire.HasLength(value, 0, 201))
+				r.Check(wire.HasLength(value, 0, 200))
 				v.Labels[name] = value
 			}
 		}
@@ -87,7 +87,7 @@ func (v *Data) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"testId":`)
-	w.Plain(v.TestID, wire.UUID.Valid(v.TestID))
+	w.PlainString(v.TestID, wire.UUID.Valid(v.TestID))
 	w.Name(`"startedAt":`)
 	w.Time(v.StartedAt)
 	w.Name(`"device":`)
@@ -96,9 +96,9 @@ func (v *Data) encode(w *wire.Writer) {
 		w.Name(`"ambientNoise":`)
 		if v.AmbientNoise.Value == nil {
 			w.Null()
-		} else if w.One(true, v.AmbientNoise.Null) {
+		} else if w.CheckOneOf(true, v.AmbientNoise.Null) {
 			w.Float(*v.AmbientNoise.Value)
-			w.Within(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, 36)
+			w.CheckNumber(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, 36)
 		}
 	}
 	w.Name(`"ears":`)
@@ -114,15 +114,15 @@ func (v *Data) encode(w *wire.Writer) {
 	if v.Notes != nil {
 		w.Name(`"notes":`)
 		w.String(*v.Notes)
-		w.Check(wire.HasLength(*v.Notes, 0, 2001))
+		w.Check(wire.HasLength(*v.Notes, 0, 2000))
 	}
 	if v.Labels != nil {
 		w.Name(`"labels":`)
 		if w.Object() {
-			for name, value := range wire.Sorted(w, v.Labels) {
+			for name, value := range wire.SortedEntries(w, v.Labels) {
 				w.Key(name)
 				w.String(value)
-				w.Check(wire.HasLength(value, 0, 201))
+				w.Check(wire.HasLength(value, 0, 200))
 			}
 			w.EndObject()
 		}
@@ -131,7 +131,7 @@ func (v *Data) encode(w *wire.Writer) {
 	w.EndObject()
 }
 
-var shapeDevice = wire.NewShape(wire.Keep, "!model", "!serial", "?calibratedOn")
+var shapeDevice = wire.NewShape(wire.KeepUnknown, "!model", "!serial", "?calibratedOn")
 
 func (v *Device) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -139,7 +139,7 @@ func (v *Device) decode(r *wire.Reader) {
 		switch o.Member {
 		case 0:
 			v.Model = r.String()
-			r.Check(wire.HasLength(v.Model, 1, 81))
+			r.Check(wire.HasLength(v.Model, 1, 80))
 		case 1:
 			v.Serial = r.String()
 			r.Check(pattern2.Match(v.Serial))
@@ -157,13 +157,13 @@ func (v *Device) encode(w *wire.Writer) {
 	}
 	w.Name(`"model":`)
 	w.String(v.Model)
-	w.Check(wire.HasLength(v.Model, 1, 81))
+	w.Check(wire.HasLength(v.Model, 1, 80))
 	w.Name(`"serial":`)
 	w.String(v.Serial)
 	w.Check(pattern2.Match(v.Serial))
 	if v.CalibratedOn != nil {
 		w.Name(`"calibratedOn":`)
-		w.Plain(*v.CalibratedOn, wire.Date.Valid(*v.CalibratedOn))
+		w.PlainString(*v.CalibratedOn, wire.Date.Valid(*v.CalibratedOn))
 	}
 	w.Unknown(v.unknown)
 	w.EndObject()
@@ -180,7 +180,7 @@ func (v *Device) UnmarshalJSON(text []byte) error {
 }
 
 func (v *Outcome) decode(r *wire.Reader) {
-	switch r.Tag("kind") {
+	switch r.Discriminator("kind") {
 	case "passed":
 		v.Passed = new(Passed)
 		v.Passed.decode(r)
@@ -197,7 +197,7 @@ func (v *Outcome) decode(r *wire.Reader) {
 
 func (v *Outcome) encode(w *wire.Writer) {
 	switch {
-	case !w.One(v.Passed != nil, v.Referred != nil, v.Incomplete != nil):
+	case !w.CheckOneOf(v.Passed != nil, v.Referred != nil, v.Incomplete != nil):
 	case v.Passed != nil:
 		v.Passed.encode(w)
 	case v.Referred != nil:
@@ -217,7 +217,7 @@ func (v *Outcome) UnmarshalJSON(text []byte) error {
 	return eventcontract.Unmarshal(&codec.Spec, 31, text, v, (*Outcome).decode)
 }
 
-var shapeEar = wire.NewShape(wire.Keep, "!side", "!thresholds")
+var shapeEar = wire.NewShape(wire.KeepUnknown, "!side", "!thresholds")
 
 func (v *Ear) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -244,7 +244,7 @@ func (v *Ear) encode(w *wire.Writer) {
 		return
 	}
 	w.Name(`"side":`)
-	w.Plain(string(v.Side), v.Side.Known())
+	w.PlainString(string(v.Side), v.Side.Known())
 	w.Name(`"thresholds":`)
 	if w.Array() {
 		for i := range v.Thresholds {
@@ -267,7 +267,7 @@ func (v *Ear) UnmarshalJSON(text []byte) error {
 	return eventcontract.Unmarshal(&codec.Spec, 21, text, v, (*Ear).decode)
 }
 
-var shapePassed = wire.NewShape(wire.Keep, "!kind", "?retestAfter")
+var shapePassed = wire.NewShape(wire.KeepUnknown, "!kind", "?retestAfter")
 
 func (v *Passed) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -292,11 +292,11 @@ func (v *Passed) encode(w *wire.Writer) {
 	if v.Kind == "" {
 		w.String(string(PassedKindPassed))
 	} else {
-		w.Plain(string(v.Kind), v.Kind.Known())
+		w.PlainString(string(v.Kind), v.Kind.Known())
 	}
 	if v.RetestAfter != nil {
 		w.Name(`"retestAfter":`)
-		w.Plain(*v.RetestAfter, wire.Duration.Valid(*v.RetestAfter))
+		w.PlainString(*v.RetestAfter, wire.Duration.Valid(*v.RetestAfter))
 	}
 	w.Unknown(v.unknown)
 	w.EndObject()
@@ -312,7 +312,7 @@ func (v *Passed) UnmarshalJSON(text []byte) error {
 	return eventcontract.Unmarshal(&codec.Spec, 25, text, v, (*Passed).decode)
 }
 
-var shapeReferred = wire.NewShape(wire.Keep, "!kind", "!specialty", "!urgent")
+var shapeReferred = wire.NewShape(wire.KeepUnknown, "!kind", "!specialty", "!urgent")
 
 func (v *Referred) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -341,7 +341,7 @@ func (v *Referred) encode(w *wire.Writer) {
 	if v.Kind == "" {
 		w.String(string(ReferredKindReferred))
 	} else {
-		w.Plain(string(v.Kind), v.Kind.Known())
+		w.PlainString(string(v.Kind), v.Kind.Known())
 	}
 	w.Name(`"specialty":`)
 	if !v.Specialty.Known() {
@@ -364,7 +364,7 @@ func (v *Referred) UnmarshalJSON(text []byte) error {
 	return eventcontract.Unmarshal(&codec.Spec, 27, text, v, (*Referred).decode)
 }
 
-var shapeIncomplete = wire.NewShape(wire.Keep, "!kind", "!reason")
+var shapeIncomplete = wire.NewShape(wire.KeepUnknown, "!kind", "!reason")
 
 func (v *Incomplete) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -375,7 +375,7 @@ func (v *Incomplete) decode(r *wire.Reader) {
 			r.Check(v.Kind.Known())
 		case 1:
 			v.Reason = r.String()
-			r.Check(wire.HasLength(v.Reason, 1, 501))
+			r.Check(wire.HasLength(v.Reason, 1, 500))
 		}
 	}
 	v.unknown = r.Unknown(&o)
@@ -389,11 +389,11 @@ func (v *Incomplete) encode(w *wire.Writer) {
 	if v.Kind == "" {
 		w.String(string(IncompleteKindIncomplete))
 	} else {
-		w.Plain(string(v.Kind), v.Kind.Known())
+		w.PlainString(string(v.Kind), v.Kind.Known())
 	}
 	w.Name(`"reason":`)
 	w.String(v.Reason)
-	w.Check(wire.HasLength(v.Reason, 1, 501))
+	w.Check(wire.HasLength(v.Reason, 1, 500))
 	w.Unknown(v.unknown)
 	w.EndObject()
 }
@@ -408,7 +408,7 @@ func (v *Incomplete) UnmarshalJSON(text []byte) error {
 	return eventcontract.Unmarshal(&codec.Spec, 30, text, v, (*Incomplete).decode)
 }
 
-var shapeThreshold = wire.NewShape(wire.Keep, "!frequency", "!level", "!conduction", "?masked")
+var shapeThreshold = wire.NewShape(wire.KeepUnknown, "!frequency", "!level", "!conduction", "?masked")
 
 func (v *Threshold) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -420,7 +420,7 @@ func (v *Threshold) decode(r *wire.Reader) {
 		case 1:
 			if !r.Null() {
 				v.Level = r.NewFloat(r.Float())
-				r.Within(*v.Level >= -10 && *v.Level <= 120, 37)
+				r.CheckNumber(*v.Level >= -10 && *v.Level <= 120, 37)
 			}
 		case 2:
 			v.Conduction = ThresholdConduction(r.String())
@@ -444,10 +444,10 @@ func (v *Threshold) encode(w *wire.Writer) {
 		w.Null()
 	} else {
 		w.Float(*v.Level)
-		w.Within(*v.Level >= -10 && *v.Level <= 120, 37)
+		w.CheckNumber(*v.Level >= -10 && *v.Level <= 120, 37)
 	}
 	w.Name(`"conduction":`)
-	w.Plain(string(v.Conduction), v.Conduction.Known())
+	w.PlainString(string(v.Conduction), v.Conduction.Known())
 	if v.Masked != nil {
 		w.Name(`"masked":`)
 		w.Bool(*v.Masked)

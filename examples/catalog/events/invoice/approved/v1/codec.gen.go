@@ -33,7 +33,7 @@ var codec = eventcontract.Codec[Data]{
 	},
 }
 
-var shapeData = wire.NewShape(wire.Keep, "!invoiceId", "!status", "!sequence")
+var shapeData = wire.NewShape(wire.KeepUnknown, "!invoiceId", "!status", "!sequence")
 
 func (v *Data) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -61,7 +61,7 @@ func (v *Data) encode(w *wire.Writer) {
 	w.String(v.InvoiceID)
 	w.Check(pattern4.Match(v.InvoiceID))
 	w.Name(`"status":`)
-	w.Plain(string(v.Status), v.Status.Known())
+	w.PlainString(string(v.Status), v.Status.Known())
 	w.Name(`"sequence":`)
 	w.Int(v.Sequence)
 	w.Check(v.Sequence >= 1)

@@ -33,7 +33,7 @@ var codec = eventcontract.Codec[Data]{
 	},
 }
 
-var shapeData = wire.NewShape(wire.Keep, "!invoiceId", "!approvalStatus", "!sequence",
+var shapeData = wire.NewShape(wire.KeepUnknown, "!invoiceId", "!approvalStatus", "!sequence",
 	"!amount")
 
 func (v *Data) decode(r *wire.Reader) {
@@ -65,7 +65,7 @@ func (v *Data) encode(w *wire.Writer) {
 	w.String(v.InvoiceID)
 	w.Check(pattern4.Match(v.InvoiceID))
 	w.Name(`"approvalStatus":`)
-	w.Plain(string(v.ApprovalStatus), v.ApprovalStatus.Known())
+	w.PlainString(string(v.ApprovalStatus), v.ApprovalStatus.Known())
 	w.Name(`"sequence":`)
 	w.Int(v.Sequence)
 	w.Check(v.Sequence >= 1)

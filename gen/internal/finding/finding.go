@@ -22,6 +22,7 @@ type Finding struct {
 	Message string          // the cause, then the way out
 	Warning bool            // it never changes the exit status
 	Witness json.RawMessage // a value that shows a break, if there is one
+	Change  *Change         // the edit that caused a compatibility finding, and nil for any other
 }
 
 // New returns a finding that fails a command.

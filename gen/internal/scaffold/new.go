@@ -13,6 +13,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/example"
 	"github.com/eventcontract/eventcontract/gen/internal/generate"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -116,5 +117,5 @@ func first(id catalog.ID) (map[string][]byte, error) {
 	}
 	title := strings.NewReplacer("-", " ", "_", " ").Replace(id.Domain + " " + id.Event)
 	title = strings.ToUpper(title[:1]) + title[1:]
-	return map[string][]byte{schema.PayloadFile: f.Edited(schema.Edit{Old: f.Root.Get("title"), New: schema.Quote(title)})}, nil
+	return map[string][]byte{schema.PayloadFile: f.Edited(jsonvalue.Replace(f.Root.Get("title"), jsonvalue.String(title)))}, nil
 }

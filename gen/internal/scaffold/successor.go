@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -23,7 +24,7 @@ func successor(c *catalog.Catalog, id catalog.ID, previous *catalog.Version) (ma
 		if name == catalog.ReleasedDir {
 			return fs.SkipDir
 		}
-		if err != nil || entry.IsDir() || path.Ext(name) != ".json" {
+		if err != nil || entry.IsDir() || !jsonvalue.HasKnownExtension(name) {
 			return err
 		}
 		text, err := schema.ReadText(path.Join(previous.Dir, name))
@@ -58,15 +59,18 @@ func newIdentifiers(previous *catalog.Version, major int) map[string]string {
 	return ids
 }
 
+// isFile reports whether f is the named schema file, in JSON or in YAML.
+func isFile(f *schema.File, name string) bool { return schema.Stem(f.Path) == schema.Stem(name) }
+
 func nextSchema(f *schema.File, ids map[string]string, oldType, newType string) ([]byte, error) {
-	var removals []schema.Edit
+	var removals []jsonvalue.Edit
 	replacements := maps.Clone(ids)
 	switch properties := f.Root.Get("properties"); {
-	case f.Path == schema.PayloadFile && f.Root.Get("deprecated") != nil:
-		removals = append(removals, f.Root.Removal("deprecated"))
-	case f.Path == catalog.ProfileFile && properties.Get("type").Get("const") != nil:
-		removals = append(removals, properties.Removal("type"))
-	case f.Path == catalog.ProfileFile:
+	case isFile(f, schema.PayloadFile) && f.Root.Get("deprecated") != nil:
+		removals = append(removals, jsonvalue.Remove(f.Root, "deprecated"))
+	case isFile(f, catalog.ProfileFile) && properties.Get("type").Get("const") != nil:
+		removals = append(removals, jsonvalue.Remove(properties, "type"))
+	case isFile(f, catalog.ProfileFile):
 		replacements[oldType] = newType
 	}
 	f, err := schema.ParseFile(f.Path, f.Edited(removals...))
@@ -77,14 +81,14 @@ func nextSchema(f *schema.File, ids map[string]string, oldType, newType string) 
 }
 
 // replaceStrings returns edits for the strings in v that are keys of replacements, but for a #fragment.
-func replaceStrings(v *schema.Value, replacements map[string]string) []schema.Edit {
+func replaceStrings(v *schema.Value, replacements map[string]string) []jsonvalue.Edit {
 	if v == nil {
 		return nil
 	}
-	var edits []schema.Edit
+	var edits []jsonvalue.Edit
 	text, _ := v.Text()
 	if old, _, _ := strings.Cut(text, "#"); replacements[old] != "" {
-		edits = append(edits, schema.Edit{Old: v, New: schema.Quote(replacements[old] + text[len(old):])})
+		edits = append(edits, jsonvalue.Replace(v, jsonvalue.String(replacements[old]+text[len(old):])))
 	}
 	for _, item := range v.Items {
 		edits = append(edits, replaceStrings(item, replacements)...)

@@ -18,7 +18,7 @@ func (a *Annotations) annotate(m Member) error {
 		return Errorf(v.Pos, "%s must be %s", m.Name, what)
 	}
 	flag := func(field *bool) error {
-		*field = v.isTrue()
+		*field = v.IsTrue()
 		return want(*field || v.Raw == "false", "true or false")
 	}
 	switch m.Name {
@@ -27,13 +27,13 @@ func (a *Annotations) annotate(m Member) error {
 	case "description":
 		a.Description = text
 	case "default":
-		a.Default = v.Compact()
+		a.Default = v.JSON()
 	case "examples":
 		for _, item := range v.Items {
-			a.Examples = append(a.Examples, item.Compact())
+			a.Examples = append(a.Examples, item.JSON())
 		}
 	case "deprecated":
-		a.Deprecated = v.isTrue() || text != ""
+		a.Deprecated = v.IsTrue() || text != ""
 	case "readOnly":
 		return flag(&a.ReadOnly)
 	case "x-open-enum":

@@ -13,6 +13,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -51,7 +52,7 @@ func (b *builder) node(s *jsonschema.Schema) *Node {
 		return n
 	}
 	src, address, pointer := b.split(s.Location)
-	n := &Node{Pos: Pos{address, 1, 1}, Location: address + "#" + pointer, Kinds: wire.Any, MinContains: 1}
+	n := &Node{Pos: Pos{File: address, Line: 1, Col: 1}, Location: address + "#" + pointer, Kinds: wire.Any, MinContains: 1}
 	b.nodes[s] = n
 	var v *Value
 	if src != nil {
@@ -84,12 +85,12 @@ func (b *builder) node(s *jsonschema.Schema) *Node {
 func defName(address, pointer string) string {
 	if pointer == "" {
 		name, _ := url.PathUnescape(path.Base(address))
-		return strings.TrimSuffix(strings.TrimSuffix(name, ".json"), ".schema")
+		return Stem(name)
 	}
 	// A schema is a definition if it stands under a name that is no member's,
 	// such as in $defs, in components/schemas, or in a group of definitions.
 	name := ""
-	for tokens := strings.Split(pointer, "/")[1:]; len(tokens) > 0; tokens = tokens[1:] {
+	for tokens := jsonvalue.Tokens(pointer); len(tokens) > 0; tokens = tokens[1:] {
 		token := tokens[0]
 		isIndex := strings.Trim(token, "0123456789") == ""
 		switch role := keywords[token].role; {
@@ -103,7 +104,7 @@ func defName(address, pointer string) string {
 			name = token
 		}
 	}
-	return unescapeToken.Replace(name)
+	return name
 }
 
 func (b *builder) readKeywords(n *Node, s *jsonschema.Schema, v *Value) {
@@ -160,7 +161,7 @@ func number(compiled *big.Rat, written ...*Value) json.Number {
 	if compiled == nil {
 		return ""
 	}
-	if i := slices.IndexFunc(written, (*Value).isNumber); i >= 0 {
+	if i := slices.IndexFunc(written, (*Value).IsNumber); i >= 0 {
 		return json.Number(written[i].Raw)
 	}
 	return json.Number(compiled.RatString()) // the meta-schemas hold only integers
@@ -186,14 +187,14 @@ func (b *builder) enum(n *Node, s *jsonschema.Schema, v *Value) {
 	case s.Enum == nil:
 		values = []*Value{v.Get("const")}
 	case s.Const == nil:
-		values = v.Get("enum").distinct()
+		values = jsonvalue.Distinct(v.Get("enum").Items)
 	default:
-		only := v.Get("const").canonical()
-		values = slices.DeleteFunc(v.Get("enum").distinct(), func(item *Value) bool { return item.canonical() != only })
+		only := v.Get("const").Canonical()
+		values = slices.DeleteFunc(jsonvalue.Distinct(v.Get("enum").Items), func(item *Value) bool { return item.Canonical() != only })
 	}
 	n.Enum, n.Never = make([]json.RawMessage, len(values)), len(values) == 0
 	for i, value := range values {
-		n.Enum[i] = value.Compact()
+		n.Enum[i] = value.JSON()
 	}
 }
 

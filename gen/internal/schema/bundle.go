@@ -14,7 +14,7 @@ import (
 // as written if it refers to none, and otherwise as an equivalent bundle.
 func (d *Document) SelfContained() []byte {
 	if len(d.Files) == 1 {
-		return d.Files[0].Root.Compact()
+		return d.Files[0].Root.JSON()
 	}
 	return bundle(d.Root)
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
 // The files by which the folders of a catalog are known.
@@ -14,6 +16,17 @@ const (
 	PayloadFile = "payload.schema.json"
 	ReleaseFile = "release.json"
 )
+
+// Extensions are the endings of the names of schema files.
+var Extensions = []string{".json", ".yaml", ".yml"}
+
+// Stem returns a file name without its extension and ".schema".
+func Stem(name string) string {
+	if jsonvalue.HasKnownExtension(name) {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
+	return strings.TrimSuffix(name, ".schema")
+}
 
 // home is where a schema's neighbours are looked for by $id: all of its
 // catalog or frozen revision, or else its own folder and common/.
@@ -45,7 +58,7 @@ func (h home) index() map[string][]string {
 			if !strings.HasPrefix(abs, common) && (!h.deep || holdsNoSchemas(abs)) {
 				return fs.SkipDir
 			}
-		case filepath.Ext(abs) == ".json" && isFile(abs):
+		case jsonvalue.HasKnownExtension(abs) && isFile(abs):
 			for _, id := range identifiers(abs) {
 				paths[id] = append(paths[id], abs)
 			}
@@ -58,7 +71,9 @@ func (h home) index() map[string][]string {
 // holdsNoSchemas reports whether dir is a version's examples or frozen revisions.
 func holdsNoSchemas(dir string) bool {
 	name := filepath.Base(dir)
-	return (name == "released" || name == "examples") && isFile(filepath.Join(dir, "..", PayloadFile))
+	return (name == "released" || name == "examples") && slices.ContainsFunc(Extensions, func(extension string) bool {
+		return isFile(filepath.Join(dir, "..", Stem(PayloadFile)+".schema"+extension))
+	})
 }
 
 func identifiers(abs string) []string {

@@ -1,13 +1,14 @@
 package schema
 
 import (
-	"cmp"
 	"maps"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
 // Document is a schema with all that it refers to. It is safe for concurrent use.
@@ -94,24 +95,19 @@ func load(f *File, loader *Loader) (*Document, error) {
 	return d, nil
 }
 
-// Compare orders places by file, line and column.
-func (p Pos) Compare(q Pos) int {
-	return cmp.Or(strings.Compare(p.File, q.File), p.Line-q.Line, p.Col-q.Col)
-}
-
 // Relocated returns the text of the document's files by the new slash paths
 // that place gives them, with the references between them rewritten to match.
 func (d *Document) Relocated(place func(path string) string) map[string][]byte {
 	texts := map[string][]byte{}
 	for _, s := range d.sources {
-		var edits []Edit
+		var edits []jsonvalue.Edit
 		for _, ref := range s.refs {
 			if ref.target == nil || ref.target == s {
 				continue
 			}
 			rel, _ := filepath.Rel(filepath.Dir(place(s.Path)), place(ref.target.Path)) // both are relative
 			address := (&url.URL{Path: filepath.ToSlash(rel)}).String()
-			edits = append(edits, Edit{ref.value, Quote(strings.TrimSuffix(address+"#"+ref.fragment, "#"))})
+			edits = append(edits, jsonvalue.Replace(ref.value, jsonvalue.String(strings.TrimSuffix(address+"#"+ref.fragment, "#"))))
 		}
 		texts[place(s.Path)] = s.Edited(edits...)
 	}

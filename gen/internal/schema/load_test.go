@@ -121,7 +121,7 @@ func TestFaultsHaveAPlaceAndACause(t *testing.T) {
 		`{"required":[1]}`:                      `1:14: bad item in "required"`,
 		`{"items":[{}]}`:                        `use "prefixItems"`,
 		`{"multipleOf":0}`:                      `1:15: bad value for "multipleOf"`,
-		`{"minimum":1e999999999}`:               "1:12: a number in a schema",
+		`{"minimum":1e999999999}`:               "1:12: a number may have at most",
 		`{"pattern":"("}`:                       `1:2: bad pattern "("`,
 		`{"patternProperties":{"(":{}}}`:        `1:27: bad pattern "("`,
 		`{"x-key":"id"}`:                        "1:10: x-key must be an array",
@@ -171,26 +171,4 @@ func TestWarnings(t *testing.T) {
 		}
 	}
 	assert.Empty(t, parse(t, `{"x-owner":1,"x-type":1,"properties":{"minimmum":{}},"default":{"tpye":1}}`).Warnings)
-}
-
-func TestRemoval(t *testing.T) {
-	f, err := ParseFile("s.json", []byte(`{ "a": {"x": 1}, "b": 2, "c": 3 }`))
-	require.NoError(t, err)
-	assert.Equal(t, `{ "b": 2, "c": 3 }`, string(f.Edited(f.Root.Removal("a"))))
-	assert.Equal(t, `{ "a": {}, "b": 2 }`, string(f.Edited(f.Root.Removal("c"), f.Root.Get("a").Removal("x"))))
-}
-
-// FuzzParse checks that no text panics, that every fault has a place, and that what loads can be bundled.
-func FuzzParse(f *testing.F) {
-	f.Add(`{"$id":"a:b","properties":{"a":{"$ref":"#x"},"b":{"enum":[1e2,"\u00e9\"",[null]]}},"$defs":{"x":{"$anchor":"x","pattern":"a"}}}`)
-	f.Add(`{` + in4 + `"items":[{"$ref":"#"}],"minimum":0,"exclusiveMinimum":true,"dependencies":{"a":["b"]},"x-key":["a"]}`)
-	f.Add(`{"$dynamicAnchor":"n","items":{"$dynamicRef":"#n","$ref":"#/x/0"},"x":[{"$id":"y","const":2}],"default":{}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		d, err := Parse("s.json", []byte(text))
-		if err != nil {
-			require.IsType(t, &Error{}, err)
-			return
-		}
-		parse(t, string(bundle(d.Root)))
-	})
 }

@@ -148,7 +148,7 @@ func (set *fileSet) byID(ref *reference, written, uri *url.URL) (*resource, erro
 	}
 	vendored := filepath.Join(home.dir, "common", uri.Hostname(), filepath.FromSlash(path.Clean("/"+uri.Path)))
 	if uri.Host != "" {
-		if res, err := set.openFirst(vendored, vendored+".json"); res != nil || err != nil {
+		if res, err := set.openFirst(vendored, vendored+".json", vendored+".yaml", vendored+".yml"); res != nil || err != nil {
 			return res, err
 		}
 	}

@@ -112,6 +112,6 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		d, err := Load(payload)
 		require.NoError(t, err)
 		assert.Equal(t, clean, string(d.Files[0].Text))
-		assert.Equal(t, Pos{payload, 2, 1}, d.Root.At("title"))
+		assert.Equal(t, Pos{File: payload, Line: 2, Col: 1}, d.Root.At("title"))
 	}
 }

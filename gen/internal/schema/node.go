@@ -4,18 +4,9 @@ package schema
 
 import (
 	"encoding/json"
-	"fmt"
 
 	"github.com/eventcontract/eventcontract/wire"
 )
-
-// Pos is a place in a schema file. Line and Col count from 1.
-type Pos struct {
-	File      string // as the user would type it, with forward slashes
-	Line, Col int
-}
-
-func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col) }
 
 // Node is one schema in the terms of draft 2020-12, whatever draft it was
 // written in. References are resolved, $dynamicRef and $recursiveRef included,

@@ -10,13 +10,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-const (
-	maxSchemas  = 50_000 // in one file; the compiler's time grows with the square
-	maxExponent = 9999   // the compiler expands numbers into fractions
-)
+// maxSchemas limits the schemas in one file, because the compiler's time grows with their square.
+const maxSchemas = 50_000
 
 // source is a schema file made ready for the compiler.
 type source struct {
@@ -63,9 +62,6 @@ func newSource(f *File, abs string) (*source, error) {
 	s := &source{File: f, abs: abs, url: base.String(), owner: map[*Value]*resource{}}
 	root := &resource{source: s, base: base, draft: draft2020, anchors: map[string]string{}}
 	s.resources = map[string]*resource{s.url: root}
-	if err := checkNumbers(f.Root); err != nil {
-		return nil, err
-	}
 	if name, ok := f.Root.Get("$schema").Text(); ok {
 		if d, official := draftNamed(name); official && d == 0 {
 			return nil, Errorf(f.Root.Get("$schema").Pos, "%q is not a supported draft; use draft 4, 6, 7, 2019-09 or 2020-12", name)
@@ -78,32 +74,12 @@ func newSource(f *File, abs string) (*source, error) {
 	return s, nil
 }
 
-func checkNumbers(v *Value) error {
-	if v.isNumber() {
-		_, exponent, _ := strings.Cut(strings.ToLower(v.Raw), "e")
-		if n, _ := strconv.Atoi(exponent); n > maxExponent || n < -maxExponent || len(v.Raw) > maxExponent {
-			return Errorf(v.Pos, "a number in a schema may have at most %d digits, and an exponent of at most as much", maxExponent)
-		}
-	}
-	for _, item := range v.Items {
-		if err := checkNumbers(item); err != nil {
-			return err
-		}
-	}
-	for _, m := range v.Members {
-		if err := checkNumbers(m.Value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // prepare converts a schema, or an array of them, for the compiler, and notes
 // its identifiers and references. Unknown keywords count as schemas, since a
 // reference may lead into them. It leaves out what the meta-schemas refuse
 // although it is common and its meaning is plain.
 func (s *source) prepare(v *Value, pointer string, res *resource) any {
-	if v.isArray() {
+	if v.IsArray() {
 		items := make([]any, len(v.Items))
 		for i, item := range v.Items {
 			items[i] = s.prepare(item, pointer+"/"+strconv.Itoa(i), res)
@@ -130,7 +106,7 @@ func (s *source) prepare(v *Value, pointer string, res *resource) any {
 				schemas[entry.Name] = s.prepare(entry.Value, prefix+wire.PointerTo(entry.Name), res)
 			}
 			object[m.Name] = schemas
-		case (k.role == applicator || !known) && (m.Value.IsObject() || m.Value.isArray()):
+		case (k.role == applicator || !known) && (m.Value.IsObject() || m.Value.IsArray()):
 			object[m.Name] = s.prepare(m.Value, below(), res)
 		default:
 			s.prepareKeyword(object, m, res)
@@ -145,7 +121,7 @@ func (s *source) prepare(v *Value, pointer string, res *resource) any {
 // mayHoldSchemas reports whether a reference could sensibly lead into an annotation.
 func mayHoldSchemas(m Member) bool {
 	if m.Name == "examples" {
-		return m.Value.isArray()
+		return m.Value.IsArray()
 	}
 	return m.Value.IsObject()
 }
@@ -169,12 +145,12 @@ func (s *source) prepareKeyword(object map[string]any, m Member, res *resource) 
 		delete(object, name) // a label that schema generators write, and no identifier
 	case name == "format" && isText:
 		s.formats = append(s.formats, text)
-	case name == "required" && m.Value.isArray() && len(m.Value.Items) == 0:
+	case name == "required" && m.Value.IsArray() && len(m.Value.Items) == 0:
 		delete(object, name)
-	case (name == "required" || name == "enum" || name == "type") && m.Value.isArray():
-		object[name] = plainItems(m.Value.distinct())
-	case keywords[name].role == count && m.Value.isNumber():
-		if n, ok := new(big.Rat).SetString(m.Value.Raw); ok && n.Cmp(big.NewRat(math.MaxInt, 1)) > 0 {
+	case (name == "required" || name == "enum" || name == "type") && m.Value.IsArray():
+		object[name] = plainItems(jsonvalue.Distinct(m.Value.Items))
+	case keywords[name].role == count && m.Value.IsNumber():
+		if m.Value.Rat().Cmp(big.NewRat(math.MaxInt, 1)) > 0 {
 			object[name] = json.Number(strconv.Itoa(math.MaxInt)) // it would wrap around
 		}
 	}
@@ -220,31 +196,30 @@ func (s *source) identify(v *Value, pointer string, parent *resource) *resource 
 // if it differs and something refers to it.
 func (s *source) register(res *resource, v *Value) {
 	if first := s.resources[res.base.String()]; first != nil {
-		if original, _ := s.Root.Find(first.pointer); first.rival == nil && original.canonical() != v.canonical() {
+		if original, _ := s.Root.Find(first.pointer); first.rival == nil && original.Canonical() != v.Canonical() {
 			first.rival = v
 		}
-		res.base.RawQuery, res.repeats = "repeat="+strconv.Itoa(v.Offset), true
+		res.base.RawQuery, res.repeats = "repeat="+strconv.Itoa(len(s.resources)), true
 	}
 	s.resources[res.base.String()] = res
 }
 
 // plain converts a value to the form that the compiler reads.
 func plain(v *Value) any {
-	switch v.Raw[0] {
-	case '{':
+	switch v.Kind {
+	case wire.Object:
 		object := make(map[string]any, len(v.Members))
 		for _, m := range v.Members {
 			object[m.Name] = plain(m.Value)
 		}
 		return object
-	case '[':
+	case wire.Array:
 		return plainItems(v.Items)
-	case '"':
-		text, _ := v.Text()
-		return text
-	case 't', 'f':
-		return v.isTrue()
-	case 'n':
+	case wire.String:
+		return v.Str()
+	case wire.Boolean:
+		return v.IsTrue()
+	case wire.Null:
 		return nil
 	}
 	return json.Number(v.Raw)

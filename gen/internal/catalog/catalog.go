@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/mod/modfile"
 
@@ -26,6 +27,7 @@ const (
 	InvalidDir  = "examples/invalid"
 	ReleasedDir = "released"
 	ProfileFile = "envelope.schema.json"
+	PolicyFile  = "policy.json"
 )
 
 // Catalog is a loaded catalog. Its paths use forward slashes, and start where
@@ -37,6 +39,7 @@ type Catalog struct {
 	Profile   *schema.Document // nil if the catalog has none
 	Versions  []Entry          // by domain, event and major version
 
+	policy       Policy // of the versions that have no policy.json
 	ignoredLints []string
 	loader       schema.Loader
 }
@@ -49,7 +52,7 @@ type Entry struct {
 	typePos schema.Pos
 }
 
-// Each loads the versions, as many at once as there are cores, and returns what f makes of each.
+// Each loads the versions in parallel, and returns the result of f for each.
 func Each[R any](c *Catalog, f func(*Version) (R, error)) ([]R, error) {
 	return parallel.Map(c.Versions, func(e Entry) (none R, err error) {
 		v, err := c.Load(e.ID)
@@ -72,7 +75,7 @@ func Open(dir string) (*Catalog, error) {
 		return nil, err
 	}
 	var err error
-	if c.Profile, err = c.loadOptional(c.Path(SchemasDir, ProfileFile)); err != nil {
+	if c.Profile, err = c.loadProfile(c.Path(SchemasDir)); err != nil {
 		return nil, err
 	}
 	ids, err := c.discover()
@@ -96,7 +99,11 @@ func Open(dir string) (*Catalog, error) {
 func above(dir, name string) (string, bool) {
 	abs, err := filepath.Abs(dir)
 	for ; err == nil; abs, dir = filepath.Dir(abs), filepath.Join(dir, "..") {
-		if _, err := os.Stat(filepath.Join(abs, name)); err == nil {
+		if found, err := os.Stat(filepath.Join(abs, name)); err == nil {
+			// Inside a symlinked folder, ".." leads to the parent of the link's target.
+			if relative, err := os.Stat(filepath.Join(dir, name)); err != nil || !os.SameFile(found, relative) {
+				dir = abs
+			}
 			return filepath.ToSlash(dir), true
 		}
 		if abs == filepath.Dir(abs) {
@@ -109,11 +116,33 @@ func above(dir, name string) (string, bool) {
 // Path returns the path of something in the catalog's folder.
 func (c *Catalog) Path(names ...string) string { return path.Join(c.Dir, path.Join(names...)) }
 
-func (c *Catalog) loadOptional(path string) (*schema.Document, error) {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// loadProfile loads the envelope profile in a folder, and returns nil if there is none.
+func (c *Catalog) loadProfile(dir string) (*schema.Document, error) {
+	file, err := findSchema(dir, ProfileFile)
+	if file == "" {
+		return nil, err
 	}
-	return c.loader.Load(path)
+	return c.loader.Load(file)
+}
+
+// spellings returns the names that a schema file may have, given its name in JSON.
+func spellings(jsonName string) []string {
+	stem := strings.TrimSuffix(jsonName, ".json")
+	return []string{jsonName, stem + ".yaml", stem + ".yml"}
+}
+
+// findSchema returns the path of a schema in dir, whether it is JSON or YAML, and "" if there is none.
+func findSchema(dir, jsonName string) (found string, err error) {
+	for _, name := range spellings(jsonName) {
+		if _, err := os.Lstat(path.Join(dir, name)); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if found != "" {
+			return "", fmt.Errorf("%s: %s is the same schema in another format; keep one of the two", found, name)
+		}
+		found = path.Join(dir, name)
+	}
+	return found, nil
 }
 
 // ImportPath returns the import path of a folder, from the enclosing go.mod, and "" if there is none.

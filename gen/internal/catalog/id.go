@@ -62,7 +62,7 @@ func ParseID(folder string) (ID, error) {
 }
 
 // discover lists the versions. A payload schema anywhere else is an error,
-// since its author surely expects code for it.
+// because its author expects code for it.
 func (c *Catalog) discover() ([]ID, error) {
 	var ids []ID
 	var errs []error
@@ -72,13 +72,14 @@ func (c *Catalog) discover() ([]ID, error) {
 		entries, err := os.ReadDir(dir)
 		errs = append(errs, err)
 		id, misnamed := ParseID(folder)
-		switch hasPayload := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == schema.PayloadFile }); {
-		case hasPayload && misnamed == nil:
+		payload := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return slices.Contains(spellings(schema.PayloadFile), e.Name()) })
+		switch {
+		case payload >= 0 && misnamed == nil:
 			ids = append(ids, id)
 			return
 		case strings.HasPrefix(folder+"/", "common/"):
-		case hasPayload:
-			errs = append(errs, fmt.Errorf("%s: %w", path.Join(dir, schema.PayloadFile), misnamed))
+		case payload >= 0:
+			errs = append(errs, fmt.Errorf("%s: %w", path.Join(dir, entries[payload].Name()), misnamed))
 			return
 		case misnamed == nil && len(entries) > 0:
 			errs = append(errs, fmt.Errorf("%s: %s is missing; add it, or delete the folder", dir, schema.PayloadFile))

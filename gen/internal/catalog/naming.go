@@ -5,24 +5,24 @@ import (
 	"regexp"
 )
 
-// Other names load, so that a contract which exists can be described; `check` reports them.
+// Other names load, so that an existing contract can be described; `check` reports them.
 var (
-	usualPrefix = regexp.MustCompile(`^[a-z][a-z0-9_-]*(\.[a-z0-9][a-z0-9_-]*)+$`)
-	usualName   = regexp.MustCompile(`^[a-z][a-z0-9]*([_-][a-z0-9]+)*$`)
+	conventionalPrefix = regexp.MustCompile(`^[a-z][a-z0-9_-]*(\.[a-z0-9][a-z0-9_-]*)+$`)
+	conventionalName   = regexp.MustCompile(`^[a-z][a-z0-9]*([_-][a-z0-9]+)*$`)
 )
 
-// CheckPrefix returns an error if a type prefix is not as the convention has it.
+// CheckPrefix returns an error if a type prefix does not follow the naming convention.
 func CheckPrefix(prefix string) error {
-	if !usualPrefix.MatchString(prefix) {
+	if !conventionalPrefix.MatchString(prefix) {
 		return fmt.Errorf("the type prefix %q is not a reverse DNS name in lower case; use one such as com.example.shop", prefix)
 	}
 	return nil
 }
 
-// CheckNaming returns an error if a version's folder is not named as the convention has it.
+// CheckNaming returns an error if a version's folder does not follow the naming convention.
 func (id ID) CheckNaming() error {
 	for _, name := range []string{id.Domain, id.Event} {
-		if !usualName.MatchString(name) {
+		if !conventionalName.MatchString(name) {
 			return fmt.Errorf("%q is not a name in lower case; use words joined by - or _, as in order/line-added/v1", name)
 		}
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,21 +22,23 @@ type Version struct {
 	Revision
 	TypePos schema.Pos // where a profile fixes the type, or else the payload's start
 
-	catalog  *Catalog
-	releases func() ([]*Revision, error)
-	frozen   func() (snapshot, error)
+	catalog     *Catalog
+	payloadFile string
+	releases    func() ([]*Revision, error)
+	snapshot    func() (snapshot, error)
 }
 
 // Revision is the state of a version: as it is now, or as a release froze it.
 type Revision struct {
 	ID
 	Number   int    // of the release; 0 for the working files
-	Digest   string // of the release
 	Dir      string // the folder that holds the payload schema and examples/
 	Type     string
 	Name     string // prefix.domain.event, which all versions of the event share
 	Payload  *schema.Document
 	Profiles []*schema.Document // the catalog's, then the version's own; all apply
+	Policy   Policy
+	Record   // empty for the working files
 
 	planned sync.Once
 	plan    *plan.Plan
@@ -48,8 +51,11 @@ func (c *Catalog) Load(id ID) (*Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.releases, v.frozen = sync.OnceValues(v.loadReleases), sync.OnceValues(v.freeze)
-	v.Payload, err = c.loader.Load(path.Join(v.Dir, schema.PayloadFile))
+	if err := v.readPolicy(); err != nil {
+		return nil, err
+	}
+	v.releases, v.snapshot = sync.OnceValues(v.loadReleases), sync.OnceValues(v.takeSnapshot)
+	v.Payload, err = c.loader.Load(v.payloadFile)
 	return v, err
 }
 
@@ -66,12 +72,16 @@ func (c *Catalog) loadProfiles(id ID) (*Version, error) {
 	v := &Version{catalog: c}
 	v.ID, v.Dir = id, c.Path(SchemasDir, id.String())
 	v.Name, v.Type = c.Names(id)
-	own, err := c.loadOptional(path.Join(v.Dir, ProfileFile))
+	own, err := c.loadProfile(v.Dir)
 	if err != nil {
 		return nil, err
 	}
+	if v.payloadFile, err = findSchema(v.Dir, schema.PayloadFile); err != nil {
+		return nil, err
+	}
+	v.payloadFile = cmp.Or(v.payloadFile, path.Join(v.Dir, schema.PayloadFile))
 	v.Profiles = slices.DeleteFunc([]*schema.Document{c.Profile, own}, func(d *schema.Document) bool { return d == nil })
-	v.TypePos = finding.Start(path.Join(v.Dir, schema.PayloadFile))
+	v.TypePos = finding.Start(v.payloadFile)
 	if own == nil {
 		return v, nil
 	}
@@ -115,10 +125,10 @@ func (r *Revision) Documents() []*schema.Document {
 	return append([]*schema.Document{r.Payload}, r.Profiles...)
 }
 
-// Examples returns the paths of the whole events that must pass, in order.
+// Examples returns the paths of the example events that must be accepted, in order.
 func (r *Revision) Examples() ([]string, error) { return jsonFiles(path.Join(r.Dir, ExamplesDir)) }
 
-// InvalidExamples returns the paths of those that must be refused.
+// InvalidExamples returns the paths of the example events that must be refused.
 func (r *Revision) InvalidExamples() ([]string, error) {
 	return jsonFiles(path.Join(r.Dir, InvalidDir))
 }

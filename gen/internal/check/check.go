@@ -74,7 +74,7 @@ func Catalog(c *catalog.Catalog, past *Past) ([]finding.Finding, generate.Output
 	if err == nil && !slices.ContainsFunc(versions, func(v checked) bool { return v.edited }) {
 		output, err = generate.Catalog(c, parts)
 	}
-	return c.Heeded(slices.Concat(findings, lintPrefix(c), lintKeys(keys))), output, err
+	return c.WithoutIgnoredLints(slices.Concat(findings, lintPrefix(c), lintKeys(keys))), output, err
 }
 
 func version(v *catalog.Version, past *Past) ([]finding.Finding, error) {
@@ -84,7 +84,7 @@ func version(v *catalog.Version, past *Past) ([]finding.Finding, error) {
 	}
 	releases, err := v.Releases()
 	if edited, ok := errors.AsType[*catalog.EditedError](err); ok {
-		return append(findings, finding.New(finding.Start(edited.Path), ruleReleaseEdited, "%s", edited.Message())), nil
+		return append(findings, finding.New(finding.Start(edited.Path), ruleReleaseEdited, "%s", edited.Message)), nil
 	}
 	if err != nil {
 		return nil, err

@@ -148,7 +148,7 @@ func (p *Past) version(id catalog.ID) (*catalog.Version, error) {
 	}
 	v, err := p.catalog.Load(id)
 	if err == nil {
-		v.Digest, err = v.Sum() // with it, an unchanged version needs no comparing
+		v.Content, err = v.ContentDigest() // with it, an unchanged version needs no comparing
 	}
 	if err != nil {
 		return nil, p.explain(err)

@@ -21,7 +21,7 @@ func policy(v *catalog.Version, baselines []baseline) ([]finding.Finding, error)
 	if len(baselines) == 0 {
 		return nil, nil
 	}
-	digest, err := v.Sum()
+	digest, err := v.ContentDigest()
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func policy(v *catalog.Version, baselines []baseline) ([]finding.Finding, error)
 	var findings []finding.Finding
 	labels := map[identity][]string{}
 	for _, old := range baselines {
-		if old.Digest == digest {
+		if old.Content == digest {
 			continue
 		}
 		breaks, err := compare(old.Revision, v)
@@ -54,7 +54,7 @@ func policy(v *catalog.Version, baselines []baseline) ([]finding.Finding, error)
 			findings[i].Message = v.ID.String() + " " + findings[i].Message
 		}
 	}
-	if baselines[len(baselines)-1].Digest == digest { // no member is new
+	if baselines[len(baselines)-1].Content == digest { // no member is new
 		return findings, nil
 	}
 	unproven, err := unprovenMembers(v, baselines)

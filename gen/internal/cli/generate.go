@@ -37,7 +37,7 @@ It touches only files that it generated, and if it fails the old ones stay.`,
 			if err := regenerate(cmd, c, output); err != nil {
 				return err
 			}
-			return printFindings(cmd, c.Heeded(generate.Warnings(parts)))
+			return printFindings(cmd, c.WithoutIgnoredLints(generate.Warnings(parts)))
 		},
 	}
 }

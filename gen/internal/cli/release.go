@@ -2,16 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/check"
-	"github.com/eventcontract/eventcontract/gen/internal/generate"
 )
 
 func newReleaseCommand() *cobra.Command {
@@ -52,40 +48,32 @@ func runRelease(cmd *cobra.Command, names []string) error {
 		fmt.Fprintln(cmd.OutOrStdout(), "nothing was released")
 		return err
 	}
-	// This goes first, so that nothing is frozen that cannot be generated. Freezing changes no generated file.
-	if err := regenerate(cmd, c, generated); err != nil {
-		return err
-	}
-	type release struct {
-		id    catalog.ID
-		dir   string
-		files map[string][]byte
-	}
-	releases, err := catalog.Each(c, func(v *catalog.Version) (r release, err error) {
-		if r.id = v.ID; len(chosen) == 0 || chosen[v.ID] {
-			r.dir, r.files, err = v.NextRelease()
+	releases, err := catalog.Each(c, func(v *catalog.Version) (*catalog.PendingRelease, error) {
+		if len(chosen) > 0 && !chosen[v.ID] {
+			return nil, nil
 		}
-		return r, err
+		return v.NextRelease(nil)
 	})
 	if err != nil {
 		return err
 	}
-	var changes []generate.Change
-	var report []string
-	for _, r := range releases {
-		for _, name := range slices.Sorted(maps.Keys(r.files)) {
-			changes = append(changes, generate.Change{Path: path.Join(r.dir, name), Action: generate.Create, Text: r.files[name]})
-		}
-		if r.files != nil {
-			report = append(report, fmt.Sprintf("released %s as %s", r.id, r.dir))
-		}
-	}
-	if err := generate.Apply(changes); err != nil {
+	releases = slices.DeleteFunc(releases, func(r *catalog.PendingRelease) bool { return r == nil })
+	if err := catalog.WriteReleases(releases); err != nil {
 		return err
 	}
-	if report == nil {
-		report = []string{"nothing has changed since the last release"}
+	if len(releases) > 0 {
+		if _, generated, err = check.Catalog(c, nil); err != nil {
+			return err
+		}
 	}
-	fmt.Fprintln(cmd.OutOrStdout(), strings.Join(report, "\n"))
+	if err := regenerate(cmd, c, generated); err != nil {
+		return err
+	}
+	for _, r := range releases {
+		fmt.Fprintf(cmd.OutOrStdout(), "released %s as %s\n", r.ID, r.Dir)
+	}
+	if len(releases) == 0 {
+		fmt.Fprintln(cmd.OutOrStdout(), "nothing has changed since the last release")
+	}
 	return nil
 }

@@ -1,0 +1,158 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// snapshot is the working files as a release would hold them. They refer only
+// to each other, because shared files are copied into refs/.
+type snapshot struct {
+	files    map[string][]byte
+	manifest manifest // without the record of the release
+}
+
+// ContentDigest returns the [Record.Content] that a release of the working files would have.
+func (v *Version) ContentDigest() (string, error) {
+	now, err := v.snapshot()
+	return now.manifest.contentDigest(), err
+}
+
+func (v *Version) takeSnapshot() (snapshot, error) {
+	ownFiles := slices.Concat(spellings(schema.PayloadFile), spellings(ProfileFile))
+	place := func(file string) string {
+		if name := Rel(v.Dir, file); slices.Contains(ownFiles, name) {
+			return name
+		}
+		return path.Join("refs", strings.ReplaceAll(Rel(v.catalog.Path(SchemasDir), file), "../", "_up/"))
+	}
+	m := manifest{
+		Format: releaseFormat, Type: v.Type, Name: v.Name, Payload: place(v.payloadFile), Profiles: []string{},
+		Tolerate: toleranceWords(v.Policy.Tolerance), Files: map[string]string{},
+	}
+	files := v.Payload.Relocated(place)
+	for _, profile := range v.Profiles {
+		maps.Copy(files, profile.Relocated(place))
+		m.Profiles = append(m.Profiles, place(profile.Files[0].Path))
+	}
+	examples, err := v.Examples()
+	if err != nil {
+		return snapshot{}, err
+	}
+	for _, example := range examples {
+		if files[Rel(v.Dir, example)], err = schema.ReadText(example); err != nil {
+			return snapshot{}, err
+		}
+	}
+	for name, text := range files {
+		m.Files[name] = digest(text)
+	}
+	return snapshot{files, m}, nil
+}
+
+// PendingRelease is a release that has not been written yet.
+type PendingRelease struct {
+	ID       ID
+	Dir      string
+	Draft    bool // policy.json still marks the version as a draft
+	Accepted *Acceptance
+
+	files map[string][]byte
+}
+
+// NextRelease prepares the version's next release. It returns nil if nothing
+// has changed since the latest one and there is no break to put on record.
+func (v *Version) NextRelease(accepted *Acceptance) (*PendingRelease, error) {
+	if same, err := v.Unchanged(); err != nil || same != nil && accepted == nil {
+		return nil, err
+	}
+	releases, err := v.Releases()
+	if err != nil {
+		return nil, err
+	}
+	now, err := v.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	m, files := now.manifest, maps.Clone(now.files)
+	m.Compatibility, m.OldestReader, m.OldestWriter = v.Policy.Compatibility, v.Policy.OldestReader, v.Policy.OldestWriter
+	m.Accepted = accepted
+	if len(releases) > 0 {
+		m.Previous = releases[len(releases)-1].Digest
+	}
+	files[schema.ReleaseFile], err = m.encode()
+	return &PendingRelease{v.ID, v.ReleaseDir(len(releases) + 1), v.Policy.Draft, accepted, files}, err
+}
+
+// stagingPrefix starts the name of the hidden folder that a release is written in.
+const stagingPrefix = ".staging-"
+
+// WriteReleases writes all the releases or, if it fails, none. Each is written
+// in a hidden folder and then renamed, so even a process that is killed leaves
+// no partial release.
+func WriteReleases(releases []*PendingRelease) (err error) {
+	var written []string // where each release is at the moment
+	defer func() {
+		for i := 0; err != nil && i < len(written); i++ {
+			err = errors.Join(err, os.RemoveAll(written[i]))
+		}
+	}()
+	for _, r := range releases {
+		staging := path.Join(path.Dir(r.Dir), fmt.Sprint(stagingPrefix, os.Getpid()))
+		if err := r.removeLeftovers(staging); err != nil {
+			return err
+		}
+		written = append(written, staging)
+		if err := r.writeTo(staging); err != nil {
+			return err
+		}
+	}
+	for i, r := range releases {
+		if err := os.Rename(written[i], r.Dir); err != nil {
+			return err
+		}
+		written[i] = r.Dir
+	}
+	return nil
+}
+
+// removeLeftovers deletes what an interrupted release left behind. It first
+// moves each staging folder to its own, so that a release which is still
+// running fails instead of publishing a part of its files.
+func (r *PendingRelease) removeLeftovers(staging string) error {
+	entries, err := readOptionalDir(path.Dir(r.Dir))
+	err = errors.Join(err, os.RemoveAll(staging))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), stagingPrefix) && os.Rename(path.Join(path.Dir(r.Dir), entry.Name()), staging) == nil {
+			err = errors.Join(err, os.RemoveAll(staging))
+		}
+	}
+	if isVacant(r.Dir) {
+		err = errors.Join(err, os.RemoveAll(r.Dir))
+	}
+	return err
+}
+
+func (r *PendingRelease) writeTo(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name, text := range r.files {
+		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), root.WriteFile(name, text, 0o666)); err != nil {
+			return fmt.Errorf("%s: %w", r.Dir, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,179 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// releaseFormat is the format of the release.json that this tool writes.
+// Format 1 has only format, type, name, profiles, files and digest.
+const releaseFormat = 2
+
+// manifest is the release.json of a frozen revision. Its paths are relative to the revision's folder.
+type manifest struct {
+	Format   int               `json:"format"`
+	Type     string            `json:"type"`
+	Name     string            `json:"name"`
+	Payload  string            `json:"payload"`
+	Profiles []string          `json:"profiles"`
+	Tolerate []string          `json:"tolerate,omitempty"`
+	Files    map[string]string `json:"files"` // the digest of each file's text
+
+	Previous      string        `json:"previous,omitempty"` // the digest of the release before this one
+	Compatibility Compatibility `json:"compatibility"`
+	OldestReader  int           `json:"oldestReader,omitempty"`
+	OldestWriter  int           `json:"oldestWriter,omitempty"`
+	Accepted      *Acceptance   `json:"accepted,omitempty"`
+
+	Digest string `json:"digest"` // of all the above
+}
+
+// Acceptance is the record of the breaks that a revision was released with.
+type Acceptance struct {
+	Reason   string            `json:"reason"`
+	Findings []AcceptedFinding `json:"findings"`
+}
+
+// AcceptedFinding is one accepted break.
+type AcceptedFinding struct {
+	Rule    string `json:"rule"`
+	Against string `json:"against"` // such as "releases 1-3", or a git revision
+	Pointer string `json:"pointer"`
+	Message string `json:"message"`
+	// Replay is set if the revision refuses some messages of earlier ones.
+	Replay bool `json:"replay,omitempty"`
+}
+
+// digest takes text from schema.ReadText, so neither line endings nor the encoding affect it.
+func digest(text []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(text)) }
+
+// contentDigest covers all that decides how readers and writers behave. It is
+// also the whole digest of a release in format 1.
+func (m *manifest) contentDigest() string {
+	lines := slices.Concat([]string{"1", m.Type, m.Name}, m.Profiles, m.Tolerate)
+	for _, name := range slices.Sorted(maps.Keys(m.Files)) {
+		lines = append(lines, m.Files[name]+" "+name)
+	}
+	return digest([]byte(strings.Join(lines, "\n")))
+}
+
+// fullDigest covers the content and the record of how it was released.
+func (m *manifest) fullDigest() string {
+	if m.Format == 1 {
+		return m.contentDigest()
+	}
+	fields := []string{
+		strconv.Itoa(m.Format), m.contentDigest(), m.Payload, m.Previous,
+		string(m.Compatibility), strconv.Itoa(m.OldestReader), strconv.Itoa(m.OldestWriter),
+	}
+	if m.Accepted != nil {
+		fields = append(fields, m.Accepted.Reason)
+		for _, f := range m.Accepted.Findings {
+			fields = append(fields, f.Rule, f.Against, f.Pointer, f.Message, strconv.FormatBool(f.Replay))
+		}
+	}
+	var text []byte
+	for _, field := range fields {
+		text = fmt.Appendf(text, "%d:%s", len(field), field)
+	}
+	return digest(text)
+}
+
+// encode returns the text of release.json.
+func (m manifest) encode() ([]byte, error) {
+	m.Digest = m.fullDigest()
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(m)
+	return text.Bytes(), err
+}
+
+// EditedError says that a frozen file is not as it was released.
+type EditedError struct {
+	Path    string
+	Message string // the cause and the way out
+}
+
+func (e *EditedError) Error() string { return e.Path + ": " + e.Message }
+
+func edited(file, what string) error {
+	return &EditedError{file, "a release is frozen, but this file was " + what + "; undo that, and make the change in the version's own folder. " +
+		"After a merge, restore the whole release from one branch and run release again"}
+}
+
+// MergeAdvice says what to do when two branches have each made the release in
+// dir. The release on the branch named by ref is the one to keep.
+func MergeAdvice(dir, ref string) string {
+	return fmt.Sprintf("two branches each made release %[1]s; keep the one that was merged first: merge the version's own files, "+
+		"delete %[2]s and any later release of your branch, run `git checkout %[3]s -- %[4]s`, and run release again to give your edit the next number",
+		path.Base(dir), dir, ref, path.Dir(dir))
+}
+
+// readManifest reads the manifest in a release's folder and verifies the
+// release's files. If one was edited, the error is an *EditedError.
+func readManifest(dir string) (*manifest, error) {
+	file := path.Join(dir, schema.ReleaseFile)
+	text, err := schema.ReadText(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, &EditedError{file, "this file of a frozen release was deleted; restore it or, if the release was interrupted, delete " + dir + " and run release again"}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if bytes.Contains(text, []byte("\n<<<<<<<")) {
+		return nil, &EditedError{file, MergeAdvice(dir, "origin/main")}
+	}
+	var m manifest
+	err = json.Unmarshal(text, &m)
+	if m.Format > releaseFormat {
+		return nil, fmt.Errorf("%s: format %d is from a later eventcontract; upgrade the tool", file, m.Format)
+	}
+	if m.Format == 1 { // its digest covers no other field
+		m = manifest{Format: 1, Type: m.Type, Name: m.Name, Profiles: m.Profiles, Files: m.Files, Digest: m.Digest}
+	}
+	if err != nil || m.Digest != m.fullDigest() {
+		return nil, edited(file, "changed")
+	}
+	m.Payload, m.Compatibility = cmp.Or(m.Payload, schema.PayloadFile), cmp.Or(m.Compatibility, Full)
+	return &m, m.verifyFiles(dir)
+}
+
+func (m *manifest) verifyFiles(dir string) error {
+	for _, name := range slices.Sorted(maps.Keys(m.Files)) {
+		file := path.Join(dir, name)
+		switch text, err := schema.ReadText(file); {
+		case errors.Is(err, fs.ErrNotExist):
+			return edited(file, "deleted")
+		case err != nil:
+			return err
+		case digest(text) != m.Files[name]:
+			return edited(file, "changed")
+		}
+	}
+	return filepath.WalkDir(dir, func(found string, _ fs.DirEntry, err error) error {
+		if name := Rel(dir, found); IsSchemaFile(name) && name != schema.ReleaseFile && m.Files[name] == "" {
+			return edited(path.Join(dir, name), "added")
+		}
+		return err
+	})
+}
+
+// IsSchemaFile reports whether a file's name ends like that of a JSON or YAML file.
+func IsSchemaFile(name string) bool {
+	return slices.Contains(spellings(".json"), path.Ext(name))
+}

@@ -13,7 +13,8 @@ import (
 	"sync"
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -40,9 +41,11 @@ type Revision struct {
 	Policy   Policy
 	Record   // empty for the working files
 
-	planned sync.Once
-	plan    *plan.Plan
-	planErr error
+	Tolerance model.Tolerance // what the revision's readers keep
+
+	built  sync.Once
+	golang *golang.Package
+	err    error
 }
 
 // Load reads the folder of one version.
@@ -112,12 +115,25 @@ func fixedType(profile *schema.Document) *schema.Node {
 	return nil
 }
 
-// Plan returns the revision's Go types and rules, which are decided on first use.
-func (r *Revision) Plan() (*plan.Plan, error) {
-	r.planned.Do(func() {
-		r.plan, r.planErr = plan.Build(plan.Input{Package: r.Package(), Type: r.Type, Name: r.Name, Payload: r.Payload, Profiles: r.Profiles})
+// Go returns the revision's model with its Go names. It is built on first use.
+func (r *Revision) Go() (*golang.Package, error) {
+	r.built.Do(func() {
+		var m *model.Model
+		m, r.err = model.Build(model.Input{Type: r.Type, Name: r.Name, Payload: r.Payload, Profiles: r.Profiles, Tolerance: r.Tolerance})
+		if r.err == nil {
+			r.golang, r.err = golang.New(m, r.Package())
+		}
 	})
-	return r.plan, r.planErr
+	return r.golang, r.err
+}
+
+// Model returns what the revision's events hold.
+func (r *Revision) Model() (*model.Model, error) {
+	p, err := r.Go()
+	if err != nil {
+		return nil, err
+	}
+	return p.Model, nil
 }
 
 // Documents returns the payload's schema and the profiles.

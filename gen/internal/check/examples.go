@@ -22,7 +22,7 @@ type verdict struct {
 
 // replay reads examples byte for byte, as the generated contract test does.
 func replay(v *catalog.Version, list func() ([]string, error)) ([]verdict, error) {
-	p, err := v.Plan()
+	p, err := v.Model()
 	if err != nil {
 		return nil, err
 	}

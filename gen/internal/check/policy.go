@@ -84,7 +84,7 @@ func compare(old *catalog.Revision, v *catalog.Version) ([]finding.Finding, erro
 		}
 		findings = append(findings, f)
 	}
-	source, err := sourceBreaks(old, v)
+	source, err := sourceBreaks(old, &v.Revision)
 	if err != nil {
 		return nil, err
 	}

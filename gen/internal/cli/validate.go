@@ -67,7 +67,7 @@ func newJudge(payloadType string) (judge traffic.Judge, err error) {
 		return judge, err
 	}
 	spec := func(v *catalog.Version) (*eventcontract.Spec, error) {
-		p, err := v.Plan()
+		p, err := v.Model()
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/instance"
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -41,13 +41,13 @@ func (a *aligner) compareRanges(p pair, old, heir instance.Variant) {
 // goInteger asks the plan what holds the integers of a variant.
 func (a *aligner) goInteger(v instance.Variant) goInteger {
 	integers := &schema.Document{Root: &schema.Node{Kinds: wire.Integer, AllOf: v.Sure}}
-	if p, err := plan.Build(plan.Input{Payload: integers}); err == nil { // or else no code exists
+	if p, err := model.Build(model.Input{Payload: integers}); err == nil { // or else no code exists
 		t := cmp.Or(p.Root.Elem.Type, p.Root)
 		switch t.Form {
-		case plan.Int:
-			return goInteger{t.Underlying(), a.writer.Between(big.NewRat(math.MinInt64, 1), big.NewRat(math.MaxInt64, 1))}
-		case plan.Uint:
-			return goInteger{t.Underlying(), a.writer.Between(new(big.Rat), new(big.Rat).SetUint64(math.MaxUint64))}
+		case model.Int:
+			return goInteger{"int64", a.writer.Between(big.NewRat(math.MinInt64, 1), big.NewRat(math.MaxInt64, 1))}
+		case model.Uint:
+			return goInteger{"uint64", a.writer.Between(new(big.Rat), new(big.Rat).SetUint64(math.MaxUint64))}
 		default:
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eventcontract/eventcontract/gen/internal/instance"
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -23,7 +23,7 @@ func TestTheProverKnowsAllThatGeneratedTypesCanHold(t *testing.T) {
 		d := dice{rand.New(rand.NewPCG(seed, 2))}
 		text := marshal(t, d.shaped(1+int(seed%3)))
 		doc := parse(t, "schema.json", string(text))
-		p, err := plan.Build(plan.Input{Payload: doc})
+		p, err := model.Build(model.Input{Payload: doc})
 		require.NoError(t, err, "%s", text)
 		reading := instance.NewSolver().Read(instance.Writer)
 		written := reading.Declared(instance.Roots(doc), instance.Place{})
@@ -45,16 +45,16 @@ func TestTheProverKnowsAllThatGeneratedTypesCanHold(t *testing.T) {
 }
 
 // canHold reports whether a valid value can be set in a Go type, with no unknown members.
-func canHold(p *plan.Plan, t *plan.Type, v *instance.Value) bool {
+func canHold(p *model.Model, t *model.Type, v *instance.Value) bool {
 	switch {
-	case v.Kind != wire.Object && v.Kind != wire.Array, t.Form == plan.Raw, t.Other != nil && v.Kind != wire.Object:
+	case v.Kind != wire.Object && v.Kind != wire.Array, t.Form == model.Raw, t.NonObject != nil && v.Kind != wire.Object:
 		return true
-	case t.Form == plan.Wrapper:
+	case t.Form == model.Wrapper:
 		return canHold(p, t.Elem.Type, v)
-	case t.Form == plan.Union:
+	case t.Form == model.Union:
 		choice := p.Table.Rules[t.Choice]
 		for i, variant := range t.Variants {
-			rule := cmp.Or(variant.Type.Rule, variant.Type.Rest)
+			rule := cmp.Or(variant.Type.Rule, variant.Type.Residual)
 			if branches := slices.Concat(choice.AnyOf, choice.OneOf); branches != nil {
 				rule = branches[i]
 			}
@@ -63,13 +63,13 @@ func canHold(p *plan.Plan, t *plan.Type, v *instance.Value) bool {
 			}
 		}
 		return false
-	case t.Form != plan.Slice && v.Kind == wire.Array, t.Form != plan.Struct && t.Form != plan.Map && v.Kind == wire.Object:
+	case t.Form != model.Slice && v.Kind == wire.Array, t.Form != model.Struct && t.Form != model.Map && v.Kind == wire.Object:
 		return false
 	}
 	for i, part := range v.Items {
 		holder := t.Elem.Type
-		if t.Form == plan.Struct {
-			if at := slices.IndexFunc(t.Fields, func(f *plan.Field) bool { return f.Member == v.Names[i] }); at >= 0 {
+		if t.Form == model.Struct {
+			if at := slices.IndexFunc(t.Fields, func(f *model.Field) bool { return f.Member == v.Names[i] }); at >= 0 {
 				holder = t.Fields[at].Type
 			} else if t.Keys != 0 && !p.Table.Rules.AcceptsString(t.Keys, v.Names[i]) {
 				return false

@@ -3,27 +3,28 @@ package emit
 import (
 	"slices"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
 // hasKey reports whether a type holds the members of x-key.
-func hasKey(t *plan.Type) bool {
-	return t.Key != nil || t.Form == plan.Union && hasKey(t.Variants[0].Type)
+func hasKey(t *golang.Type) bool {
+	return t.Key != nil || t.Form == model.Union && hasKey(t.Variants[0].Type)
 }
 
 // writeKey writes each value of x-key in the one spelling that equal values share.
-func (c *codec) writeKey(t *plan.Type, from expr) {
+func (c *codec) writeKey(t *golang.Type, from expr) {
 	switch {
-	case t.Form == plan.Struct:
+	case t.Form == model.Struct:
 		for _, f := range t.Key {
 			c.writeKey(f.Type, from.field(f.Name))
 		}
-	case t.Form == plan.Union:
+	case t.Form == model.Union:
 		for _, v := range t.Variants {
 			c.block(func() { c.writeKey(v.Type, "*"+from.field(v.Name)) }, "if %s != nil", from.field(v.Name))
 		}
-	case t.Form == plan.Time:
+	case t.Form == model.Time:
 		c.line("w.String(%s().Format(time.RFC3339Nano))", from.field("UTC"))
 	case slices.Contains(t.Formats, wire.UUID):
 		c.line("w.String(strings.ToLower(%s))", from.basic(t))
@@ -32,20 +33,20 @@ func (c *codec) writeKey(t *plan.Type, from expr) {
 	}
 }
 
-func (c *codec) tenantsMethod(t *plan.Type) {
+func (c *codec) tenantsMethod(t *golang.Type) {
 	c.block(func() {
 		c.claimsInline(t, "*v")
 		c.line("return claims")
 	}, "\nfunc (v *%s) tenants(claims []string) []string", t.Name)
 }
 
-func (c *codec) claims(t *plan.Type, holder plan.Holder, from expr) {
+func (c *codec) claims(t *golang.Type, holder golang.Holder, from expr) {
 	switch {
 	case !c.claimants[t]:
-	case holder == plan.ThreeState:
-		c.claims(t, plan.Pointer, from.field("Value"))
-	case holder == plan.Pointer:
-		c.block(func() { c.claims(t, plan.Direct, "*"+from) }, "if %s != nil", from)
+	case holder == golang.ThreeState:
+		c.claims(t, golang.Pointer, from.field("Value"))
+	case holder == golang.Pointer:
+		c.block(func() { c.claims(t, golang.Direct, "*"+from) }, "if %s != nil", from)
 	case c.hasMethods(t):
 		c.line("claims = %s(claims)", from.field("tenants"))
 	default:
@@ -53,17 +54,17 @@ func (c *codec) claims(t *plan.Type, holder plan.Holder, from expr) {
 	}
 }
 
-func (c *codec) claimsInline(t *plan.Type, from expr) {
+func (c *codec) claimsInline(t *golang.Type, from expr) {
 	switch t.Form {
-	case plan.String:
+	case model.String:
 		c.line("claims = append(claims, %s)", from.basic(t))
-	case plan.Int:
+	case model.Int:
 		c.line("claims = append(claims, strconv.FormatInt(%s, 10))", from.basic(t))
-	case plan.Uint:
+	case model.Uint:
 		c.line("claims = append(claims, strconv.FormatUint(%s, 10))", from)
-	case plan.Wrapper:
-		c.claims(t.Elem.Type, t.Elem.Holder(false), from.field(plan.WrapperField))
-	case plan.Slice, plan.Map:
+	case model.Wrapper:
+		c.claims(t.Elem.Type, t.Elem.Holder(false), from.field(golang.WrapperField))
+	case model.Slice, model.Map:
 		c.claimsOfEach(t.Elem, from)
 	default:
 		for _, f := range t.Fields {
@@ -72,11 +73,11 @@ func (c *codec) claimsInline(t *plan.Type, from expr) {
 		for _, v := range t.Variants {
 			c.claims(v.Type, v.Holder(), from.field(v.Name))
 		}
-		c.claimsOfEach(t.Elem, from.field(plan.ExtraField))
+		c.claimsOfEach(t.Elem, from.field(golang.ExtraField))
 	}
 }
 
-func (c *codec) claimsOfEach(u plan.Use, from expr) {
+func (c *codec) claimsOfEach(u golang.Use, from expr) {
 	if c.claimants[u.Type] {
 		c.block(func() { c.claims(u.Type, u.Holder(false), "item") }, "for _, item := range %s", from)
 	}

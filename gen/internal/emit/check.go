@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 )
 
 // expr is an addressable Go expression.
@@ -31,7 +32,7 @@ func (e expr) receiver() expr {
 func (e expr) field(name string) expr { return e.receiver() + "." + expr(name) }
 
 // basic converts a value of a named scalar type to the built-in one.
-func (e expr) basic(t *plan.Type) expr {
+func (e expr) basic(t *golang.Type) expr {
 	if t.Name == "" {
 		return e
 	}
@@ -41,10 +42,10 @@ func (e expr) basic(t *plan.Type) expr {
 // codec prints the methods that read and write one package's types.
 type codec struct {
 	file
-	plan      *plan.Plan
-	claimants map[*plan.Type]bool // the types that hold a value marked x-tenant
-	lists     []string            // the item types that have a wire.Lists
-	depth     int                 // of the loops around the code being printed
+	pkg       *golang.Package
+	claimants map[*golang.Type]bool // the types that hold a value marked x-tenant
+	lists     []string              // the item types that have a wire.Lists
+	depth     int                   // of the loops around the code being printed
 }
 
 // local returns a variable name that no enclosing loop has.
@@ -56,28 +57,28 @@ func (c *codec) local(name string) expr {
 }
 
 // hasMethods reports whether a type is read and written by methods of its own.
-func (c *codec) hasMethods(t *plan.Type) bool {
-	return t == c.plan.Root || t.Name != "" && t.Form >= plan.Slice
+func (c *codec) hasMethods(t *golang.Type) bool {
+	return t == c.pkg.Root || t.Name != "" && t.Form >= model.Slice
 }
 
 // scalarMethods are the methods of wire.Reader and wire.Writer for each scalar form.
 var scalarMethods = [...]string{
-	plan.Raw: "Raw", plan.Bool: "Bool", plan.Int: "Int", plan.Uint: "Uint", plan.Float: "Float",
-	plan.Number: "Number", plan.String: "String", plan.Time: "Time",
+	model.Raw: "Raw", model.Bool: "Bool", model.Int: "Int", model.Uint: "Uint", model.Float: "Float",
+	model.Number: "Number", model.String: "String", model.Time: "Time",
 }
 
 // apply leaves the next value to the interpreter too. The side is "r" or "w".
-func (c *codec) apply(side string, t *plan.Type) {
-	if t.Rest != 0 {
-		c.line("%s.Validate(%d)", side, t.Rest)
+func (c *codec) apply(side string, t *golang.Type) {
+	if t.Residual != 0 {
+		c.line("%s.Validate(%d)", side, t.Residual)
 	}
 }
 
 // check prints the compiled keywords, the same for a value just read or just written.
-func (c *codec) check(side string, t *plan.Type, v expr) {
+func (c *codec) check(side string, t *golang.Type, v expr) {
 	conditions := strings.Join(c.conditions(t, v), " && ")
 	switch {
-	case t.Numeric != 0 && (t.Unsure || conditions == ""):
+	case t.Numeric != 0 && (t.Inexact || conditions == ""):
 		c.line("%s.CheckNumber(false, %d)", side, t.Numeric)
 	case t.Numeric != 0:
 		c.line("%s.CheckNumber(%s, %d)", side, conditions, t.Numeric)
@@ -86,7 +87,7 @@ func (c *codec) check(side string, t *plan.Type, v expr) {
 	}
 }
 
-func (c *codec) conditions(t *plan.Type, v expr) (all []string) {
+func (c *codec) conditions(t *golang.Type, v expr) (all []string) {
 	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	switch {
 	case t.Enum != nil && !t.Open:
@@ -103,9 +104,9 @@ func (c *codec) conditions(t *plan.Type, v expr) (all []string) {
 		add("%s%%%s == 0", v, t.Step)
 	}
 	switch size := t.Size; {
-	case t.Form == plan.String && size.HasMax:
+	case t.Form == model.String && size.HasMax:
 		add("wire.HasLength(%s, %d, %d)", v.basic(t), size.Min, size.Max)
-	case t.Form == plan.String && size.Min > 1:
+	case t.Form == model.String && size.Min > 1:
 		add("wire.HasMinLength(%s, %d)", v.basic(t), size.Min)
 	default:
 		if size.Min > 0 {
@@ -119,49 +120,49 @@ func (c *codec) conditions(t *plan.Type, v expr) (all []string) {
 		add("%#v.Valid(%s)", format, v.basic(t))
 	}
 	for _, pattern := range t.Patterns {
-		add("%s.Match(%s)", c.plan.Table.Variable(pattern), v.basic(t))
+		add("%s.Match(%s)", c.pkg.Table.Variable(pattern), v.basic(t))
 	}
 	if t.Distinct {
 		add("wire.UniqueItems(%s)", v)
 	}
 	if !t.Presence.Always() {
-		add("%s", presence(t.Presence, v))
+		add("%s", presence(t, t.Presence, v))
 	}
 	return all
 }
 
-func presence(p plan.Presence, v expr) string {
+func presence(t *golang.Type, p model.Presence, v expr) string {
 	of := make([]string, len(p.Of))
 	for i, operand := range p.Of {
-		if of[i] = presence(operand, v); p.Op == plan.All && operand.Op == plan.Any {
+		if of[i] = presence(t, operand, v); p.Op == model.All && operand.Op == model.Any {
 			of[i] = "(" + of[i] + ")"
 		}
 	}
 	switch {
-	case p.Op == plan.Has:
-		return isSet(p.Field, v, "!%s.IsZero()", "%s != nil")
-	case p.Op == plan.Not && p.Of[0].Op == plan.Has:
-		return isSet(p.Of[0].Field, v, "%s.IsZero()", "%s == nil")
-	case p.Op == plan.Not:
+	case p.Op == model.Has:
+		return isSet(t.FieldOf(p.Field), v, "!%s.IsZero()", "%s != nil")
+	case p.Op == model.Not && p.Of[0].Op == model.Has:
+		return isSet(t.FieldOf(p.Of[0].Field), v, "%s.IsZero()", "%s == nil")
+	case p.Op == model.Not:
 		return "!" + of[0]
-	case p.Op == plan.One:
+	case p.Op == model.One:
 		return "wire.ExactlyOne(" + strings.Join(of, ", ") + ")"
-	case p.Op == plan.Any:
+	case p.Op == model.Any:
 		return cmp.Or(strings.Join(of, " || "), "false")
 	}
 	return cmp.Or(strings.Join(of, " && "), "true")
 }
 
 // isSet fills in the one of two tests that suits how a field is held.
-func isSet(f *plan.Field, v expr, threeState, other string) string {
-	if f.Holder() == plan.ThreeState {
+func isSet(f *golang.Field, v expr, threeState, other string) string {
+	if f.Holder() == golang.ThreeState {
 		return fmt.Sprintf(threeState, v.field(f.Name))
 	}
 	return fmt.Sprintf(other, v.field(f.Name))
 }
 
 // allowsName returns the condition on a map's key.
-func allowsName(t *plan.Type, name expr) string {
+func allowsName(t *golang.Type, name expr) string {
 	if t.Keys == 0 {
 		return "true"
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 )
 
 // plain makes text safe to follow "// " however it is wrapped. The space rules
@@ -34,7 +34,7 @@ func (f *file) comment(text string) {
 
 // describe returns the doc comment of name, with summary standing in for a
 // description that the schema lacks. Notes are further paragraphs.
-func describe(name string, doc plan.Doc, summary string, notes ...string) string {
+func describe(name string, doc model.Doc, summary string, notes ...string) string {
 	text := name + " " + summary
 	if strings.TrimSpace(doc.Text) != "" {
 		text = name + ": " + doc.Text

@@ -4,26 +4,27 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 )
 
-func (c *codec) decodeMethod(t *plan.Type) {
+func (c *codec) decodeMethod(t *golang.Type) {
 	c.block(func() {
 		switch t.Form {
-		case plan.Struct:
+		case model.Struct:
 			c.readStruct(t)
-		case plan.Union:
+		case model.Union:
 			c.readUnion(t)
-		case plan.Wrapper:
-			c.readUse(t.Elem, t.Elem.Holder(false), "v."+plan.WrapperField)
+		case model.Wrapper:
+			c.readUse(t.Elem, t.Elem.Holder(false), "v."+golang.WrapperField)
 		default:
 			c.readInline(t, "*v")
 		}
 	}, "\nfunc (v *%s) decode(r *wire.Reader)", t.Name)
 }
 
-func (c *codec) shape(t *plan.Type) {
+func (c *codec) shape(t *golang.Type) {
 	strangers := "wire.KeepUnknown"
 	if t.Elem.Type != nil {
 		strangers = "wire.ReportUnknown"
@@ -33,7 +34,7 @@ func (c *codec) shape(t *plan.Type) {
 	c.shapeOf("shape"+t.Name, strangers, t.Fields)
 }
 
-func (f *file) shapeOf(variable, strangers string, fields []*plan.Field) {
+func (f *file) shapeOf(variable, strangers string, fields []*golang.Field) {
 	list, width := strangers, 60
 	for _, field := range fields {
 		marked := table.Quote("?" + field.Member)
@@ -48,10 +49,10 @@ func (f *file) shapeOf(variable, strangers string, fields []*plan.Field) {
 	f.line("\nvar %s = wire.NewShape(%s)", variable, list)
 }
 
-func (c *codec) readStruct(t *plan.Type) {
-	if t.Other != nil {
+func (c *codec) readStruct(t *golang.Type) {
+	if t.NonObject != nil {
 		c.block(func() {
-			c.read(t.Other, "v."+plan.OtherField)
+			c.read(t.NonObject, "v."+golang.NonObjectField)
 			c.line("return")
 		}, "if r.Kind() != wire.Object")
 	}
@@ -70,7 +71,7 @@ func (c *codec) readStruct(t *plan.Type) {
 	c.check("r", t, "v")
 }
 
-func (c *codec) readMembers(t *plan.Type) {
+func (c *codec) readMembers(t *golang.Type) {
 	for i, f := range t.Fields {
 		c.line("case %d:", i)
 		if f.Name == "" {
@@ -90,13 +91,13 @@ func (c *codec) readMembers(t *plan.Type) {
 		}
 		c.line("if !%s {\n%s\ncontinue\n}", allowsName(t, "r.Name()"), action)
 	}
-	c.line("if v.%s == nil {\nv.%[1]s = map[string]%s{}\n}", plan.ExtraField, t.Elem.Go())
+	c.line("if v.%s == nil {\nv.%[1]s = map[string]%s{}\n}", golang.ExtraField, t.Elem.Go())
 	c.depth++
-	c.readEntry(t.Elem, "v."+plan.ExtraField)
+	c.readEntry(t.Elem, "v."+golang.ExtraField)
 	c.depth--
 }
 
-func (c *codec) readUnion(t *plan.Type) {
+func (c *codec) readUnion(t *golang.Type) {
 	selector := "r.Kind()"
 	if t.Tag != nil {
 		selector = "r.Discriminator(" + table.Quote(*t.Tag) + ")"
@@ -117,7 +118,7 @@ func (c *codec) readUnion(t *plan.Type) {
 				c.line("default:")
 				exhaustive = true
 			}
-			c.readUse(plan.Use{Type: v.Type}, v.Holder(), expr("v."+v.Name))
+			c.readUse(golang.Use{Type: v.Type}, v.Holder(), expr("v."+v.Name))
 		}
 		if !exhaustive {
 			c.line("default:\nr.Refuse()")
@@ -126,19 +127,19 @@ func (c *codec) readUnion(t *plan.Type) {
 }
 
 // readUse reads a value into its holder, which is zero.
-func (c *codec) readUse(u plan.Use, holder plan.Holder, into expr) {
+func (c *codec) readUse(u golang.Use, holder golang.Holder, into expr) {
 	value := func() {
 		switch holder {
-		case plan.Direct:
+		case golang.Direct:
 			c.read(u.Type, into)
-		case plan.Pointer:
+		case golang.Pointer:
 			c.readPointer(u.Type, into)
-		case plan.ThreeState:
+		case golang.ThreeState:
 			c.readPointer(u.Type, into.field("Value"))
 		}
 	}
 	switch {
-	case holder == plan.ThreeState:
+	case holder == golang.ThreeState:
 		c.block(value, "if %s = r.Null(); !%[1]s", into.field("Null"))
 	case u.Nullable:
 		c.block(value, "if !r.Null()")
@@ -148,9 +149,9 @@ func (c *codec) readUse(u plan.Use, holder plan.Holder, into expr) {
 }
 
 // slabs are the forms whose pointers the Reader allocates in bulk.
-var slabs = map[plan.Form]bool{plan.Bool: true, plan.Int: true, plan.Float: true, plan.String: true, plan.Time: true}
+var slabs = map[model.Form]bool{model.Bool: true, model.Int: true, model.Float: true, model.String: true, model.Time: true}
 
-func (c *codec) readPointer(t *plan.Type, into expr) {
+func (c *codec) readPointer(t *golang.Type, into expr) {
 	if !slabs[t.Form] || c.hasMethods(t) {
 		c.line("%s = new(%s)", into, t.Go())
 		c.read(t, "*"+into)
@@ -165,7 +166,7 @@ func (c *codec) readPointer(t *plan.Type, into expr) {
 	c.checkRead(t, "*"+into)
 }
 
-func (c *codec) read(t *plan.Type, into expr) {
+func (c *codec) read(t *golang.Type, into expr) {
 	if c.hasMethods(t) {
 		c.line("%s(r)", into.field("decode"))
 	} else {
@@ -173,15 +174,15 @@ func (c *codec) read(t *plan.Type, into expr) {
 	}
 }
 
-func (c *codec) readInline(t *plan.Type, into expr) {
+func (c *codec) readInline(t *golang.Type, into expr) {
 	c.apply("r", t)
 	c.depth++
 	switch t.Form {
-	case plan.Null:
+	case model.Null:
 		c.line("r.Check(r.Null())")
-	case plan.Slice:
+	case model.Slice:
 		c.readSlice(t, into)
-	case plan.Map:
+	case model.Map:
 		c.readMap(t, into)
 	default:
 		c.line("%s = %s", into, scalarValue(t))
@@ -191,7 +192,7 @@ func (c *codec) readInline(t *plan.Type, into expr) {
 }
 
 // scalarValue returns the expression that reads a scalar.
-func scalarValue(t *plan.Type) string {
+func scalarValue(t *golang.Type) string {
 	value := "r." + scalarMethods[t.Form] + "()"
 	if t.Name != "" {
 		return t.Name + "(" + value + ")"
@@ -199,21 +200,21 @@ func scalarValue(t *plan.Type) string {
 	return value
 }
 
-func (c *codec) checkRead(t *plan.Type, v expr) {
+func (c *codec) checkRead(t *golang.Type, v expr) {
 	c.check("r", t, v)
 	if t.Open {
 		c.line("if !%s() {\nr.Learn(%s)\n}", v.field("Known"), v)
 	}
 }
 
-func (c *codec) readSlice(t *plan.Type, into expr) {
+func (c *codec) readSlice(t *golang.Type, into expr) {
 	items, item := c.local("items"), c.local("item")
 	if !slices.Contains(c.lists, t.Elem.Go()) {
 		c.lists = append(c.lists, t.Elem.Go())
 	}
 	c.line("%s := lists%d.Start(r)", items, slices.Index(c.lists, t.Elem.Go())+1)
 	c.block(func() {
-		if t.Elem.Type.Form == plan.Null {
+		if t.Elem.Type.Form == model.Null {
 			c.line("%s.Add(r)", items)
 		} else {
 			c.line("%s := %s.Add(r)", item, items)
@@ -223,7 +224,7 @@ func (c *codec) readSlice(t *plan.Type, into expr) {
 	c.line("%s = %s.Slice()", into, items)
 }
 
-func (c *codec) readMap(t *plan.Type, into expr) {
+func (c *codec) readMap(t *golang.Type, into expr) {
 	c.line("%s = %s{}", into, t.Go())
 	c.line("var %s wire.Cursor", c.local("m"))
 	c.block(func() {
@@ -234,10 +235,10 @@ func (c *codec) readMap(t *plan.Type, into expr) {
 	}, "for r.Object(&%s, wire.MapShape); r.Next(&%[1]s);", c.local("m"))
 }
 
-func (c *codec) readEntry(u plan.Use, into expr) {
+func (c *codec) readEntry(u golang.Use, into expr) {
 	name, value := c.local("name"), c.local("value")
 	c.line("%s := r.Name()", name)
-	if u.Type.Form != plan.Null && u.Type.Form < plan.Slice && !u.Nullable && !c.hasMethods(u.Type) {
+	if u.Type.Form != model.Null && u.Type.Form < model.Slice && !u.Nullable && !c.hasMethods(u.Type) {
 		c.apply("r", u.Type)
 		c.line("%s := %s", value, scalarValue(u.Type))
 		c.checkRead(u.Type, value)

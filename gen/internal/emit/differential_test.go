@@ -38,7 +38,7 @@ func TestAgreesWithTheReferenceValidator(t *testing.T) {
 	for _, tr := range trials {
 		reference, err := tr.doc.Reference(true)
 		require.NoError(t, err)
-		spec, text := tr.plan.Spec(), tr.doc.Files[0].Text
+		spec, text := tr.pkg.Spec(), tr.doc.Files[0].Text
 		for i, payload := range tr.payloads {
 			got, valid := tr.replies[i], reference.Validate([]byte(payload)) == nil
 			total++

@@ -4,20 +4,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-func (c *codec) encodeMethod(t *plan.Type) {
+func (c *codec) encodeMethod(t *golang.Type) {
 	c.block(func() {
 		switch t.Form {
-		case plan.Struct:
+		case model.Struct:
 			c.writeStruct(t)
-		case plan.Union:
+		case model.Union:
 			c.writeUnion(t)
-		case plan.Wrapper:
-			c.writeUse(t.Elem, t.Elem.Holder(false), "v."+plan.WrapperField)
+		case model.Wrapper:
+			c.writeUse(t.Elem, t.Elem.Holder(false), "v."+golang.WrapperField)
 		default:
 			c.writeInline(t, "*v")
 		}
@@ -26,13 +27,13 @@ func (c *codec) encodeMethod(t *plan.Type) {
 
 func memberKey(name string) string { return table.Quote(wire.Quote(name) + ":") }
 
-func (c *codec) writeStruct(t *plan.Type) {
-	if t.Other != nil {
+func (c *codec) writeStruct(t *golang.Type) {
+	if t.NonObject != nil {
 		c.block(func() {
-			c.line("rest := *v\nrest.%s = nil", plan.OtherField)
-			c.block(func() { c.write(t.Other, "v."+plan.OtherField) }, "if w.CheckOneOf(true, !wire.IsZero(rest))")
+			c.line("rest := *v\nrest.%s = nil", golang.NonObjectField)
+			c.block(func() { c.write(t.NonObject, "v."+golang.NonObjectField) }, "if w.CheckOneOf(true, !wire.IsZero(rest))")
 			c.line("return")
-		}, "if v.%s != nil", plan.OtherField)
+		}, "if v.%s != nil", golang.NonObjectField)
 	}
 	c.apply("w", t)
 	c.line("if !w.Object() {\nreturn\n}")
@@ -43,7 +44,7 @@ func (c *codec) writeStruct(t *plan.Type) {
 	}
 	if t.Elem.Type != nil {
 		c.depth++
-		c.writeEntries(t.Elem, "v."+plan.ExtraField, func(name expr) {
+		c.writeEntries(t.Elem, "v."+golang.ExtraField, func(name expr) {
 			c.line("w.AdditionalKey(%s, shape%s, %s)", name, t.Name, allowsName(t, name))
 		})
 		c.depth--
@@ -55,7 +56,7 @@ func (c *codec) writeStruct(t *plan.Type) {
 	c.check("w", t, "v")
 }
 
-func (c *codec) writeField(f *plan.Field, from expr) {
+func (c *codec) writeField(f *golang.Field, from expr) {
 	name := func() { c.line("w.Name(%s)", memberKey(f.Member)) }
 	switch holder := f.Holder(); {
 	case f.Implied:
@@ -65,7 +66,7 @@ func (c *codec) writeField(f *plan.Field, from expr) {
 	case f.Required:
 		name()
 		c.writeUse(f.Use, holder, from)
-	case holder == plan.ThreeState:
+	case holder == golang.ThreeState:
 		c.block(func() {
 			name()
 			c.line("if %s.Value == nil {\nw.Null()", from)
@@ -80,14 +81,14 @@ func (c *codec) writeField(f *plan.Field, from expr) {
 }
 
 // held returns the value within a holder that is known to be set.
-func held(holder plan.Holder, from expr) expr {
-	if holder == plan.Pointer {
+func held(holder golang.Holder, from expr) expr {
+	if holder == golang.Pointer {
 		return "*" + from
 	}
 	return from
 }
 
-func (c *codec) writeUnion(t *plan.Type) {
+func (c *codec) writeUnion(t *golang.Type) {
 	if t.Choice != 0 {
 		c.line("w.Validate(%d)", t.Choice)
 	}
@@ -105,11 +106,11 @@ func (c *codec) writeUnion(t *plan.Type) {
 }
 
 // writeUse writes a value that cannot be absent.
-func (c *codec) writeUse(u plan.Use, holder plan.Holder, from expr) {
+func (c *codec) writeUse(u golang.Use, holder golang.Holder, from expr) {
 	switch {
 	case u.Nullable:
 		c.line("if %s == nil {\nw.Null()", from)
-	case holder == plan.Pointer:
+	case holder == golang.Pointer:
 		c.line("if %s == nil {\nw.Unset()", from)
 	default:
 		c.write(u.Type, from)
@@ -118,7 +119,7 @@ func (c *codec) writeUse(u plan.Use, holder plan.Holder, from expr) {
 	c.block(func() { c.write(u.Type, held(holder, from)) }, "} else")
 }
 
-func (c *codec) write(t *plan.Type, from expr) {
+func (c *codec) write(t *golang.Type, from expr) {
 	if c.hasMethods(t) {
 		c.line("%s(w)", from.field("encode"))
 	} else {
@@ -126,7 +127,7 @@ func (c *codec) write(t *plan.Type, from expr) {
 	}
 }
 
-func (c *codec) writeInline(t *plan.Type, from expr) {
+func (c *codec) writeInline(t *golang.Type, from expr) {
 	c.apply("w", t)
 	if t.Open {
 		c.line("if !%s() {\nw.Undeclared(%s)\n}", from.field("Known"), from)
@@ -137,11 +138,11 @@ func (c *codec) writeInline(t *plan.Type, from expr) {
 	}
 	c.depth++
 	switch t.Form {
-	case plan.Null:
+	case model.Null:
 		c.line("w.Null()")
-	case plan.Slice:
+	case model.Slice:
 		c.block(func() { c.writeItems(t, from) }, "if w.Array()")
-	case plan.Map:
+	case model.Map:
 		c.block(func() {
 			c.writeEntries(t.Elem, from, func(name expr) {
 				if c.line("w.Key(%s)", name); t.Keys != 0 {
@@ -158,16 +159,16 @@ func (c *codec) writeInline(t *plan.Type, from expr) {
 }
 
 // needsNoEscapes reports whether every valid value is a string that JSON spells as it is.
-func needsNoEscapes(t *plan.Type) bool {
-	if t.Form == plan.String && t.Enum != nil && !t.Open {
-		return !slices.ContainsFunc(t.Enum, func(c plan.Constant) bool { return wire.Quote(c.Value) != `"`+c.Value+`"` })
+func needsNoEscapes(t *golang.Type) bool {
+	if t.Form == model.String && t.Enum != nil && !t.Open {
+		return !slices.ContainsFunc(t.Enum, func(c golang.Constant) bool { return wire.Quote(c.Value) != `"`+c.Value+`"` })
 	}
 	return slices.ContainsFunc(t.Formats, func(f wire.Format) bool { return f != wire.Email })
 }
 
-func (c *codec) writeItems(t *plan.Type, from expr) {
+func (c *codec) writeItems(t *golang.Type, from expr) {
 	i := c.local("i")
-	if t.Elem.Type.Form == plan.Null {
+	if t.Elem.Type.Form == model.Null {
 		c.line("for range %s {\nw.Null()\n}", from)
 	} else {
 		c.block(func() { c.writeUse(t.Elem, t.Elem.Holder(false), from.operand()+"["+i+"]") }, "for %s := range %s", i, from)
@@ -175,9 +176,9 @@ func (c *codec) writeItems(t *plan.Type, from expr) {
 	c.line("w.EndArray()")
 }
 
-func (c *codec) writeEntries(u plan.Use, from expr, key func(name expr)) {
+func (c *codec) writeEntries(u golang.Use, from expr, key func(name expr)) {
 	name, value := c.local("name"), c.local("value")
-	if u.Type.Form == plan.Null {
+	if u.Type.Form == model.Null {
 		value = "_"
 	}
 	c.block(func() {

@@ -3,17 +3,18 @@ package emit
 import (
 	"strings"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 )
 
-func (f *file) constants(t *plan.Type) {
+func (f *file) constants(t *golang.Type) {
 	f.line("// The values of %s.\nconst (", t.Name)
 	for _, c := range t.Enum {
-		if c.Doc != (plan.Doc{}) {
+		if c.Doc != (model.Doc{}) {
 			f.comment(describe(c.Name, c.Doc, "is a value of "+t.Name+"."))
 		}
-		if t.Form == plan.String {
+		if t.Form == model.String {
 			c.Value = table.Quote(c.Value)
 		}
 		f.line("%s %s = %s", c.Name, t.Name, c.Value)
@@ -24,7 +25,7 @@ func (f *file) constants(t *plan.Type) {
 // maxCases is the most values in a switch. The time to compile one grows faster than their number.
 const maxCases = 256
 
-func (f *file) knownMethod(t *plan.Type) {
+func (f *file) knownMethod(t *golang.Type) {
 	f.line("// Known reports whether the schema lists v.")
 	switch {
 	case len(t.Enum) == 1:
@@ -38,7 +39,7 @@ func (f *file) knownMethod(t *plan.Type) {
 }
 
 // constantList returns the names of an enum's constants, four to a line.
-func constantList(t *plan.Type, suffix string) string {
+func constantList(t *golang.Type, suffix string) string {
 	items := make([]string, len(t.Enum))
 	for i, c := range t.Enum {
 		if items[i] = c.Name + suffix; i > 0 && i%4 == 0 {

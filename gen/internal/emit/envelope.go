@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 	"github.com/eventcontract/eventcontract/wire"
@@ -17,16 +18,16 @@ import (
 func Envelope(doc *schema.Document) ([]byte, error) {
 	var (
 		fields                         []structField
-		members                        []*plan.Field
+		members                        []*golang.Field
 		constants, names, keys, passes []string
 		cases, writes                  file
 	)
 	for _, p := range doc.Root.Properties {
-		name := cmp.Or(p.Schema.GoName, plan.Identifier(p.Name))
-		members = append(members, &plan.Field{Member: p.Name})
+		name := cmp.Or(p.Schema.GoName, golang.Identifier(p.Name))
+		members = append(members, &golang.Field{Field: &model.Field{Member: p.Name}})
 		constants, names, keys = append(constants, "member"+name), append(names, p.Name), append(keys, memberKey(p.Name))
 		field := structField{
-			name: name, goType: "string", doc: describe(name, plan.Doc{Text: p.Schema.Description}, ""),
+			name: name, goType: "string", doc: describe(name, model.Doc{Text: p.Schema.Description}, ""),
 			tag: jsonTag(p.Name, slices.Contains(doc.Root.Required, p.Name)),
 		}
 		switch {
@@ -47,7 +48,7 @@ func Envelope(doc *schema.Document) ([]byte, error) {
 		structField{name: "passed", goType: "attributes", doc: "passed are attributes as they were read, which Encode may write though no profile declares them."})
 
 	f := new(file)
-	if err := f.declareStruct("Envelope", describe("Envelope", plan.Doc{Text: doc.Root.Description}, ""), fields); err != nil {
+	if err := f.declareStruct("Envelope", describe("Envelope", model.Doc{Text: doc.Root.Description}, ""), fields); err != nil {
 		return nil, err
 	}
 	constants[0] += " = iota"

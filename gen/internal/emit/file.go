@@ -1,4 +1,4 @@
-// Package emit prints a plan as Go source.
+// Package emit prints the Go source of a golang.Package.
 package emit
 
 import (

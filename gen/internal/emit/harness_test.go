@@ -15,7 +15,8 @@ import (
 
 	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/gen/internal/emit"
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -24,7 +25,7 @@ type trial struct {
 	doc      *schema.Document
 	payloads []string
 
-	plan    *plan.Plan
+	pkg     *golang.Package
 	replies []reply // one for each payload
 }
 
@@ -47,9 +48,11 @@ func parse(t *testing.T, text string) *schema.Document {
 	return doc
 }
 
-func generate(t *testing.T, doc *schema.Document) (*plan.Plan, map[string][]byte) {
+func generate(t *testing.T, doc *schema.Document) (*golang.Package, map[string][]byte) {
 	t.Helper()
-	p, err := plan.Build(plan.Input{Package: "made", Type: "com.example.made", Name: "com.example.made", Payload: doc})
+	m, err := model.Build(model.Input{Type: "com.example.made", Name: "com.example.made", Payload: doc})
+	require.NoError(t, err, "%s", doc.Files[0].Text)
+	p, err := golang.New(m, "made")
 	require.NoError(t, err, "%s", doc.Files[0].Text)
 	files, err := emit.Package(p, ".")
 	require.NoError(t, err, "%s", doc.Files[0].Text)
@@ -72,7 +75,7 @@ func runTrials(t *testing.T, trials []*trial, edits int) {
 	var imports, codecs, requests bytes.Buffer
 	for i, tr := range trials {
 		var files map[string][]byte
-		tr.plan, files = generate(t, tr.doc)
+		tr.pkg, files = generate(t, tr.doc)
 		for name, content := range files {
 			formatted, err := format.Source(content)
 			require.NoError(t, err)

@@ -3,14 +3,15 @@ package emit
 import (
 	"fmt"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
 // Package returns the files of one version's package, by name. Its test finds
 // the examples through schemaDir, the slash path to the version's schemas.
-func Package(p *plan.Plan, schemaDir string) (map[string][]byte, error) {
+func Package(p *golang.Package, schemaDir string) (map[string][]byte, error) {
 	declarations, err := types(p)
 	if err != nil {
 		return nil, err
@@ -20,17 +21,17 @@ func Package(p *plan.Plan, schemaDir string) (map[string][]byte, error) {
 		"event.gen.go": event(p), "types.gen.go": declarations, "codec.gen.go": codecs(p),
 		"schema.gen.go": embedded(p), "examples.gen_test.go": examplesTest(schemaDir),
 	} {
-		if sources[name], err = f.source(p.Package); err != nil {
+		if sources[name], err = f.source(p.PackageName); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return sources, nil
 }
 
-func event(p *plan.Plan) *file {
-	f := &file{doc: "Package " + p.Package + " is the contract of " + p.Type + " events.\n\n" + p.Root.Doc.Text}
+func event(p *golang.Package) *file {
+	f := &file{doc: "Package " + p.PackageName + " is the contract of " + p.Type + " events.\n\n" + p.Root.Doc.Text}
 	f.line("// Type is the type attribute of these events.\nconst Type = %s\n", table.Quote(p.Type))
-	for _, a := range p.Profile.Attributes {
+	for _, a := range p.Extensions {
 		if a.Constant != "" {
 			f.comment(describe(a.Constant, a.Doc, "is an extension attribute that the envelope profile declares."))
 			f.line("const %s = %s\n", a.Constant, table.Quote(a.Name))
@@ -75,15 +76,15 @@ func (Data) EventCodec() *eventcontract.Codec[Data] { return &codec }`)
 	return f
 }
 
-func codecs(p *plan.Plan) *file {
-	c := &codec{plan: p, claimants: plan.Holding(plan.Reachable(p.Root), func(t *plan.Type) bool { return t.Tenant })}
+func codecs(p *golang.Package) *file {
+	c := &codec{pkg: p, claimants: model.Containing(model.Reachable(p.Root), func(t *golang.Type) bool { return t.Tenant })}
 	c.line("// If this does not compile, run go generate: the module has changed version.\nconst _ = wire.SupportsGeneratedCodeV1\n")
 	c.block(c.contract, "var codec = eventcontract.Codec[Data]")
 	for _, t := range p.Types {
 		if !c.hasMethods(t) {
 			continue
 		}
-		if t.Form == plan.Struct {
+		if t.Form == model.Struct {
 			c.shape(t)
 		}
 		c.decodeMethod(t)
@@ -91,7 +92,7 @@ func codecs(p *plan.Plan) *file {
 		if c.claimants[t] {
 			c.tenantsMethod(t)
 		}
-		if t != p.Root && t.Form >= plan.Struct {
+		if t != p.Root && t.Form >= model.Struct {
 			c.line(`
 // MarshalJSON validates v and returns it as JSON.
 func (v %s) MarshalJSON() ([]byte, error) {
@@ -113,12 +114,12 @@ func (v *%[1]s) UnmarshalJSON(text []byte) error {
 
 // contract prints the fields of the package's eventcontract.Codec.
 func (c *codec) contract() {
-	p := c.plan
+	p := c.pkg
 	c.line("Spec: eventcontract.Spec{\nType: Type,\nName: %s,", table.Quote(p.Name))
-	if p.Profile.ContentType != "" {
-		c.line("ContentType: %s,", table.Quote(p.Profile.ContentType))
+	if p.Envelope.ContentType != "" {
+		c.line("ContentType: %s,", table.Quote(p.Envelope.ContentType))
 	}
-	c.line("Rules: rules,\nPayload: %d,\nProfile: %d,", p.PayloadRule, p.Profile.Rule)
+	c.line("Rules: rules,\nPayload: %d,\nProfile: %d,", p.PayloadRule, p.Envelope.Rule)
 	attributes := func(field string, names []string) {
 		if names != nil {
 			c.line("%s: []string{%s},", field, quoteAll(names, ", "))
@@ -146,7 +147,7 @@ func (c *codec) contract() {
 	}
 }
 
-func embedded(p *plan.Plan) *file {
+func embedded(p *golang.Package) *file {
 	f := new(file)
 	f.line("// Schema is the JSON Schema of the payload, with all that it refers to.")
 	f.line("const Schema = %s\n", table.Quote(string(p.Payload.SelfContained())))

@@ -6,23 +6,24 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 )
 
 // types prints the declarations that callers work with.
-func types(p *plan.Plan) (*file, error) {
+func types(p *golang.Package) (*file, error) {
 	f, summaries := new(file), summaries(p)
 	for _, t := range p.Types {
 		var notes []string
-		if t.Form == plan.Union {
+		if t.Form == model.Union {
 			notes = append(notes, "Exactly one field is set.")
 		}
 		if t.Open {
 			notes = append(notes, "More values may be added: a reader takes any, and Known tells the ones below.")
 		}
 		doc := describe(t.Name, t.Doc, summaries[t], notes...)
-		if t.Form < plan.Struct {
+		if t.Form < model.Struct {
 			f.comment(doc)
 			f.line("type %s %s\n", t.Name, t.Underlying())
 		} else if err := f.declareStruct(t.Name, doc, structFields(p, t)); err != nil {
@@ -41,9 +42,9 @@ func types(p *plan.Plan) (*file, error) {
 }
 
 // summaries say where each type is first used, for those that have no description.
-func summaries(p *plan.Plan) map[*plan.Type]string {
-	texts := map[*plan.Type]string{p.Root: "is the payload of an [Event]."}
-	note := func(t *plan.Type, place string) {
+func summaries(p *golang.Package) map[*golang.Type]string {
+	texts := map[*golang.Type]string{p.Root: "is the payload of an [Event]."}
+	note := func(t *golang.Type, place string) {
 		text := "is the type of [" + place + "]."
 		for ; t != nil && t.Name == ""; t = t.Elem.Type {
 			text = "is an element of [" + place + "]."
@@ -57,16 +58,16 @@ func summaries(p *plan.Plan) map[*plan.Type]string {
 		for _, v := range t.Variants {
 			note(v.Type, t.Name+"."+v.Name)
 		}
-		if t.Form == plan.Wrapper {
-			note(t.Elem.Type, t.Name+"."+plan.WrapperField)
+		if t.Form == model.Wrapper {
+			note(t.Elem.Type, t.Name+"."+golang.WrapperField)
 		} else {
-			note(&plan.Type{Elem: t.Elem}, t.Name)
+			note(&golang.Type{Elem: t.Elem}, t.Name)
 		}
 	}
 	return texts
 }
 
-func structFields(p *plan.Plan, t *plan.Type) (fields []structField) {
+func structFields(p *golang.Package, t *golang.Type) (fields []structField) {
 	for _, field := range t.Fields {
 		if field.Name != "" {
 			var note string
@@ -81,15 +82,15 @@ func structFields(p *plan.Plan, t *plan.Type) (fields []structField) {
 		fields = append(fields, structField{name: v.Name, goType: v.Go(), doc: describe(v.Name, v.Doc, "is set "+when(t, v)+".")})
 	}
 	switch {
-	case t.Form == plan.Wrapper:
-		fields = append(fields, structField{name: plan.WrapperField, goType: t.Elem.Go(), doc: plan.WrapperField + " is the whole payload."})
+	case t.Form == model.Wrapper:
+		fields = append(fields, structField{name: golang.WrapperField, goType: t.Elem.Go(), doc: golang.WrapperField + " is the whole payload."})
 	case t.Elem.Type != nil:
-		doc := plan.ExtraField + " holds the members that the schema describes but does not name."
-		fields = append(fields, structField{plan.ExtraField, "map[string]" + t.Elem.Go(), doc, "-"})
+		doc := golang.ExtraField + " holds the members that the schema describes but does not name."
+		fields = append(fields, structField{golang.ExtraField, "map[string]" + t.Elem.Go(), doc, "-"})
 	}
-	if t.Other != nil {
-		doc := plan.OtherField + ` is set, and nothing else, if the value is no object. The schema allows that by having no "type".`
-		fields = append(fields, structField{plan.OtherField, t.Other.Go(), doc, "-"})
+	if t.NonObject != nil {
+		doc := golang.NonObjectField + ` is set, and nothing else, if the value is no object. The schema allows that by having no "type".`
+		fields = append(fields, structField{golang.NonObjectField, t.NonObject.Go(), doc, "-"})
 	}
 	if t.KeepsUnknown() {
 		fields = append(fields, structField{name: "unknown", goType: "wire.Unknown", doc: "unknown is written back as it was read."})
@@ -101,11 +102,11 @@ func structFields(p *plan.Plan, t *plan.Type) (fields []structField) {
 }
 
 // learns reports whether Data remembers the values of open enums that it was read with.
-func learns(p *plan.Plan) bool {
-	return slices.ContainsFunc(p.Types, func(t *plan.Type) bool { return t.Open })
+func learns(p *golang.Package) bool {
+	return slices.ContainsFunc(p.Types, func(t *golang.Type) bool { return t.Open })
 }
 
-func when(t *plan.Type, v *plan.Variant) string {
+func when(t *golang.Type, v *golang.Variant) string {
 	switch {
 	case t.Tag != nil && v.Tags == nil:
 		return "if " + strconv.Quote(*t.Tag) + " is any other string"

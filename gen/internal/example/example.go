@@ -17,7 +17,7 @@ import (
 
 	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/gen/internal/instance"
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -42,7 +42,7 @@ type Maker struct {
 
 // New returns a maker for a type. All the profiles apply.
 func New(eventType string, payload *schema.Document, profiles []*schema.Document, seed uint64) (*Maker, error) {
-	p, err := plan.Build(plan.Input{Package: "example", Type: eventType, Payload: payload, Profiles: profiles})
+	p, err := model.Build(model.Input{Type: eventType, Payload: payload, Profiles: profiles})
 	if err != nil {
 		return nil, err
 	}

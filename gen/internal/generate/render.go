@@ -9,17 +9,13 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/emit"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/refdoc"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// The rule ids of warnings.
-const (
-	ruleFormat = "FORMAT_NOT_ASSERTED"
-	ruleGoName = "GO_NAME_CLASH"
-)
+const ruleFormat = "FORMAT_NOT_ASSERTED"
 
 // runtimeModule is the one catalog whose folder also gets the Envelope type.
 const runtimeModule = "github.com/eventcontract/eventcontract"
@@ -47,7 +43,7 @@ type Output struct {
 // Version renders the files of a version, and writes nothing. If that fails,
 // the part is still good for [Warnings].
 func Version(c *catalog.Catalog, v *catalog.Version) (part Part, err error) {
-	p, err := v.Plan()
+	p, err := v.Go()
 	if err != nil {
 		return part, err
 	}
@@ -77,7 +73,7 @@ func (part *Part) add(dir string, named map[string][]byte) error {
 	return err
 }
 
-func (part *Part) inspect(v *catalog.Version, p *plan.Plan) {
+func (part *Part) inspect(v *catalog.Version, p *golang.Package) {
 	for _, d := range v.Documents() {
 		for _, w := range d.Warnings {
 			part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
@@ -88,8 +84,8 @@ func (part *Part) inspect(v *catalog.Version, p *plan.Plan) {
 			}
 		})
 	}
-	for _, w := range p.Warnings {
-		part.warnings = append(part.warnings, finding.Warn(w.Pos, ruleGoName, "%s", w.Message))
+	for _, w := range slices.Concat(p.Model.Warnings, p.Warnings) {
+		part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
 	}
 }
 

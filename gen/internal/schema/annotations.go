@@ -38,6 +38,8 @@ func (a *Annotations) annotate(m Member) error {
 		return flag(&a.ReadOnly)
 	case "x-open-enum":
 		return flag(&a.OpenEnum)
+	case "x-open-union":
+		return flag(&a.OpenUnion)
 	case "x-tenant":
 		return flag(&a.Tenant)
 	case "x-key":

@@ -121,6 +121,7 @@ func (a *Annotations) writeAnnotations(o *object) {
 	o.raw("x-key", array(a.Key, Quote))
 	o.text("x-unit", a.Unit)
 	o.flag("x-open-enum", a.OpenEnum)
+	o.flag("x-open-union", a.OpenUnion)
 	o.flag("x-tenant", a.Tenant)
 	o.text("x-time", a.Time)
 	o.text("x-go-name", a.GoName)

@@ -116,7 +116,7 @@ var keywords = map[string]keyword{
 
 	"title": {}, "description": {}, "default": {}, "examples": {}, "deprecated": {}, "readOnly": {}, "writeOnly": {},
 	"$comment": {}, "contentEncoding": {}, "contentMediaType": {}, "contentSchema": {},
-	"x-key": {}, "x-unit": {}, "x-open-enum": {}, "x-tenant": {}, "x-time": {}, "x-go-name": {}, "x-go-type": {},
+	"x-key": {}, "x-unit": {}, "x-open-enum": {}, "x-open-union": {}, "x-tenant": {}, "x-time": {}, "x-go-name": {}, "x-go-type": {},
 }
 
 var keywordNames = slices.Sorted(maps.Keys(keywords))

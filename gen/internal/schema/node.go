@@ -59,6 +59,10 @@ type Node struct {
 	DependentSchemas      []Property
 	UnevaluatedProperties *Node
 
+	// These are set only in the readers' copy of a schema, which package model makes.
+	OpenMembers bool // the schema as written is closed, but readers keep other members
+	Fallback    bool // it is the branch of an open union for unknown tags, which binds only readers
+
 	Annotations
 }
 
@@ -69,13 +73,14 @@ type Annotations struct {
 	Default              json.RawMessage
 	Examples             []json.RawMessage
 
-	Key      []string // x-key
-	Unit     string   // x-unit
-	OpenEnum bool     // x-open-enum: Enum binds writers only; readers take any value of the same JSON type
-	Tenant   bool     // x-tenant
-	Time     string   // x-time: "emitted" or "occurred"
-	GoName   string   // x-go-name
-	GoType   string   // x-go-type: "uint64" or "json.Number"
+	Key       []string // x-key
+	Unit      string   // x-unit
+	OpenEnum  bool     // x-open-enum: Enum binds writers only; readers take any value of the same JSON type
+	OpenUnion bool     // x-open-union: readers also take the tags that no branch lists
+	Tenant    bool     // x-tenant
+	Time      string   // x-time: "emitted" or "occurred"
+	GoName    string   // x-go-name
+	GoType    string   // x-go-type: "uint64" or "json.Number"
 }
 
 // Property is a member name with its schema.

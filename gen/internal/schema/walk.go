@@ -66,6 +66,18 @@ func (n *Node) clone() *Node {
 	return &c
 }
 
+// Copy returns a copy of the graph that root reaches, which the caller may change.
+func Copy(root *Node) *Node {
+	copies := map[*Node]*Node{}
+	Walk(root, func(n *Node) { copies[n] = n.clone() })
+	for _, c := range copies {
+		for child := range c.children() {
+			*child = copies[*child]
+		}
+	}
+	return copies[root]
+}
+
 // checkCycles refuses a schema that applies to a value by way of itself, which no validator could finish.
 func checkCycles(root *Node) error {
 	finished := map[*Node]bool{} // false while a node is being visited

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/eventcontract/eventcontract"
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -25,7 +25,7 @@ func sampleJudge(t *testing.T) Judge {
 	t.Helper()
 	payload, err := schema.Parse("payload.schema.json", []byte(`{"type": "object", "properties": {"n": {"type": "integer"}}}`))
 	require.NoError(t, err)
-	p, err := plan.Build(plan.Input{Package: "bv1", Type: sampleType, Name: "com.example.a.b", Payload: payload})
+	p, err := model.Build(model.Input{Type: sampleType, Name: "com.example.a.b", Payload: payload})
 	require.NoError(t, err)
 	return Judge{Specs: map[string]*eventcontract.Spec{sampleType: p.Spec()}}
 }

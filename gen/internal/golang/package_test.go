@@ -1,4 +1,4 @@
-package plan_test
+package golang_test
 
 import (
 	"fmt"
@@ -9,22 +9,48 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eventcontract/eventcontract"
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
-func build(t *testing.T, payload string, profiles ...string) (*plan.Plan, error) {
+func build(t *testing.T, payload string, profiles ...string) (*golang.Package, error) {
 	t.Helper()
 	parse := func(text string) *schema.Document {
 		doc, err := schema.Parse("s.json", []byte(text))
 		require.NoError(t, err, text)
 		return doc
 	}
-	in := plan.Input{Type: "t", Payload: parse(payload)}
+	in := model.Input{Type: "t", Payload: parse(payload)}
 	for _, profile := range profiles {
 		in.Profiles = append(in.Profiles, parse(profile))
 	}
-	return plan.Build(in)
+	m, err := model.Build(in)
+	if err != nil {
+		return nil, err
+	}
+	return golang.New(m, "p")
+}
+
+// api lists what a package exports, by names such as "Data" and "Data.ID".
+func api(p *golang.Package) map[string]string {
+	symbols := map[string]string{}
+	for _, t := range p.Types {
+		symbols[t.Name] = t.Underlying()
+		for _, c := range t.Enum {
+			symbols[c.Name] = fmt.Sprintf("const %s %q", t.Name, c.Value)
+		}
+		for _, f := range t.Fields {
+			symbols[t.Name+"."+f.Name] = fmt.Sprintf("%s for %q", f.Go(), f.Member)
+		}
+		for _, v := range t.Variants {
+			symbols[t.Name+"."+v.Name] = v.Go()
+		}
+		if t.NonObject != nil {
+			symbols[t.Name+"."+golang.NonObjectField] = t.NonObject.Go()
+		}
+	}
+	return symbols
 }
 
 func object(properties string) string {
@@ -75,7 +101,7 @@ func TestGoTypes(t *testing.T) {
 	} {
 		p, err := build(t, object(c.member))
 		require.NoError(t, err)
-		got, _, _ := strings.Cut(p.API()[c.symbol].Signature, " for ")
+		got, _, _ := strings.Cut(api(p)[c.symbol], " for ")
 		assert.Equal(t, c.want, got, "%s in %s", c.symbol, c.member)
 	}
 }
@@ -106,7 +132,7 @@ func TestATenantThatOnlyAConditionDeclaresIsRefused(t *testing.T) {
 func TestDataHasRoomForTheEnumValuesThatItLearns(t *testing.T) {
 	p, err := build(t, `{"type":"array","items":{"enum":["a"],"x-open-enum":true}}`)
 	require.NoError(t, err)
-	assert.Equal(t, plan.Wrapper, p.Root.Form)
+	assert.Equal(t, model.Wrapper, p.Root.Form)
 }
 
 func TestANumberInAKeyIsExact(t *testing.T) {
@@ -124,6 +150,8 @@ func TestManyCasesOfAWideObjectStayOneStruct(t *testing.T) {
 	p, err := build(t, `{"type":"object","required":["k"],"properties":{"k":{"type":"string"}`+members+`},"allOf":[true`+cases+`]}`)
 	require.NoError(t, err)
 	assert.Len(t, p.Types, 1)
+	require.Len(t, p.Model.Warnings, 1)
+	assert.Equal(t, "SCHEMA_TOO_COMPLEX", p.Model.Warnings[0].Rule)
 }
 
 func TestProfiles(t *testing.T) {

@@ -1,4 +1,4 @@
-package plan
+package model
 
 import (
 	"cmp"
@@ -78,14 +78,14 @@ func (l limit) integer(inward int64) *big.Int {
 	return floor
 }
 
-func (b *builder) fillNumber(t *Type, s set, rest []wire.Rule) []wire.Rule {
+func (b *builder) fillNumber(t *Type, s conjunction, residual []wire.Rule) []wire.Rule {
 	// A float64 may round to a value on the wrong side of a condition.
-	conditional := slices.ContainsFunc(rest, func(r wire.Rule) bool { return !isShortEnum(r) })
+	conditional := slices.ContainsFunc(residual, func(r wire.Rule) bool { return !isShortEnum(r) })
 	var n numeric
 	var goType string
 	for _, node := range s.own() {
 		r := b.ruleOf(node)
-		rest = appendRule(rest, !n.add(r), wire.Rule{
+		residual = appendRule(residual, !n.add(r), wire.Rule{
 			Minimum: r.Minimum, ExclusiveMinimum: r.ExclusiveMinimum,
 			Maximum: r.Maximum, ExclusiveMaximum: r.ExclusiveMaximum, MultipleOf: r.MultipleOf,
 		})
@@ -99,22 +99,22 @@ func (b *builder) fillNumber(t *Type, s set, rest []wire.Rule) []wire.Rule {
 	}
 	switch {
 	case goType == "json.Number", s.kinds != wire.Integer && conditional, hasEnum && conditional && t.Enum == nil && goType == "":
-		t.Form, t.Unsure = Number, true
+		t.Form, t.Inexact = Number, true
 	case s.kinds != wire.Integer:
 		t.Form = Float
 		n.floatChecks(t)
 	default:
-		b.claim(t, s)
+		b.markTenant(t, s)
 		if t.Form = Int; t.Enum != nil && !t.Open {
 			return nil
 		}
 		n.integerChecks(t, goType == "uint64")
-		return rest
+		return residual
 	}
 	if n != (numeric{}) || s.kinds == wire.Integer {
 		t.Numeric = b.Table.Add(n.rule(s.kinds))
 	}
-	return rest
+	return residual
 }
 
 // isShortEnum reports whether a rule only lists values, none of them a number that float64 changes.
@@ -132,7 +132,7 @@ func survivesFloat(text string) bool {
 }
 
 func (n *numeric) floatChecks(t *Type) {
-	t.Unsure = n.step.value != nil
+	t.Inexact = n.step.value != nil
 	for _, end := range []struct {
 		limit
 		op string

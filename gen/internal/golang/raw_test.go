@@ -1,4 +1,4 @@
-package plan_test
+package golang_test
 
 import (
 	"encoding/json"
@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 )
 
 // TestFewMembersStayRaw counts the fields of type json.RawMessage, for real
@@ -31,9 +31,9 @@ func TestFewMembersStayRaw(t *testing.T) {
 			schemas++
 			for _, named := range p.Types {
 				for _, f := range named.Fields {
-					if all++; f.Name != "" && f.Type.Form == plan.Raw {
+					if all++; f.Name != "" && f.Type.Form == model.Raw {
 						raw++
-					} else if f.Type.Nilable() && f.Name != "" && f.Type.Elem.Type.Form == plan.Raw {
+					} else if f.Type.Nilable() && f.Name != "" && f.Type.Elem.Type.Form == model.Raw {
 						maps++
 					}
 				}

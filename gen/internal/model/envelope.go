@@ -1,4 +1,4 @@
-package plan
+package model
 
 import (
 	"cmp"
@@ -10,9 +10,10 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// Profile is the envelope schemas of a type, taken together.
-type Profile struct {
-	Rule        wire.Ref // 0 if there is none
+// Envelope is what the profiles of a type say about its attributes.
+type Envelope struct {
+	Rule        wire.Ref // 0 if there is no profile
+	Schemas     Place    // the profiles, as a whole
 	Attributes  []Attribute
 	ContentType string // if the profile fixes one
 }
@@ -20,7 +21,8 @@ type Profile struct {
 // Attribute is one that a profile declares.
 type Attribute struct {
 	Name             string
-	Constant         string // the Go constant that holds the name of an extension
+	ExplicitName     string // from x-go-name
+	Extension        bool   // CloudEvents itself does not define it
 	Doc              Doc
 	Pos              schema.Pos
 	ReadOnly, Tenant bool
@@ -31,9 +33,9 @@ var (
 	payloadMembers = []string{"data", "data_base64"}
 )
 
-// profile plans the envelope's rules. A profile is applied to the attributes
+// envelope builds the envelope's rules. A profile is applied to the attributes
 // alone, so what it says about data is returned, to join the payload's schema.
-func (b *builder) profile() (data []*schema.Node) {
+func (b *builder) envelope() (data []*schema.Node) {
 	var nodes []*schema.Node
 	for _, doc := range b.Profiles {
 		nodes = append(nodes, doc.Root.Conjuncts()...)
@@ -43,21 +45,22 @@ func (b *builder) profile() (data []*schema.Node) {
 	}
 	var refs []wire.Ref
 	for _, n := range nodes {
-		if p := n.Property("data"); p != nil && b.facts(p).free != wire.Any {
+		if p := n.Property("data"); p != nil && b.info(p).unconstrained != wire.Any {
 			data = append(data, p)
 		}
 		refs = append(refs, b.Table.Of(attributesOnly(n)))
 	}
-	b.Profile.Rule = b.Table.Add(wire.Rule{AllOf: refs})
+	b.Envelope.Rule = b.Table.Add(wire.Rule{AllOf: refs})
 
 	var branches []*schema.Node
 	for _, n := range nodes {
 		branches = slices.Concat(branches, n.AnyOf, n.OneOf)
 	}
 	conditional := conditions(nodes, branches, nil)
+	b.Envelope.Schemas = Place{nodes, conditional}
 	b.refusePayloadConditions(nodes, conditional)
 	all := slices.Concat(nodes, conditional)
-	var declared names
+	var declared nameList
 	declared.add(declaredBy(all)...)
 	for _, n := range all {
 		for _, d := range n.DependentRequired {
@@ -93,37 +96,22 @@ func (b *builder) refusePayloadConditions(nodes, conditional []*schema.Node) {
 }
 
 func (b *builder) attribute(name string, nodes []*schema.Node) {
-	a := Attribute{Name: name, Pos: nodes[0].Pos}
+	a := Attribute{Name: name, Pos: nodes[0].Pos, Extension: !slices.Contains(coreAttributes, name)}
 	var described []*schema.Node
 	for _, n := range slices.Backward(nodes) { // the type's own profile has the last word
 		if p := n.Property(name); p != nil {
 			described = append(described, p.Conjuncts()...)
 		}
 	}
-	goName := ""
 	for _, n := range slices.Backward(described) {
-		a.Pos, a.ReadOnly, a.Tenant, goName = n.Pos, a.ReadOnly || n.ReadOnly, a.Tenant || n.Tenant, cmp.Or(n.GoName, goName)
+		a.Pos, a.ReadOnly, a.Tenant, a.ExplicitName = n.Pos, a.ReadOnly || n.ReadOnly, a.Tenant || n.Tenant, cmp.Or(n.GoName, a.ExplicitName)
 		if name == "datacontenttype" && len(n.Enum) == 1 {
-			_ = json.Unmarshal(n.Enum[0], &b.Profile.ContentType) // any other value leaves the default
+			_ = json.Unmarshal(n.Enum[0], &b.Envelope.ContentType) // any other value leaves the default
 		}
 	}
 	a.Doc = docOf(described)
 	if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
 		b.fail(a.Pos, "no event can have the attribute %q: CloudEvents allows only a-z and 0-9 in a name", name)
 	}
-	if !slices.Contains(coreAttributes, name) {
-		a.Constant = "Attr" + cmp.Or(goName, attributeWords(name))
-	}
-	if a.Constant != "" && slices.ContainsFunc(b.Profile.Attributes, func(other Attribute) bool { return other.Constant == a.Constant }) {
-		b.fail(a.Pos, "two attributes have the Go name %s; change an x-go-name", a.Constant)
-	}
-	b.Profile.Attributes = append(b.Profile.Attributes, a)
-}
-
-// attributeWords finds the one word break that names in lower case often have.
-func attributeWords(name string) string {
-	if stem, ok := strings.CutSuffix(name, "id"); ok && len(stem) > 3 {
-		return words(stem) + "ID"
-	}
-	return words(name)
+	b.Envelope.Attributes = append(b.Envelope.Attributes, a)
 }

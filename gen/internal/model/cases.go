@@ -1,4 +1,4 @@
-package plan
+package model
 
 import (
 	"fmt"
@@ -15,22 +15,22 @@ type cases struct {
 	tag    string
 	nodes  []*schema.Node                   // of the object
 	tests  map[*schema.Node]map[string]bool // the strings that pass each node's "if"
-	tested names
+	tested nameList
 }
 
-// byCases returns the union that the set's conditions amount to, if they give
+// byCases returns the union that the conjunction's conditions amount to, if they give
 // members a shape that one struct could not.
-func (b *builder) byCases(s set) *choice {
+func (b *builder) byCases(s conjunction) *choice {
 	if s.kinds != wire.Object || s.splits > 0 {
 		return nil
 	}
 	own := s.own()
 	for _, n := range own {
 		tag, passing := b.testOf(n)
-		if passing == nil || !requires(own, tag) || !b.shapesMembers(own, n) {
+		if passing == nil || !At(own...).Requires(tag) || !b.shapesMembers(own, n) {
 			continue
 		}
-		if member := b.with(set{kinds: wire.Any}, b.memberSchemas(own, tag)...); member.kinds == wire.String {
+		if member := b.conjoin(b.memberSchemas(own, tag)...); member.kinds == wire.String {
 			return b.choiceOf(b.casesOf(own, tag), member, n.Pos)
 		}
 	}
@@ -54,7 +54,7 @@ func (b *builder) testOf(n *schema.Node) (tag string, passing []string) {
 	if r.Kinds, r.Properties = 0, nil; !reflect.ValueOf(r).IsZero() {
 		return "", nil
 	}
-	return tag, b.strings(b.with(set{kinds: wire.String}, n.If.Declared()[0].Schema))
+	return tag, b.strings(b.with(conjunction{kinds: wire.String}, n.If.Declared()[0].Schema))
 }
 
 // shapesMembers reports whether the consequences of n give some member a type,
@@ -62,7 +62,7 @@ func (b *builder) testOf(n *schema.Node) (tag string, passing []string) {
 func (b *builder) shapesMembers(own []*schema.Node, n *schema.Node) bool {
 	for _, consequence := range schema.Branches(n.Then, n.Else) {
 		for _, p := range consequence.Properties {
-			usual, f := b.with(set{kinds: wire.Any}, b.memberSchemas(own, p.Name)...), b.facts(p.Schema)
+			usual, f := b.conjoin(b.memberSchemas(own, p.Name)...), b.info(p.Schema)
 			shaped, kinds := b.shaped(usual), usual.kinds&f.kinds
 			if kinds != 0 && usual.kinds == wire.Any && shaped == 0 && (kinds != wire.Any || f.shaped != 0) ||
 				kinds&f.shaped&^shaped&wire.Array != 0 ||
@@ -79,7 +79,7 @@ func (b *builder) casesOf(own []*schema.Node, tag string) *cases {
 	for queue := slices.Clone(own); len(queue) > 0; queue = queue[1:] {
 		n := queue[0]
 		if name, passing := b.testOf(n); passing != nil && name == tag && c.tests[n] == nil {
-			var l names
+			var l nameList
 			l.add(passing...)
 			c.tests[n] = l.seen
 			if c.tested.add(passing...); n.Else != nil {
@@ -91,23 +91,23 @@ func (b *builder) casesOf(own []*schema.Node, tag string) *cases {
 }
 
 // outcome returns the schemas that apply when the tag has one of these values,
-// which no test tells apart, and the nodes whose conditions that settles.
-func (c *cases) outcome(values []string) (applied []*schema.Node, settled map[*schema.Node]bool) {
-	settled = map[*schema.Node]bool{}
+// which no test tells apart, and the nodes whose conditions that resolves.
+func (c *cases) outcome(values []string) (applied []*schema.Node, resolved map[*schema.Node]bool) {
+	resolved = map[*schema.Node]bool{}
 	for queue := slices.Clone(c.nodes); len(queue) > 0; queue = queue[1:] {
 		n := queue[0]
-		if c.tests[n] == nil || settled[n] {
+		if c.tests[n] == nil || resolved[n] {
 			continue
 		}
 		next := n.Else
-		if settled[n] = true; values != nil && c.tests[n][values[0]] {
+		if resolved[n] = true; values != nil && c.tests[n][values[0]] {
 			next = n.Then
 		}
 		if next != nil {
 			applied, queue = append(applied, next), append(queue, next.Conjuncts()...)
 		}
 	}
-	return applied, settled
+	return applied, resolved
 }
 
 // maxCopies bounds the members and consequences that the variants repeat
@@ -116,7 +116,7 @@ const maxCopies = 20_000
 
 // choiceOf has a branch for each group of tested strings that have the same
 // outcome, and a last one for the other strings that the tag may be.
-func (b *builder) choiceOf(c *cases, member set, pos schema.Pos) *choice {
+func (b *builder) choiceOf(c *cases, member conjunction, pos schema.Pos) *choice {
 	var groups [][]string
 	places := map[string]int{}
 	for _, value := range c.tested.list {
@@ -144,9 +144,10 @@ func (b *builder) choiceOf(c *cases, member set, pos schema.Pos) *choice {
 			branch.Properties = c.among(values, pos)
 		}
 		if copies += shared + len(branch.AllOf); copies > maxCopies {
+			b.warnOfBudget(pos, "these conditions would repeat too many members in a union, so the object stays one struct, and the members that only they declare stay raw JSON")
 			return nil
 		}
-		if b.facts(branch).kinds&wire.Object != 0 {
+		if b.info(branch).kinds&wire.Object != 0 {
 			out.nodes, out.tags = append(out.nodes, branch), append(out.tags, values)
 		}
 	}
@@ -169,7 +170,7 @@ func (c *cases) among(values []string, pos schema.Pos) []schema.Property {
 func (b *builder) listIdentity(nodes []*schema.Node) string {
 	ids := make([]int, len(nodes))
 	for i, n := range nodes {
-		ids[i] = b.facts(n).id
+		ids[i] = b.info(n).id
 	}
 	return fmt.Sprint(ids)
 }

@@ -1,4 +1,4 @@
-package plan
+package model
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 )
 
 // fillBool tries both values, so nothing is left to the interpreter.
-func (b *builder) fillBool(t *Type, s set) {
+func (b *builder) fillBool(t *Type, s conjunction) {
 	t.Form = Bool
 	if yes := b.accepts(s, "true"); yes != b.accepts(s, "false") {
 		t.Only = &yes
@@ -22,9 +22,9 @@ func (b *builder) fillBool(t *Type, s set) {
 // shortestDateTime is the length of 2006-01-02T15:04:05Z.
 const shortestDateTime = 20
 
-func (b *builder) fillString(t *Type, s set, rest []wire.Rule) []wire.Rule {
+func (b *builder) fillString(t *Type, s conjunction, residual []wire.Rule) []wire.Rule {
 	t.Form = String
-	b.claim(t, s)
+	b.markTenant(t, s)
 	if t.Enum, t.Open = b.constants(s); t.Enum != nil && !t.Open {
 		return nil
 	}
@@ -37,31 +37,31 @@ func (b *builder) fillString(t *Type, s set, rest []wire.Rule) []wire.Rule {
 		switch {
 		case r.Pattern == nil || slices.Contains(t.Patterns, r.Pattern):
 		case r.Pattern.Backtracks():
-			rest = append(rest, wire.Rule{Pattern: r.Pattern})
+			residual = append(residual, wire.Rule{Pattern: r.Pattern})
 		default:
 			t.Patterns = append(t.Patterns, r.Pattern)
 		}
 	}
-	// time.Time forgets how it was spelled, so it serves only where no other keyword looks at the text.
+	// A Time forgets how it was spelled, so it serves only where no other keyword looks at the text.
 	if slices.Equal(t.Formats, []wire.Format{wire.DateTime}) && t.Size.Min <= shortestDateTime && !t.Size.HasMax &&
-		t.Patterns == nil && rest == nil && t.Enum == nil && !t.Tenant {
+		t.Patterns == nil && residual == nil && t.Enum == nil && !t.Tenant {
 		t.Form, t.Formats, t.Size = Time, nil, wire.Size{}
 	}
-	return rest
+	return residual
 }
 
-// claim notes that the value asserts a tenant, if a schema says so.
-func (b *builder) claim(t *Type, s set) {
+// markTenant notes that the value asserts a tenant, if a schema says so.
+func (b *builder) markTenant(t *Type, s conjunction) {
 	for _, n := range s.nodes {
 		if n.Tenant {
-			t.Tenant, b.facts(n).claimed = true, true
+			t.Tenant, b.info(n).tenantChecked = true, true
 		}
 	}
 }
 
 // constants returns the valid strings or integers, if a schema lists them. The
 // list is open if it binds writers only.
-func (b *builder) constants(s set) (constants []Constant, open bool) {
+func (b *builder) constants(s conjunction) (constants []Constant, open bool) {
 	listed, open := b.listed(s.nodes, s.kinds)
 	for _, c := range withoutRepeats(listed) {
 		if !b.accepts(s, c.Value) {
@@ -78,7 +78,7 @@ func (b *builder) constants(s set) (constants []Constant, open bool) {
 }
 
 // strings returns all the valid strings, or nil if no schema lists them for readers.
-func (b *builder) strings(s set) (values []string) {
+func (b *builder) strings(s conjunction) (values []string) {
 	if s.kinds != wire.String {
 		return nil
 	}
@@ -126,14 +126,14 @@ func (b *builder) listedByBranch(l listing) []Constant {
 		return all
 	}
 	b.listings[l] = nil
-	for _, branch := range b.candidates(set{kinds: l.kinds}, l.union) {
+	for _, branch := range b.candidates(conjunction{kinds: l.kinds}, l.union) {
 		values, open := b.listed(branch.Conjuncts(), l.kinds)
 		if values == nil || open {
 			return nil
 		}
 		if all = append(all, values...); len(values) == 1 {
 			last := &all[len(all)-1]
-			last.Name, last.Doc = cmp.Or(branch.GoName, last.Name), docOf(branch.Conjuncts())
+			last.ExplicitName, last.Doc = cmp.Or(branch.GoName, last.ExplicitName), docOf(branch.Conjuncts())
 		}
 	}
 	b.listings[l] = withoutRepeats(all)

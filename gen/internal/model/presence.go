@@ -1,4 +1,4 @@
-package plan
+package model
 
 import (
 	"reflect"
@@ -34,7 +34,7 @@ func (p Presence) equal(q Presence) bool {
 }
 
 // join returns All or Any of some conditions, with none of the constants and
-// repeats that a reader, or go vet, would object to.
+// repeats that a reader of generated code would object to.
 func join(op Op, operands ...Presence) Presence {
 	joined := Presence{Op: op}
 	for _, p := range operands {
@@ -79,8 +79,8 @@ const maxPresence = 64
 
 // compilePresence moves into t the rules that only ask which members are
 // there, such as a oneOf of required lists, and returns the others.
-func (b *builder) compilePresence(t *Type, rest []wire.Rule) []wire.Rule {
-	return slices.DeleteFunc(rest, func(r wire.Rule) bool {
+func (b *builder) compilePresence(t *Type, residual []wire.Rule) []wire.Rule {
+	return slices.DeleteFunc(residual, func(r wire.Rule) bool {
 		c := presenceCompiler{rules: b.Table.Rules, fields: t.Fields, budget: maxPresence}
 		p := c.rule(r)
 		if c.budget >= 0 {
@@ -131,7 +131,7 @@ func (c *presenceCompiler) each(refs ...wire.Ref) (all []Presence) {
 }
 
 func (c *presenceCompiler) has(name string) Presence {
-	i := slices.IndexFunc(c.fields, func(f *Field) bool { return f.Member == name && f.Name != "" })
+	i := slices.IndexFunc(c.fields, func(f *Field) bool { return f.Member == name && !f.Forbidden })
 	if i < 0 {
 		c.budget = -1
 		return Presence{}

@@ -1,4 +1,4 @@
-package plan
+package model
 
 import (
 	"slices"
@@ -8,19 +8,19 @@ import (
 
 func dateTimeText() *Type { return &Type{Form: String, Formats: []wire.Format{wire.DateTime}} }
 
-// keepSpellings makes a string of each time.Time whose text is looked at by a
+// keepTimeText makes a string of each time.Time whose text is looked at by a
 // rule of an enclosing value, such as a pattern in a "then". A payload that was
 // read could otherwise fail that rule when it is written again.
-func keepSpellings(rules wire.Rules, root *Type) {
+func keepTimeText(rules wire.Rules, root *Type) {
 	types := Reachable(root)
-	s := spellings{rules: rules, timed: Holding(types, func(t *Type) bool { return t.Form == Time }), seen: map[application]bool{}}
+	s := timeTextPass{rules: rules, timed: Containing(types, func(t *Type) bool { return t.Form == Time }), seen: map[application]bool{}}
 	for _, t := range types {
-		s.apply(&t, t.Rest)
+		s.apply(&t, t.Residual)
 		s.apply(&t, rules[t.Choice].OneOf...)
 	}
 }
 
-type spellings struct {
+type timeTextPass struct {
 	rules wire.Rules
 	timed map[*Type]bool
 	seen  map[application]bool
@@ -35,7 +35,7 @@ type application struct {
 const verbatim wire.Ref = -1
 
 // apply follows rules that may apply to the value whose type is at place.
-func (s *spellings) apply(place **Type, refs ...wire.Ref) {
+func (s *timeTextPass) apply(place **Type, refs ...wire.Ref) {
 	for _, ref := range refs {
 		t := *place
 		switch {
@@ -49,7 +49,7 @@ func (s *spellings) apply(place **Type, refs ...wire.Ref) {
 	}
 }
 
-func (s *spellings) readsText(ref wire.Ref, seen map[wire.Ref]bool) bool {
+func (s *timeTextPass) readsText(ref wire.Ref, seen map[wire.Ref]bool) bool {
 	if ref == verbatim || seen[ref] {
 		return ref == verbatim
 	}
@@ -60,7 +60,7 @@ func (s *spellings) readsText(ref wire.Ref, seen map[wire.Ref]bool) bool {
 		slices.ContainsFunc(inPlace(r), func(ref wire.Ref) bool { return s.readsText(ref, seen) })
 }
 
-func (s *spellings) within(t *Type, ref wire.Ref) {
+func (s *timeTextPass) within(t *Type, ref wire.Ref) {
 	r := &wire.Rule{Items: verbatim, AdditionalProperties: verbatim}
 	if ref != verbatim {
 		r = &s.rules[ref]

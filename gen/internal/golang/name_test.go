@@ -1,4 +1,4 @@
-package plan_test
+package golang_test
 
 import (
 	"strings"
@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/eventcontract/eventcontract/gen/internal/plan"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
 )
 
 func TestIdentifier(t *testing.T) {
@@ -16,7 +16,7 @@ func TestIdentifier(t *testing.T) {
 		"$schema": "DollarSchema", "64bit_os": "X64bitOS", "func": "Func", "名前": "X名前", "größe": "Größe", "": "Empty", "~": "Tilde", "_": "X_",
 		"v1.10": "V1_10", "A+": "APlus", "A-": "AMinus", "c++": "CPlusPlus", "ld+json": "LdJSON",
 	} {
-		assert.Equal(t, want, plan.Identifier(text))
+		assert.Equal(t, want, golang.Identifier(text))
 	}
 }
 
@@ -24,20 +24,20 @@ func TestAClashIsNeverSilentAndNeverSettledByOrder(t *testing.T) {
 	for _, members := range []string{`"tcp-A":{},"tcpA":{}`, `"tcpA":{},"tcp-A":{}`} {
 		p, err := build(t, object(members))
 		require.NoError(t, err)
-		assert.Contains(t, p.API()["Data.TcpDashA"].Signature, `"tcp-A"`)
-		assert.Contains(t, p.API()["Data.TcpA"].Signature, `"tcpA"`)
+		assert.Contains(t, api(p)["Data.TcpDashA"], `"tcp-A"`)
+		assert.Contains(t, api(p)["Data.TcpA"], `"tcpA"`)
 		assert.Len(t, p.Warnings, 2)
 	}
 	p, err := build(t, object(`"tcp-A":{"x-go-name":"TCPA"},"tcpA":{}`))
 	require.NoError(t, err)
-	assert.Contains(t, p.API()["Data.TCPA"].Signature, `"tcp-A"`)
+	assert.Contains(t, api(p)["Data.TCPA"], `"tcp-A"`)
 }
 
 func TestAnEnumWithManyClashesGetsOneWarning(t *testing.T) {
 	p, err := build(t, object(`"x":{"enum":["zig","Zig","node.js","node_js"]}`))
 	require.NoError(t, err)
 	for _, name := range []string{"XZig_Lower", "XZig_Mixed", "XNodeDotJs", "XNode_js"} {
-		assert.Contains(t, p.API(), name)
+		assert.Contains(t, api(p), name)
 	}
 	require.Len(t, p.Warnings, 1)
 	assert.Contains(t, p.Warnings[0].Message, "4 names")
@@ -63,16 +63,16 @@ func TestAnAdditionRenamesNothing(t *testing.T) {
 		{`"u":{"type":"object","properties":{` + state + `},"oneOf":[NEW` + variant("b") + "," + variant("c") + `]}`, variant("a"), "UStateOn"},
 		{`"u":{"type":"object","oneOf":[NEW{"required":["b"]},{"required":["c"]}]}`, `{"required":["a"]}`, "U.B"},
 	} {
-		var apis [2]map[string]plan.Symbol
+		var apis [2]map[string]string
 		for i, addition := range []string{"", c.addition + ","} {
 			p, err := build(t, `{"type":"object","properties":{`+strings.Replace(c.members, "NEW", addition, 1)+`},`+base+`}`)
 			require.NoError(t, err)
 			assert.Empty(t, p.Warnings, c.members)
-			apis[i] = p.API()
+			apis[i] = api(p)
 		}
 		assert.Contains(t, apis[0], c.symbol)
 		for name, symbol := range apis[0] {
-			assert.Equal(t, symbol.Signature, apis[1][name].Signature, "%s in %s", name, c.members)
+			assert.Equal(t, symbol, apis[1][name], "%s in %s", name, c.members)
 		}
 	}
 }
@@ -81,7 +81,7 @@ func TestAVariantAndASharedMemberMayHaveOneName(t *testing.T) {
 	p, err := build(t, object(`"x":{"type":"object","required":["k"],"properties":{"card":{"type":"object","properties":{}}},
 		"oneOf":[{"properties":{"k":{"const":"card"}}},{"properties":{"k":{"const":"cash"}}}]}`))
 	require.NoError(t, err)
-	assert.Equal(t, "*XCard", p.API()["X.Card"].Signature)
-	assert.Contains(t, p.API()["XCash.Card"].Signature, "*XCardCard ")
+	assert.Equal(t, "*XCard", api(p)["X.Card"])
+	assert.Contains(t, api(p)["XCash.Card"], "*XCardCard ")
 	assert.Len(t, p.Warnings, 1)
 }

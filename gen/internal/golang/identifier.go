@@ -1,4 +1,4 @@
-package plan
+package golang
 
 import (
 	"fmt"
@@ -60,7 +60,7 @@ func separator(runes []rune, i int) string {
 	return ""
 }
 
-// startsWord finds the humps of camelCase and of HTTPServer, but none in URLs.
+// startsWord finds the word boundaries in camelCase and HTTPServer, but none in URLs.
 func startsWord(runes []rune, i int) bool {
 	if !unicode.IsUpper(runes[i]) {
 		return false
@@ -136,17 +136,17 @@ func exported(name string) string {
 
 // label is a text that needs a Go name.
 type label struct {
-	text  string
-	fixed string // from x-go-name
-	pos   schema.Pos
+	text     string
+	explicit string // from x-go-name
+	pos      schema.Pos
 }
 
-// distinct names each label. Labels whose usual names clash all give that name
-// up, so no name depends on the order of the schema, and the author is told.
+// distinct names each label. If two names collide, both are renamed, so that no
+// name depends on the order of the schema, and the author gets a warning.
 func (b *builder) distinct(labels []label, finish func(string) string, advice string) []string {
 	out := make([]string, len(labels))
 	for i, l := range labels {
-		if out[i] = l.fixed; l.fixed == "" {
+		if out[i] = l.explicit; l.explicit == "" {
 			out[i] = finish(words(l.text))
 		}
 	}
@@ -159,7 +159,7 @@ func (b *builder) distinct(labels []label, finish func(string) string, advice st
 	} {
 		count := tally(out)
 		for i, l := range labels {
-			if count[out[i]] > 1 && l.fixed == "" {
+			if count[out[i]] > 1 && l.explicit == "" {
 				out[i] = rename(i)
 			}
 		}
@@ -182,7 +182,7 @@ func (b *builder) reportClashes(labels []label, given, usual []string, advice st
 		if here := renamed[l.pos]; len(here) > 0 && here[0] == i {
 			others := ""
 			if len(here) > 1 {
-				others = fmt.Sprintf(" (%d names here give way)", len(here))
+				others = fmt.Sprintf(" (%d names here are renamed)", len(here))
 			}
 			b.warn(l.pos, "%q is %s in Go, because %s would clash with another name%s%s", l.text, given[i], usual[i], others, advice)
 		}
@@ -198,12 +198,12 @@ func tally(names []string) map[string]int {
 }
 
 // structNames are the methods and fields that generated structs have of their own.
-var structNames = []string{"Validate", "MarshalJSON", "UnmarshalJSON", "UnknownMembers", "EventCodec", ExtraField, OtherField}
+var structNames = []string{"Validate", "MarshalJSON", "UnmarshalJSON", "UnknownMembers", "EventCodec", ExtraField, NonObjectField}
 
 func (b *builder) fieldNames(labels []label) []string {
 	for _, l := range labels {
-		if slices.Contains(structNames, l.fixed) {
-			b.fail(l.pos, "generated structs use the name %s themselves; choose another x-go-name", l.fixed)
+		if slices.Contains(structNames, l.explicit) {
+			b.fail(l.pos, "generated structs use the name %s themselves; choose another x-go-name", l.explicit)
 		}
 	}
 	return b.distinct(labels, func(name string) string {
@@ -211,5 +211,5 @@ func (b *builder) fieldNames(labels []label) []string {
 			return name + "_"
 		}
 		return exported(name)
-	}, "; x-go-name sets a name for good")
+	}, "; x-go-name fixes a name")
 }

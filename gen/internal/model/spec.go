@@ -1,4 +1,4 @@
-package plan
+package model
 
 import (
 	"slices"
@@ -10,8 +10,8 @@ import (
 
 // AttributeNames returns the declared attributes, and those of them that are
 // read-only or that assert a tenant.
-func (p *Plan) AttributeNames() (declared, readOnly, tenant []string) {
-	for _, a := range p.Profile.Attributes {
+func (m *Model) AttributeNames() (declared, readOnly, tenant []string) {
+	for _, a := range m.Envelope.Attributes {
 		declared = append(declared, a.Name)
 		if a.ReadOnly {
 			readOnly = append(readOnly, a.Name)
@@ -24,30 +24,30 @@ func (p *Plan) AttributeNames() (declared, readOnly, tenant []string) {
 }
 
 // Spec returns a contract that gives the verdicts of the generated code with
-// no compile step: the schema's, and then the limits of the Go types.
-func (p *Plan) Spec() *eventcontract.Spec {
-	f := fits{rules: slices.Clone(p.Table.Rules), of: map[*Type]wire.Ref{}}
-	payload := f.add(wire.Rule{If: p.PayloadRule, Then: f.rule(p.Root), Else: p.PayloadRule})
+// no compile step: the schema's, and then the ranges of the numeric types.
+func (m *Model) Spec() *eventcontract.Spec {
+	f := ranges{rules: slices.Clone(m.Table.Rules), of: map[*Type]wire.Ref{}}
+	payload := f.add(wire.Rule{If: m.PayloadRule, Then: f.rule(m.Root), Else: m.PayloadRule})
 	spec := &eventcontract.Spec{
-		Type: p.Type, Name: p.Name, ContentType: p.Profile.ContentType,
-		Rules: f.rules, Payload: payload, Profile: p.Profile.Rule,
+		Type: m.Type, Name: m.Name, ContentType: m.Envelope.ContentType,
+		Rules: f.rules, Payload: payload, Profile: m.Envelope.Rule,
 	}
-	spec.Declared, spec.ReadOnly, spec.Tenant = p.AttributeNames()
+	spec.Declared, spec.ReadOnly, spec.Tenant = m.AttributeNames()
 	return spec
 }
 
-// fits states as rules which numbers the Go types can hold.
-type fits struct {
+// ranges states as rules which numbers the types can hold.
+type ranges struct {
 	rules wire.Rules
 	of    map[*Type]wire.Ref
 }
 
-func (f *fits) add(rule wire.Rule) wire.Ref {
+func (f *ranges) add(rule wire.Rule) wire.Ref {
 	f.rules = append(f.rules, rule)
 	return wire.Ref(len(f.rules) - 1)
 }
 
-func (f *fits) rule(t *Type) wire.Ref {
+func (f *ranges) rule(t *Type) wire.Ref {
 	if ref, ok := f.of[t]; ok {
 		return ref
 	}
@@ -76,7 +76,7 @@ func (f *fits) rule(t *Type) wire.Ref {
 	return ref
 }
 
-func (f *fits) object(t *Type) (r wire.Rule) {
+func (f *ranges) object(t *Type) (r wire.Rule) {
 	for _, field := range t.Fields {
 		r.Properties = append(r.Properties, wire.Property{Name: field.Member, Rule: f.rule(field.Type)})
 	}
@@ -94,12 +94,12 @@ func (f *fits) object(t *Type) (r wire.Rule) {
 	return r
 }
 
-func (f *fits) union(t *Type) (r wire.Rule) {
+func (f *ranges) union(t *Type) (r wire.Rule) {
 	for _, v := range slices.Backward(t.Variants) {
-		if v.branch == 0 { // picked by JSON type, and a rule ignores the other types
+		if v.branchRule == 0 { // picked by JSON type, and a rule ignores the other types
 			r.AllOf = append(r.AllOf, f.rule(v.Type))
 		} else {
-			r = wire.Rule{If: v.branch, Then: f.rule(v.Type), Else: f.add(r)}
+			r = wire.Rule{If: v.branchRule, Then: f.rule(v.Type), Else: f.add(r)}
 		}
 	}
 	return r

@@ -1,0 +1,283 @@
+package golang
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// ChangeKind is what happened to an exported name.
+type ChangeKind uint8
+
+// The kinds of change.
+const (
+	Removed ChangeKind = iota
+	Renamed            // After is the new name
+	Retyped            // Before and After are the Go types, or the values of a constant
+)
+
+// Change is a difference between two APIs that stops Go callers compiling, or
+// changes what their code means.
+type Change struct {
+	Kind          ChangeKind
+	Symbol        string // such as "Data" or "Data.ID"
+	Before, After string
+	Pos           schema.Pos // in the later revision
+	Pointer       string     // a place in the earlier revision's payload that the symbol stands for
+	Value         string     // the enum value of a constant, as JSON
+	Envelope      bool       // Pointer leads into the envelope instead
+	Deprecated    bool       // the earlier revision marks the symbol, or all that uses it, as deprecated
+}
+
+// String describes the change without its symbol, as in "was int64 and is now string".
+func (c Change) String() string {
+	switch c.Kind {
+	case Renamed:
+		return "is now named " + c.After
+	case Retyped:
+		return fmt.Sprintf("was %s and is now %s", c.Before, c.After)
+	default:
+		return "is gone"
+	}
+}
+
+// Compare returns the changes from one revision's API to the next. A change is
+// reported at its cause: a renamed type is not reported again at each field
+// that uses it, nor a type that went with the only field that held it.
+func Compare(before, after *Package) []Change {
+	c := comparison{after: after, declared: map[string]*Type{}, paired: map[*Type]bool{}, inUse: inUse(before.Root), pointers: pointers(before.Root)}
+	for _, t := range after.Types {
+		c.declared[t.Name] = t
+	}
+	c.compareExtensions(before)
+	c.pair(before.Root, after.Root)
+	for _, t := range before.Types { // each comes after a type that holds it
+		switch now := c.declared[t.Name]; {
+		case c.paired[t]:
+		case now != nil:
+			c.pair(t, now)
+		case !c.orphans[t]:
+			c.add(Change{Kind: Removed, Symbol: t.Name, Pointer: c.pointers[t], Pos: after.Root.Pos, Deprecated: !c.inUse[t]})
+		}
+	}
+	return c.changes
+}
+
+type comparison struct {
+	after    *Package
+	declared map[string]*Type // the later revision's types
+	paired   map[*Type]bool   // the earlier types that were compared with a later one
+	orphans  map[*Type]bool   // the earlier types below a change that was reported
+	inUse    map[*Type]bool
+	pointers map[*Type]string
+	changes  []Change
+}
+
+// inUse returns the types that can be reached without passing anything deprecated.
+func inUse(root *Type) map[*Type]bool {
+	used := map[*Type]bool{}
+	var visit func(t *Type, doc model.Doc)
+	visit = func(t *Type, doc model.Doc) {
+		if t == nil || used[t] || doc.Deprecated {
+			return
+		}
+		used[t] = true
+		for _, m := range t.members() {
+			visit(m.typ, m.doc)
+		}
+		visit(t.Elem.Type, model.Doc{})
+	}
+	visit(root, model.Doc{})
+	return used
+}
+
+// pointers returns the nearest place in the payload that has each type, with * for any index or name.
+func pointers(root *Type) map[*Type]string {
+	places := map[*Type]string{root: ""}
+	for _, t := range model.Reachable(root) {
+		note := func(part *Type, step string) {
+			if _, seen := places[part]; !seen && part != nil {
+				places[part] = places[t] + step
+			}
+		}
+		for _, m := range t.members() {
+			note(m.typ, m.step())
+		}
+		note(t.Elem.Type, "/*")
+	}
+	return places
+}
+
+func (c *comparison) add(change Change) { c.changes = append(c.changes, change) }
+
+func (c *comparison) compareExtensions(before *Package) {
+	for _, old := range before.Extensions {
+		change := Change{Symbol: old.Constant, Pointer: wire.PointerTo(old.Name), Envelope: true, Pos: c.after.Root.Pos, Deprecated: old.Doc.Deprecated}
+		if i := slices.IndexFunc(c.after.Extensions, func(e Extension) bool { return e.Constant == old.Constant }); i >= 0 {
+			now := c.after.Extensions[i]
+			if now.Name == old.Name {
+				continue
+			}
+			change.Kind, change.Before, change.After, change.Pos = Retyped, strconv.Quote(old.Name), strconv.Quote(now.Name), now.Pos
+		}
+		c.add(change)
+	}
+}
+
+// pair compares two named types that stand for each other.
+func (c *comparison) pair(old, now *Type) {
+	c.paired[old] = true
+	if old.Name != now.Name {
+		c.add(Change{Kind: Renamed, Symbol: old.Name, Pointer: c.pointers[old], After: now.Name, Pos: now.Pos})
+	}
+	if !c.sameUnderlying(old, now) {
+		c.add(Change{Kind: Retyped, Symbol: old.Name, Pointer: c.pointers[old], Before: old.Underlying(), After: now.Underlying(), Pos: now.Pos})
+		c.orphan(old)
+		return
+	}
+	c.compareConstants(old, now)
+	members := now.members()
+	byName := make(map[string]member, len(members))
+	for _, m := range members {
+		byName[m.name] = m
+	}
+	for _, was := range old.members() {
+		change := Change{Symbol: old.Name + "." + was.name, Pointer: c.pointers[old] + was.step(), Pos: now.Pos, Deprecated: was.doc.Deprecated || !c.inUse[old]}
+		switch is, kept := byName[was.name]; {
+		case !kept:
+			if i := slices.IndexFunc(members, func(m member) bool { return was.json != nil && m.json != nil && *m.json == *was.json }); i >= 0 {
+				change.Kind, change.After, change.Pos = Renamed, members[i].name, members[i].pos
+			}
+		case was.json != nil && is.json != nil && *was.json != *is.json:
+			change.Kind, change.Before, change.After, change.Pos = Retyped, "the member "+strconv.Quote(*was.json), strconv.Quote(*is.json), is.pos
+		case was.holder != is.holder || was.isMap != is.isMap || !c.same(was.typ, is.typ):
+			change.Kind, change.Before, change.After, change.Pos = Retyped, was.spelling(), is.spelling(), cmp.Or(is.pos, now.Pos)
+		default:
+			continue
+		}
+		c.add(change)
+		c.orphan(was.typ)
+	}
+}
+
+// same reports whether two types are the same to Go callers, but for a renaming,
+// which it reports on its own.
+func (c *comparison) same(old, now *Type) bool {
+	switch {
+	case old == nil || now == nil:
+		return old == now
+	case old.Name == "" || now.Name == "":
+		return old.Name == now.Name && c.sameUnderlying(old, now)
+	case old.Name == now.Name:
+		return true // the declarations are compared by name
+	case c.declared[old.Name] != nil || old.Form != now.Form:
+		return false
+	case !c.paired[old]:
+		c.pair(old, now)
+	}
+	return true
+}
+
+func (c *comparison) sameUnderlying(old, now *Type) bool {
+	if old.Form != now.Form || old.Form != model.Slice && old.Form != model.Map {
+		return old.Underlying() == now.Underlying()
+	}
+	return old.Elem.Holder(false) == now.Elem.Holder(false) && c.same(old.Elem.Type, now.Elem.Type)
+}
+
+// orphan notes that a type and its parts may have gone because of a change that was reported.
+func (c *comparison) orphan(t *Type) {
+	if t == nil || c.orphans[t] {
+		return
+	}
+	if c.orphans == nil {
+		c.orphans = map[*Type]bool{}
+	}
+	c.orphans[t] = true
+	for _, part := range t.Parts() {
+		c.orphan(part)
+	}
+}
+
+func (c *comparison) compareConstants(old, now *Type) {
+	names, values := map[string]string{}, map[string]string{}
+	for _, k := range now.Enum {
+		names[k.Value], values[k.Name] = k.Name, k.Value
+	}
+	for _, k := range old.Enum {
+		change := Change{Symbol: k.Name, Pointer: c.pointers[old], Value: old.JSON(k.Constant), Pos: now.Pos, Deprecated: k.Doc.Deprecated || !c.inUse[old]}
+		switch value, kept := values[k.Name]; {
+		case kept && value == k.Value, old.Name != now.Name && names[k.Value] != "": // the latter was renamed with its type
+			continue
+		case kept:
+			change.Kind, change.Before, change.After = Retyped, strconv.Quote(k.Value), strconv.Quote(value)
+		case names[k.Value] != "":
+			change.Kind, change.After = Renamed, names[k.Value]
+		}
+		c.add(change)
+	}
+}
+
+// member is an exported field or method of a named type.
+type member struct {
+	name   string
+	typ    *Type // nil for a method
+	holder Holder
+	isMap  bool    // the field is a map of typ
+	json   *string // the JSON member that the field holds
+	doc    model.Doc
+	pos    schema.Pos
+}
+
+// step returns the part of a JSON Pointer that leads to the member.
+func (m member) step() string {
+	switch {
+	case m.json != nil:
+		return wire.PointerTo(*m.json)
+	case m.isMap:
+		return "/*"
+	}
+	return ""
+}
+
+func (m member) spelling() string {
+	switch {
+	case m.typ == nil:
+		return "a method"
+	case m.isMap:
+		return "map[string]" + m.typ.Held(m.holder)
+	}
+	return m.typ.Held(m.holder)
+}
+
+// members returns the fields and methods that depend on the schema.
+func (t *Type) members() (all []member) {
+	for _, f := range t.Fields {
+		if !f.Forbidden {
+			all = append(all, member{name: f.Name, typ: f.Type, holder: f.Holder(), json: &f.Member, doc: f.Doc, pos: f.Pos})
+		}
+	}
+	for _, v := range t.Variants {
+		all = append(all, member{name: v.Name, typ: v.Type, holder: v.Holder(), doc: v.Doc})
+	}
+	switch {
+	case t.Enum != nil:
+		all = append(all, member{name: "Known"})
+	case t.Form == model.Wrapper:
+		all = append(all, member{name: WrapperField, typ: t.Elem.Type, holder: t.Elem.Holder(false)})
+	case t.Form == model.Struct && t.Elem.Type != nil:
+		all = append(all, member{name: ExtraField, typ: t.Elem.Type, holder: t.Elem.Holder(false), isMap: true})
+	}
+	if t.KeepsUnknown() {
+		all = append(all, member{name: "UnknownMembers"})
+	}
+	if t.NonObject != nil {
+		all = append(all, member{name: NonObjectField, typ: t.NonObject})
+	}
+	return all
+}

@@ -1,0 +1,160 @@
+package golang
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+)
+
+// packageNames are what every generated package declares.
+var packageNames = []string{"Type", "Data", "Event", "New", "Decode", "DecodeData", "Schema", "TestExamples"}
+
+// scope is the names of one package.
+type scope map[string]bool
+
+// nameTypes gives a name to each type that needs one, and to each constant.
+func (b *builder) nameTypes(types []*Type) {
+	taken := scope{}
+	for _, name := range packageNames {
+		taken[name] = true
+	}
+	for _, a := range b.Extensions {
+		taken[a.Constant] = true
+	}
+	b.Types = slices.DeleteFunc(slices.Clone(types), func(t *Type) bool { return t != b.Root && !needsName(t) })
+	b.nameByHint(taken)
+	for pending := b.Types; len(pending) > 0; {
+		pending = b.nameByPath(pending, taken)
+	}
+	for _, t := range b.Types {
+		b.nameConstants(t, taken)
+	}
+}
+
+func needsName(t *Type) bool {
+	if t.Form != model.Slice && t.Form != model.Map {
+		return t.Form >= model.Struct || t.Enum != nil
+	}
+	// A slice or map that holds itself, with no struct between, cannot be spelled out.
+	seen := map[*Type]bool{}
+	for elem := t.Elem.Type; (elem.Form == model.Slice || elem.Form == model.Map) && !seen[elem]; elem = elem.Elem.Type {
+		seen[elem] = true
+	}
+	return seen[t]
+}
+
+// nameByHint gives a name that a schema suggests to the one type with the strongest claim to it.
+func (b *builder) nameByHint(taken scope) {
+	claimants := map[string][]*Type{}
+	for _, t := range b.Types {
+		if t.naming.rank != fromPath {
+			claimants[t.naming.preferred()] = append(claimants[t.naming.preferred()], t)
+		}
+	}
+	for _, t := range b.Types {
+		if t.naming.rank == fromPath {
+			continue
+		}
+		name := t.naming.preferred()
+		contested := slices.ContainsFunc(claimants[name], func(other *Type) bool { return other != t && other.naming.rank >= t.naming.rank })
+		switch {
+		case !contested && !taken[name]:
+			t.Name, taken[name] = name, true
+		case t.naming.rank == fromAnnotation:
+			b.fail(t.Pos, "the Go name %s is in use; choose another x-go-name", name)
+		case contested:
+			b.warn(t.Pos, "this type is named after its place, because another wants the name %s too; x-go-name fixes a name", name)
+		case t.naming.rank == fromDefinition && claimants[name+"Value"] == nil && !taken[name+"Value"]:
+			t.Name, taken[name+"Value"] = name+"Value", true
+		}
+	}
+}
+
+// nameByPath names the types whose prefixes are known, and returns the others.
+func (b *builder) nameByPath(types []*Type, taken scope) (pending []*Type) {
+	var ready []*Type
+	var prefixes, usual []string
+	for _, t := range types {
+		if t.Name != "" {
+			continue
+		}
+		prefix, ok := b.prefix(t.naming.prefixType())
+		if !ok {
+			pending = append(pending, t)
+			continue
+		}
+		if prefix == "" && slices.Contains(packageNames, t.naming.suffix) {
+			prefix = b.Root.Name
+		}
+		ready, prefixes, usual = append(ready, t), append(prefixes, prefix), append(usual, prefix+t.naming.suffix)
+	}
+	count := tally(usual)
+	for i, t := range ready {
+		if (count[usual[i]] > 1 || taken[usual[i]]) && b.nameAfterParent(t) {
+			b.warn(t.Pos, "this type is named after its first use, because %s would clash with another name", usual[i])
+			pending, ready[i], usual[i] = append(pending, t), nil, ""
+		}
+	}
+	count = tally(usual)
+	for i, t := range ready {
+		if t == nil {
+			continue
+		}
+		if t.Name = usual[i]; count[t.Name] > 1 || taken[t.Name] {
+			t.Name = taken.unused(cmp.Or(prefixes[i], b.Root.Name) + "_" + t.naming.suffix)
+			b.warn(t.Pos, "this type is %s in Go, because %s would clash with another name", t.Name, usual[i])
+		}
+		taken[t.Name] = true
+	}
+	return pending
+}
+
+// nameAfterParent makes a type take its prefix from its parent and not from its declarer,
+// and reports whether that changes anything.
+func (b *builder) nameAfterParent(t *Type) bool {
+	for t.naming.declarer == nil && t.naming.parent != b.Root && !needsName(t.naming.parent) {
+		t = t.naming.parent
+	}
+	declarer := t.naming.declarer
+	t.naming.declarer = nil
+	return declarer != nil && t.naming.parent != b.Root
+}
+
+// prefix returns how the names of a type's parts start, once that is known.
+func (b *builder) prefix(t *Type) (string, bool) {
+	switch {
+	case t == payloadRoot, t == b.Root && t.Form == model.Struct:
+		return "", true
+	case t.Name != "":
+		return t.Name, true
+	case needsName(t):
+		return "", false
+	case t.naming.rank >= fromDefinition:
+		return t.naming.preferred(), true
+	}
+	prefix, ok := b.prefix(t.naming.prefixType())
+	return prefix + t.naming.suffix, ok
+}
+
+func (taken scope) unused(name string) string {
+	for taken[name] {
+		name += "_"
+	}
+	return name
+}
+
+func (b *builder) nameConstants(t *Type, taken scope) {
+	labels := make([]label, len(t.Enum))
+	for i, c := range t.Enum {
+		labels[i] = label{text: c.Value, explicit: c.ExplicitName, pos: t.Pos}
+	}
+	for i, suffix := range b.distinct(labels, func(name string) string { return name }, "") {
+		c := &t.Enum[i]
+		if c.Name = t.Name + suffix; taken[c.Name] {
+			c.Name = taken.unused(t.Name + "_" + suffix)
+			b.warn(t.Pos, "%q is %s in Go, because %s would clash with another name", c.Value, c.Name, t.Name+suffix)
+		}
+		taken[c.Name] = true
+	}
+}

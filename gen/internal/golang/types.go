@@ -1,0 +1,162 @@
+package golang
+
+import (
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+)
+
+// Type is a model type with its Go name. Its parts shadow those of the model,
+// so that they have Go names too.
+type Type struct {
+	*model.Type
+	Name string // empty for a type that needs no declaration
+
+	Enum      []Constant
+	Elem      Use
+	Fields    []*Field
+	Key       []*Field
+	NonObject *Type
+	Variants  []*Variant
+
+	naming naming
+}
+
+// Use is a type at one place, where it may also be null.
+type Use struct {
+	Type     *Type
+	Nullable bool
+}
+
+// Constant is an enum value with its Go name.
+type Constant struct {
+	model.Constant
+	Name string
+}
+
+// Field is a member with its Go name.
+type Field struct {
+	*model.Field
+	Use
+	Name     string // empty if the member is forbidden
+	Indirect bool   // it is a pointer although required, because the struct would contain itself or be huge
+}
+
+// Variant is an alternative of a union with the name of its Go field.
+type Variant struct {
+	*model.Variant
+	Type *Type
+	Name string
+}
+
+// The names of the fields that a struct may have beside its members.
+const (
+	ExtraField     = "AdditionalProperties"
+	NonObjectField = "NonObject"
+	WrapperField   = "Value"
+)
+
+// FieldOf returns the field for a member of the model.
+func (t *Type) FieldOf(m *model.Field) *Field {
+	return t.Fields[slices.Index(t.Type.Fields, m)]
+}
+
+// Holder is how a Go value shows that it is absent or null.
+type Holder uint8
+
+// The holders.
+const (
+	Direct     Holder = iota // T: the value is always there, or the nil of T itself shows it
+	Pointer                  // *T
+	ThreeState               // eventcontract.Nullable[T]
+)
+
+// Nilable reports whether the Go type has a nil of its own.
+func (t *Type) Nilable() bool {
+	return t.Form == model.Raw || t.Form == model.Slice || t.Form == model.Map
+}
+
+// Holder returns how the value is held. An optional value may be absent.
+func (u Use) Holder(optional bool) Holder {
+	switch {
+	case optional && u.Nullable:
+		return ThreeState
+	case (optional || u.Nullable) && !u.Type.Nilable():
+		return Pointer
+	}
+	return Direct
+}
+
+// Holder returns how the member is held.
+func (f *Field) Holder() Holder {
+	if f.Indirect {
+		return Pointer
+	}
+	return f.Use.Holder(!f.Required)
+}
+
+// Holder returns how the variant is held.
+func (v *Variant) Holder() Holder { return Use{Type: v.Type}.Holder(true) }
+
+// Go returns the Go type of the field.
+func (f *Field) Go() string { return f.Type.Held(f.Holder()) }
+
+// Go returns the Go type of a value that cannot be absent.
+func (u Use) Go() string { return u.Type.Held(u.Holder(false)) }
+
+// Go returns the Go type of the variant's field.
+func (v *Variant) Go() string { return v.Type.Held(v.Holder()) }
+
+// Held returns the Go type within a holder.
+func (t *Type) Held(h Holder) string {
+	switch h {
+	case Pointer:
+		return "*" + t.Go()
+	case ThreeState:
+		return "eventcontract.Nullable[" + t.Go() + "]"
+	default:
+		return t.Go()
+	}
+}
+
+// Go returns the type as Go source refers to it.
+func (t *Type) Go() string {
+	if t.Name != "" {
+		return t.Name
+	}
+	return t.Underlying()
+}
+
+// Underlying returns the Go type without its name. For a struct it is just "struct".
+func (t *Type) Underlying() string {
+	switch t.Form {
+	case model.Slice:
+		return "[]" + t.Elem.Go()
+	case model.Map:
+		return "map[string]" + t.Elem.Go()
+	case model.Struct, model.Union, model.Wrapper:
+		return "struct"
+	default:
+		return scalarTypes[t.Form]
+	}
+}
+
+var scalarTypes = [...]string{
+	model.Raw: "json.RawMessage", model.Null: "struct{}", model.Bool: "bool", model.Int: "int64", model.Uint: "uint64",
+	model.Float: "float64", model.Number: "json.Number", model.String: "string", model.Time: "time.Time",
+}
+
+// Parts returns the types that this one is made of.
+func (t *Type) Parts() []*Type {
+	var parts []*Type
+	for _, f := range t.Fields {
+		parts = append(parts, f.Type)
+	}
+	for _, v := range t.Variants {
+		parts = append(parts, v.Type)
+	}
+	if t.Elem.Type != nil {
+		parts = append(parts, t.Elem.Type)
+	}
+	return parts
+}

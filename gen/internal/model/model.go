@@ -1,0 +1,194 @@
+// Package model describes one version of an event: the types of its payload with
+// every check on them, and the attributes that a writer may write. It is the only
+// place where that is decided. Generated source, the compatibility prover,
+// examples and reference pages all read it, and it holds no Go names.
+package model
+
+import (
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/table"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+const ruleTooComplex = "SCHEMA_TOO_COMPLEX"
+
+// Input is one revision of an event.
+type Input struct {
+	Type      string // the type attribute
+	Name      string // the event's name without its version
+	Payload   *schema.Document
+	Profiles  []*schema.Document // all of them apply
+	Tolerance Tolerance
+}
+
+// Model is what the events of one revision hold.
+type Model struct {
+	Input
+
+	// Reader is the payload's schema as readers apply it, with Tolerance and
+	// x-open-union taken into account.
+	Reader *schema.Node
+	// Schemas is Reader together with what the profiles say about data.
+	Schemas Place
+
+	Root        *Type
+	Envelope    Envelope
+	Table       *table.Table
+	PayloadRule wire.Ref
+
+	// Warnings report where a budget ran out, and a type is less precise than its schema.
+	Warnings []schema.Warning
+}
+
+type builder struct {
+	*Model
+	nodes    map[*schema.Node]*nodeInfo
+	types    map[string]*Type // by the identity of their conjunctions
+	unions   map[string]*schema.Node
+	listings map[listing][]Constant
+	warned   map[string]bool
+	err      error
+
+	// merges is how many more types may come from several schemas at once.
+	// Their number can be exponential, so past this budget a value stays raw.
+	merges int
+}
+
+func newBuilder(in Input) *builder {
+	return &builder{
+		Model: &Model{Input: in, Table: table.New()},
+		nodes: map[*schema.Node]*nodeInfo{}, types: map[string]*Type{}, unions: map[string]*schema.Node{},
+		listings: map[listing][]Constant{}, warned: map[string]bool{}, merges: 200,
+	}
+}
+
+// Build makes the model of a revision. A mistake in a schema is a *schema.Error.
+func Build(in Input) (*Model, error) {
+	b := newBuilder(in)
+	if b.Reader, b.err = readerSchema(in); b.err != nil {
+		return nil, b.err
+	}
+	roots := append([]*schema.Node{b.Reader}, b.envelope()...)
+	var all []*schema.Node
+	for _, root := range roots {
+		schema.Walk(root, func(n *schema.Node) { all = append(all, n) })
+	}
+	b.merges += 2 * len(all)
+	b.Schemas, b.PayloadRule = At(roots...), b.Table.Add(wire.Rule{AllOf: b.Table.Each(roots)})
+
+	b.Root = b.root(b.use(roots, Origin{}))
+	keepTimeText(b.Table.Rules, b.Root)
+	b.key()
+	implyTags(Reachable(b.Root))
+	b.checkAnnotations(all)
+	if b.err != nil {
+		return nil, b.err
+	}
+	return b.Model, nil
+}
+
+// root returns the type of the payload, which must be a named type with
+// room for the values of open enums that it is read with.
+func (b *builder) root(u Use) *Type {
+	root := u.Type
+	learns := slices.ContainsFunc(Reachable(root), func(t *Type) bool { return t.Open })
+	if u.Nullable || root.Form < Slice && root.Enum == nil || root.Form < Struct && learns {
+		root = &Type{Form: Wrapper, Elem: u, Rule: b.PayloadRule, Schemas: b.Schemas}
+		u.Type.Origin.Parent = root
+	}
+	root.Pos, root.Origin = b.Reader.Pos, Origin{}
+	root.Doc = docOf(b.Reader.Conjuncts())
+	return root
+}
+
+// key finds the fields of x-key, in every variant if the payload is a union.
+func (b *builder) key() {
+	conjuncts := b.Reader.Conjuncts()
+	if i := slices.IndexFunc(conjuncts, func(n *schema.Node) bool { return n.Key != nil }); i >= 0 {
+		b.keyOf(b.Root, conjuncts[i])
+	}
+}
+
+func (b *builder) keyOf(t *Type, n *schema.Node) {
+	if t.Form == Union {
+		for _, v := range t.Variants {
+			b.keyOf(v.Type, n)
+		}
+		return
+	}
+	if t.Form != Struct || t.NonObject != nil {
+		b.fail(n.At("x-key"), `x-key needs a payload that is always an object with those members; add "type": "object" and "properties"`)
+		return
+	}
+	t.Key = nil
+	for _, name := range n.Key {
+		i := slices.IndexFunc(t.Fields, func(f *Field) bool { return f.Member == name })
+		if i < 0 || !t.Fields[i].Required || t.Fields[i].Nullable || !isScalar(t.Fields[i].Type) {
+			b.fail(n.At("x-key"), "x-key names %q, which must be a required string, number or boolean that is never null", name)
+			return
+		}
+		t.Key, t.Fields[i].Type = append(t.Key, t.Fields[i]), exact(t.Fields[i].Type)
+	}
+}
+
+// exact returns a scalar type with Number in place of Float, which would give
+// two facts one key.
+func exact(t *Type) *Type {
+	for _, v := range t.Variants {
+		v.Type = exact(v.Type)
+	}
+	if t.Form != Float {
+		return t
+	}
+	return &Type{Form: Number, Inexact: true, Numeric: t.Numeric, Residual: t.Residual}
+}
+
+func isScalar(t *Type) bool {
+	if t.Form == Union {
+		return !slices.ContainsFunc(t.Variants, func(v *Variant) bool { return !isScalar(v.Type) })
+	}
+	return t.Form >= Bool && t.Form <= Time
+}
+
+// checkAnnotations refuses those that would otherwise have no effect.
+func (b *builder) checkAnnotations(all []*schema.Node) {
+	for _, n := range all {
+		switch kinds := b.info(n).kinds; {
+		case n.Tenant && !b.info(n).tenantChecked:
+			b.failTenant(n)
+		case n.OpenEnum && (n.Enum == nil || table.Kinds(n)&^(wire.String|wire.Integer|wire.Null) != 0):
+			b.fail(n.At("x-open-enum"), `x-open-enum needs an "enum" of strings or integers beside it`)
+		case n.OpenEnum && n.GoType != "":
+			b.fail(n.At("x-open-enum"), "x-open-enum and x-go-type exclude each other")
+		case n.GoType != "" && kinds&wire.Number == 0:
+			b.fail(n.At("x-go-type"), "x-go-type applies only to numbers")
+		}
+	}
+}
+
+// refuseTenant is for values of these schemas that will not be held as a string
+// or an integer, so that no consumer would ever check their claim.
+func (b *builder) refuseTenant(nodes []*schema.Node) {
+	if i := slices.IndexFunc(nodes, func(n *schema.Node) bool { return n.Tenant }); i >= 0 {
+		b.failTenant(nodes[i])
+	}
+}
+
+func (b *builder) failTenant(n *schema.Node) {
+	b.fail(n.At("x-tenant"), `x-tenant needs a string or an integer, stated by "type", that is declared outside any condition`)
+}
+
+func (b *builder) fail(pos schema.Pos, format string, args ...any) {
+	if b.err == nil {
+		b.err = schema.Errorf(pos, format, args...)
+	}
+}
+
+// warnOfBudget reports a budget that ran out, at the first place that it affects.
+func (b *builder) warnOfBudget(pos schema.Pos, message string) {
+	if !b.warned[message] {
+		b.warned[message], b.Warnings = true, append(b.Warnings, schema.Warning{Pos: pos, Rule: ruleTooComplex, Message: message})
+	}
+}

@@ -14,14 +14,15 @@ func TestImportsPointOneWay(t *testing.T) {
 		{"/wire/fallback/", "/wire/ /internal/ecmaregexp/ github.com/dlclark/regexp2/"},
 		{"/wire/", ""},
 		{"/internal/ecmaregexp/", ""},
+		{"/internal/batch/", ""},
 		{"/internal/", "/* github.com/*"}, // helpers of tests
 		{"/events/", "/ /wire/"},
 		{"/examples/catalog/events/", "/ /wire/"},
 		{"/ingress/", "/ /wire/ /ingress/"},
-		{"/transport/", "/ /wire/ /ingress/ /transport/* github.com/*"},
-		{"/gen/", "/ /wire/* /schemas/ /internal/ecmaregexp/ /gen/* github.com/* golang.org/* go.yaml.in/*"},
+		{"/transport/", "/ /wire/ /ingress/ /internal/batch/ /transport/* github.com/*"},
+		{"/gen/", "/ /wire/* /schemas/ /internal/batch/ /internal/ecmaregexp/ /gen/* github.com/* golang.org/* go.yaml.in/*"},
 		{"/examples/", "/*"},
-		{"/", "/wire/"},
+		{"/", "/wire/ /internal/batch/"},
 	}
 	listing := goCommand(t, "", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")
 	for line := range strings.Lines(strings.ReplaceAll(listing, module, "")) {

@@ -3,8 +3,6 @@ package cli
 import (
 	"bufio"
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -19,10 +17,7 @@ func newValidateCommand() *cobra.Command {
 		Short: "Check captured events against the catalog",
 		Long: `Validate gives the verdicts of the generated code, with no compile step.
 
-A file holds one event, a batch, JSON Lines or one event after another. A folder
-stands for the .json, .jsonl and .ndjson files below it, hidden ones aside. With
-no name, or with -, standard input is read. With --payload, every message is a
-bare payload, and an array is one payload and not a batch.
+` + captureHelp + `
 
 Each broken rule is printed as file:line:column: stage: pointer: cause (rule),
 and then a summary by type. A bad line does not stop the run. No payload value is
@@ -30,91 +25,78 @@ printed. An empty file and a type that the catalog lacks are findings too.`,
 		Example: `  go tool eventcontract validate captured.jsonl
   go tool eventcontract validate --format json dead-letters/
   go tool eventcontract validate --payload order/placed/v1 response.json
-  gzip -dc events.jsonl.gz | go tool eventcontract validate`,
+  kcat -C -b localhost -t orders -e -J | go tool eventcontract validate --at /payload`,
 	}
-	payload := cmd.Flags().String("payload", "", "read bare payloads of this `TYPE`, or of a folder such as order/placed/v1")
+	payload := cmd.Flags().String("payload", "", "read bare payloads of this `TYPE`, or of a folder such as order/placed/v1; an array is then one payload")
 	_ = cmd.RegisterFlagCompletionFunc("payload", completeTypes) // the flag exists
+	at := atFlag(cmd)
 	format := formatFlag(cmd, "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		if len(names) == 0 {
-			if stdin, ok := cmd.InOrStdin().(*os.File); ok && isTerminal(stdin) {
-				return fmt.Errorf("name a file or a folder, or pipe events in\nusage: %s", cmd.UseLine())
-			}
-			names = []string{traffic.Stdin}
-		}
 		if *payload == "" && cmd.Flags().Changed("payload") {
 			return errors.New("--payload needs a type")
 		}
-		judge, err := newJudge(*payload)
+		sources, err := findCaptures(cmd, names)
 		if err != nil {
 			return err
 		}
-		sources, err := traffic.Find(names, cmd.InOrStdin())
+		validator, err := newValidator(*payload)
 		if err != nil {
 			return err
 		}
-		if sources.Skipped > 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "warning: skipped %s not named *.json, *.jsonl or *.ndjson\n", plural(sources.Skipped, "file"))
+		validator.At = string(*at)
+
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		var printer trafficPrinter = textPrinter{out, useColour(cmd.OutOrStdout())}
+		if *format == "json" {
+			printer = &jsonPrinter{out: out}
 		}
-		return validate(cmd, judge, sources, *format == "json")
+		tallies, total, err := readCaptures(cmd, validator, sources, func(findings []traffic.Finding) error {
+			for _, f := range findings {
+				printer.finding(f)
+			}
+			return out.Flush()
+		})
+		if err != nil {
+			return err
+		}
+		printer.summary(tallies, total)
+		if err := out.Flush(); err != nil || total.Invalid == 0 {
+			return err
+		}
+		return errFindings
 	}
 	return cmd
 }
 
-func newJudge(payloadType string) (judge traffic.Judge, err error) {
+// newValidator returns a validator for the catalog's events, or for bare payloads of one type.
+func newValidator(payloadType string) (traffic.Validator, error) {
+	validator := traffic.Validator{Specs: map[string]*eventcontract.Spec{}}
 	c, err := catalog.Open(".")
 	if err != nil {
-		return judge, err
-	}
-	spec := func(v *catalog.Version) (*eventcontract.Spec, error) {
-		p, err := v.Model()
-		if err != nil {
-			return nil, err
-		}
-		return p.Spec(), nil
+		return validator, err
 	}
 	if payloadType != "" {
 		v, err := c.Find(payloadType)
 		if err == nil {
-			judge.Payload, err = spec(v)
+			validator.PayloadType = v.Type
+			validator.Specs[v.Type], err = versionSpec(v)
 		}
-		return judge, err
+		return validator, err
 	}
-	specs, err := catalog.Each(c, spec)
-	judge.Specs = map[string]*eventcontract.Spec{}
-	for _, s := range specs {
-		judge.Specs[s.Type] = s
+	specs, err := catalog.Each(c, versionSpec)
+	if err != nil {
+		return validator, err
 	}
-	return judge, err
+	for _, spec := range specs {
+		validator.Specs[spec.Type] = spec
+	}
+	return validator, nil
 }
 
-func validate(cmd *cobra.Command, judge traffic.Judge, sources *traffic.Sources, asJSON bool) error {
-	out := bufio.NewWriter(cmd.OutOrStdout())
-	var printer trafficPrinter = trafficText{out, useColour(cmd.OutOrStdout())}
-	if asJSON {
-		printer = &trafficJSON{out: out}
-	}
-	bar := startProgress(cmd.ErrOrStderr(), sources)
-	tallies, err := judge.Check(cmd.Context(), sources, func(findings []traffic.Finding) (err error) {
-		bar.pause(func() {
-			for _, f := range findings {
-				printer.finding(f)
-			}
-			err = out.Flush()
-		})
-		return err
-	})
-	bar.stop()
+func versionSpec(v *catalog.Version) (*eventcontract.Spec, error) {
+	m, err := v.Model()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var total traffic.Tally
-	for _, t := range tallies {
-		total.Valid, total.Invalid = total.Valid+t.Valid, total.Invalid+t.Invalid
-	}
-	printer.summary(tallies, total)
-	if err := out.Flush(); err != nil || total.Invalid == 0 {
-		return err
-	}
-	return errFindings
+	return m.Spec(), nil
 }

@@ -2,6 +2,8 @@ package traffic
 
 import (
 	"bufio"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,12 +20,19 @@ import (
 // Stdin is the name that stands for standard input.
 const Stdin = "-"
 
-var extensions = []string{".json", ".jsonl", ".ndjson"}
+// CaptureNames describes the files that are read from a folder.
+const CaptureNames = "*.json, *.jsonl or *.ndjson, with or without .gz"
 
-// Sources is the files to read.
+func isCapture(path string) bool {
+	name, compressed := strings.CutSuffix(strings.ToLower(path), ".gz")
+	extension := filepath.Ext(name)
+	return slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension) || compressed && extension == ""
+}
+
+// Sources lists the files to read.
 type Sources struct {
 	Paths   []string
-	Size    int64 // of them all; 0 if one is a stream
+	Size    int64 // the total in bytes, or 0 if one source is a stream
 	Skipped int   // files in the folders that have another extension
 	Stdin   io.Reader
 
@@ -45,7 +54,7 @@ func Find(names []string, stdin io.Reader) (*Sources, error) {
 		}
 		if !info.IsDir() {
 			s.Paths, s.Size, streams = append(s.Paths, name), s.Size+info.Size(), streams || !info.Mode().IsRegular()
-		} else if err := s.addFolder(name); err != nil {
+		} else if err := s.addDirectory(name); err != nil {
 			return nil, err
 		}
 	}
@@ -55,7 +64,7 @@ func Find(names []string, stdin io.Reader) (*Sources, error) {
 	return s, nil
 }
 
-func (s *Sources) addFolder(dir string) error {
+func (s *Sources) addDirectory(dir string) error {
 	before := len(s.Paths)
 	// The separator makes the walk follow dir if it is a symbolic link.
 	root := dir + string(filepath.Separator)
@@ -65,7 +74,7 @@ func (s *Sources) addFolder(dir string) error {
 			return fs.SkipDir
 		case hidden, err != nil, entry.IsDir():
 			return err
-		case !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
+		case !isCapture(path):
 			s.Skipped++
 			return nil
 		}
@@ -76,15 +85,15 @@ func (s *Sources) addFolder(dir string) error {
 		return err
 	})
 	if err == nil && len(s.Paths) == before {
-		return fmt.Errorf("%s holds no file that ends in %s; name other files one by one", dir, strings.Join(extensions, ", "))
+		return fmt.Errorf("%s holds no file named %s; name other files one by one", dir, CaptureNames)
 	}
 	return err
 }
 
-// BytesRead returns how far the reading has come. It may be called at any time.
+// BytesRead returns how many bytes have been read. It is safe for concurrent use.
 func (s *Sources) BytesRead() int64 { return s.read.Load() }
 
-// open calls use with the text of one source, as UTF-8 with no byte order mark.
+// open calls use with the text of one source, decompressed, as UTF-8 with no byte order mark.
 func (s *Sources) open(path string, use func(io.Reader) error) error {
 	r := s.Stdin
 	if path != Stdin {
@@ -95,7 +104,30 @@ func (s *Sources) open(path string, use func(io.Reader) error) error {
 		defer f.Close()
 		r = f
 	}
-	return use(transform.NewReader(bufio.NewReaderSize(countingReader{r, &s.read}, 64<<10), unicode.BOMOverride(transform.Nop)))
+	buffered := bufio.NewReaderSize(countingReader{r, &s.read}, readSize)
+	decode := func(r io.Reader) error { return use(transform.NewReader(r, unicode.BOMOverride(transform.Nop))) }
+	if magic, _ := buffered.Peek(len(gzipMagic)); string(magic) != gzipMagic {
+		return decode(buffered)
+	}
+	decompressed, err := gzip.NewReader(buffered)
+	if err == nil {
+		err = decode(decompressed)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%s: the gzip data is truncated", displayName(path))
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", displayName(path), err)
+	}
+	return nil
+}
+
+const gzipMagic = "\x1f\x8b"
+
+func displayName(path string) string {
+	if path == Stdin {
+		return "<stdin>"
+	}
+	return filepath.ToSlash(path)
 }
 
 type countingReader struct {

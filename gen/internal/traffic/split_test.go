@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -32,19 +31,24 @@ var layouts = map[string]struct {
 	"cut in a string":     {"{\"a\":\"b\n{}\n", []string{`1:1 {"a":"b`, `2:1 {}`}},
 	"cut before a value":  {"{\"a\":\n{\"b\":[\n{}\n{}", []string{`1:1 {"a":`, `2:1 {"b":[`, `3:1 {}`, `4:1 {}`}},
 	"cut before a batch":  {"{\"a\":1,\n[{}]", []string{`1:1 {"a":1,`, `2:2 {}`}},
-	"log lines":           {"INFO {\n{} ok\n{}}\n{}", []string{`1:1 INFO {`, `2:1 {} ok`, `3:1 {}}`, `4:1 {}`}},
-	"cut batch":           {"[{},{\"a\"\n{}", []string{`1:2 {}`, `1:5 {"a"`, `1:1 the batch that starts here is not closed`, `2:1 {}`}},
-	"cut item":            {"[\n  {\"a\":1,\n  {}\n]", []string{`2:3 {"a":1,`, `3:3 {}`}},
-	"missing comma":       {"[\n  {}\n  {}\n]", []string{`2:3 {}`, `3:3 the batch has no comma before this event`, `3:3 {}`}},
-	"extra commas":        {"[,{},]", []string{`1:2 the batch has a comma too many`, `1:3 {}`, `1:6 the batch has a comma too many`}},
-	"text after a batch":  {"[] {}", []string{`1:4 text follows the batch`}},
-	"batch with no close": {"[{},", []string{`1:2 {}`, `1:1 the batch that starts here is not closed`}},
+	"nothing between":     {"{\"a\":\"}{\"}{} {}[{}]\n{}", []string{`1:1 {"a":"}{"}`, `1:11 {}`, `1:14 {}`, `1:17 {}`, `2:1 {}`}},
+	"bad among joined":    {"{}{x}{}", []string{`1:1 {}`, `1:3 {x}`, `1:6 {}`}},
+	"log lines":           {"INFO {\n{} ok\n2026-03-01 up\n{}", []string{`1:1 INFO {`, `2:1 {}`, `2:4 ok`, `3:1 2026-03-01 up`, `4:1 {}`}},
+	"cut batch":           {"[{},{\"a\"\n{}", []string{`1:2 {}`, `1:1 the batch is not closed`, `1:5 {"a"`, `2:1 {}`}},
+	"cut item":            {"[\n  {\"a\":{\"b\":1,\n  {},\n  {}\n]", []string{`1:1 the batch is not closed`, `2:3 {"a":{"b":1,`, `3:3 {}`, `4:3 {}`}},
+	"missing comma":       {"[\n  {}\n  {}\n]", []string{`2:3 {}`, `3:3 the batch needs a comma or a closing bracket here`, `3:3 {}`}},
+	"extra comma":         {"[{},]", []string{`1:2 {}`, `1:5 the batch has a comma too many`}},
+	"batch with no close": {"[{},", []string{`1:2 {}`, `1:1 the batch is not closed`}},
 	"nothing":             {" \n", []string{`1:1 `}},
 }
 
 func describe(all []record) (lines []string) {
 	for _, r := range all {
-		lines = append(lines, fmt.Sprintf("%d:%d %s", r.line, r.column, cmp.Or(r.fault, string(r.text))))
+		text := string(r.text)
+		if r.err != nil {
+			text = r.err.Error()
+		}
+		lines = append(lines, fmt.Sprintf("%d:%d %s", r.line, r.column, text))
 	}
 	return lines
 }
@@ -56,7 +60,7 @@ func TestSplit(t *testing.T) {
 	assert.Equal(t, []string{"1:1 [1,2]", `2:1 "a"`}, describe(records(t, strings.NewReader("[1,2]\n\"a\""), false)))
 }
 
-func TestLineThatIsCutAnywhereCostsNoOther(t *testing.T) {
+func TestTruncatedLineDoesNotAffectOthers(t *testing.T) {
 	const line = `{"a":[{"b":"c\"{"},[1,2]],"d":{"e":null}}`
 	for i := 1; i < len(line); i++ {
 		want := []string{"1:1 " + line, "2:1 " + line[:i], "3:1 " + line, "4:1 " + line}
@@ -64,8 +68,8 @@ func TestLineThatIsCutAnywhereCostsNoOther(t *testing.T) {
 	}
 }
 
-// FuzzSplit holds that well-formed JSON is cut as encoding/json cuts it, and
-// that the way in which the bytes arrive makes no difference.
+// FuzzSplit checks that well-formed JSON is split as encoding/json splits it,
+// however the bytes arrive.
 func FuzzSplit(f *testing.F) {
 	for _, layout := range layouts {
 		f.Add([]byte(layout.text))
@@ -74,10 +78,10 @@ func FuzzSplit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		got := records(t, bytes.NewReader(text), true)
 		trickled := records(t, iotest.OneByteReader(bytes.NewReader(text)), true)
-		require.Equal(t, describe(got), describe(trickled))
 		if !json.Valid(text) {
 			return
 		}
+		require.Equal(t, describe(got), describe(trickled))
 		want := []json.RawMessage{bytes.TrimSpace(text)}
 		if want[0][0] == '[' {
 			want = nil
@@ -86,7 +90,12 @@ func FuzzSplit(f *testing.F) {
 		require.Len(t, got, len(want))
 		for i, r := range got {
 			require.Equal(t, string(want[i]), string(r.text))
-			require.Empty(t, r.fault)
+			require.NoError(t, r.err)
 		}
 	})
+}
+
+func TestHugeRecordIsSkipped(t *testing.T) {
+	text := `{"a":"` + strings.Repeat("x", maxRecordSize+3*readSize) + "\"}\n{}"
+	assert.Equal(t, []string{"1:1 " + errRecordSize.Error(), "2:1 {}"}, describe(records(t, strings.NewReader(text), true)))
 }

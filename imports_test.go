@@ -18,7 +18,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		{"/internal/", "/* github.com/*"}, // helpers of tests
 		{"/events/", "/ /wire/"},
 		{"/examples/catalog/events/", "/ /wire/"},
-		{"/ingress/", "/ /wire/ /ingress/"},
+		{"/ingress/", "/ /wire/ /ingress/*"},
 		{"/transport/", "/ /wire/ /ingress/ /internal/batch/ /transport/* github.com/*"},
 		{"/gen/", "/ /wire/* /schemas/ /internal/batch/ /internal/ecmaregexp/ /gen/* github.com/* golang.org/* go.yaml.in/*"},
 		{"/examples/", "/*"},

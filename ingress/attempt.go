@@ -1,50 +1,144 @@
 package ingress
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/ingress/internal/errtext"
 )
 
-// An attempt is one delivery on its way through the stages. A stage that
-// refuses the message returns a *Refusal; any other error asks for it again.
+// An attempt is the state of one delivery as it goes through the stages. A stage
+// that refuses the message returns a *Refusal. Any other error means a retry.
 type attempt struct {
 	*Consumer
 	delivery Delivery
+	context  deliveryContext
+	fallback Quarantine
+	last     bool // A failure quarantines the message.
+	start    time.Time
 	report   Report
 
-	handlerRan bool
-	handlerErr error
-	scratch    [64]byte // holds most business keys
+	decoded
+	acceptedClaims []string
+	handlerStarted atomic.Bool
+	handlerErr     error
+	skippedVersion bool // The event is a duplicate of what may be an older version.
+	watch          watchEntry
 }
 
-func (a *attempt) run(ctx context.Context) (Outcome, error) {
+var (
+	errGoexit        = errors.New("ingress: the goroutine exited before the delivery ended")
+	errNextNotCalled = errors.New("ingress: the Wrap hook returned without calling next")
+)
+
+// run takes a decoded message through the remaining stages, and reports the result.
+func (a *attempt) run(ctx context.Context) {
+	a.report.Err = errGoexit
+	defer a.publish(ctx) // It is deferred because a handler may call runtime.Goexit.
+
+	outcome, err := a.runStages(ctx)
+	if a.last && isOwnFault(err) && ctx.Err() == nil {
+		err = a.refuseFailure("attempts", "every attempt failed", err)
+	}
+	if refusal, ok := err.(*Refusal); ok { //nolint:errorlint // A refusal that a handler's error wraps is about another message.
+		a.report.Refusal = refusal
+		outcome, err = a.quarantine(ctx)
+	}
+	a.report.Outcome, a.report.Err = outcome, err
+}
+
+// isOwnFault reports whether err is a failure that other messages would not meet.
+func isOwnFault(err error) bool {
+	_, refused := err.(*Refusal) //nolint:errorlint // As in run.
+	return err != nil && !refused && !errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrMisconfigured)
+}
+
+// refuseFailure turns a failure, whose text is already safe to log, into a refusal.
+func (a *attempt) refuseFailure(rule, detail string, err error) *Refusal {
+	refusal := refuse(StageHandler, "", rule, detail, err)
+	refusal.HandlerError = errtext.Printable(strings.TrimPrefix(err.Error(), "ingress: "), errtext.MaxDescription)
+	return refusal
+}
+
+// runWrapped calls run through the Wrap hook. The delivery runs and is reported
+// at most once, whatever the hook does.
+func (a *attempt) runWrapped(ctx context.Context) {
+	var envelope eventcontract.Envelope
+	if a.envelope != nil {
+		envelope = *a.envelope
+	}
+	var once sync.Once
+	err := a.protect("the Wrap hook", func() error {
+		a.config.Wrap(ctx, envelope, func(ctx context.Context) Report {
+			once.Do(func() { a.run(&deliveryContext{Context: ctx, delivery: &a.delivery}) })
+			return a.reportForHooks()
+		})
+		return nil
+	})
+	once.Do(func() {
+		a.report.Err, err = cmp.Or(err, errNextNotCalled), nil
+		a.publish(ctx)
+	})
+	a.logHookFailure(ctx, err)
+}
+
+func (a *attempt) runStages(ctx context.Context) (Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return Retry, fmt.Errorf("ingress: %w", err)
 	}
-	event, err := a.decode(ctx)
-	if err != nil {
+	if a.envelope == nil {
+		return Retry, a.decodeErr
+	}
+	if err := a.authorize(ctx); err != nil {
 		return Retry, err
 	}
-	a.report.Identity = event.identity()
-	believed, err := a.checkTenant(ctx, event.TenantClaims())
-	if err != nil {
+	if a.route == nil {
+		if a.router.ignores(a.envelope.Type) {
+			return Ignored, nil
+		}
+		return Retry, refuse(StageRouting, "/type", "unknown-type", "has no handler", eventcontract.ErrUnknownType)
+	}
+	if err := a.decodePayload(); err != nil {
 		return Retry, err
 	}
-	return a.handleOnce(ctx, a.keys(event, believed), event)
+	if err := a.checkTenant(ctx); err != nil {
+		return Retry, err
+	}
+	return a.deduplicate(ctx)
 }
 
-// checkTenant returns the claims that are believed without being the verified tenant.
-func (a *attempt) checkTenant(ctx context.Context, claims []string) ([]string, error) {
+func (a *attempt) authorize(ctx context.Context) error {
+	if a.config.Authorize == nil {
+		return nil
+	}
+	var allowed bool
+	err := a.protect("the Authorize hook", func() (err error) {
+		allowed, err = a.config.Authorize(ctx, a.delivery.Sender, *a.envelope)
+		return err
+	})
+	if err == nil && !allowed {
+		return refuse(StageAuthorize, "", "unauthorized", "the sender may not send this event", nil)
+	}
+	return err
+}
+
+// checkTenant asks the AcceptTenant hook about each claim that is not the verified tenant.
+func (a *attempt) checkTenant(ctx context.Context) error {
 	verified := a.delivery.Tenant
-	claims = slices.DeleteFunc(claims, func(claim string) bool { return claim == verified && verified != "" })
+	claims := slices.DeleteFunc(a.event.TenantClaims(), func(claim string) bool { return claim == verified && verified != "" })
 	slices.Sort(claims)
 	claims = slices.Compact(claims)
 	for _, claim := range claims {
 		var accepted bool
-		err := guard("the AcceptTenant hook", func() (err error) {
+		err := a.protect("the AcceptTenant hook", func() (err error) {
 			if a.config.AcceptTenant != nil {
 				accepted, err = a.config.AcceptTenant(ctx, claim)
 			}
@@ -52,68 +146,44 @@ func (a *attempt) checkTenant(ctx context.Context, claims []string) ([]string, e
 		})
 		switch {
 		case err != nil:
-			return nil, err
+			return err
 		case accepted:
 		case verified == "":
-			return nil, refuse(StageTenant, "", "x-tenant", "the event claims a tenant, and the transport verified none", nil)
+			return refuse(StageTenant, "", "x-tenant", "the event claims a tenant, and the transport verified none", nil)
 		default:
-			return nil, refuse(StageTenant, "", "x-tenant", "the event claims another tenant than the transport verified", nil)
+			return refuse(StageTenant, "", "x-tenant", "the event claims another tenant than the transport verified", nil)
 		}
 	}
-	return claims, nil
+	a.acceptedClaims = claims
+	return nil
 }
 
-// keys must never change: inboxes store them.
-func (a *attempt) keys(event call, believed []string) Keys {
-	name, tenant, id := a.config.Name, a.delivery.Tenant, &a.report.Identity
-	keys := Keys{Consumer: name}
-	if a.delivery.Bare == nil {
-		keys.Delivery = keyOf(append([]string{"delivery", name, tenant, id.Source, id.ID}, believed...)...)
-	}
-	if fact, ok := event.AppendKey(a.scratch[:0]); ok {
-		keys.Business = keyOf(append([]string{"business", name, tenant, id.Source, a.routes[id.Type].spec.Name, string(fact)}, believed...)...)
-	}
-	return keys
-}
-
-func (a *attempt) handleOnce(ctx context.Context, keys Keys, event call) (Outcome, error) {
-	outcome, err := a.config.Inbox.Once(ctx, keys, func(ctx context.Context) error {
-		if a.config.Observe != nil {
-			defer func(start time.Time) { a.report.InHandler = time.Since(start) }(time.Now())
-		}
-		a.handlerRan = true
-		a.handlerErr = guard("the handler", func() error { return event.run(ctx) })
-		return a.handlerErr
-	})
-	switch {
-	case a.handlerErr != nil:
-		if _, permanent := errors.AsType[permanentError](a.handlerErr); permanent {
-			return Retry, refuse(StageHandler, "", "permanent", "the handler cannot ever take this event", a.handlerErr)
-		}
-		return Retry, a.handlerErr
-	case err == nil && outcome == Retry:
-		return Retry, errors.New("ingress: the inbox gave neither an outcome nor an error")
-	case err == nil:
-		return outcome, nil
-	case a.handlerRan: // A deferred constraint or trigger can quote what the handler wrote.
-		return Retry, hide("the inbox's commit", err)
-	default:
-		return Retry, fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-}
-
-func (a *attempt) quarantine(ctx context.Context, fallback Quarantine) (Outcome, error) {
+func (a *attempt) quarantine(ctx context.Context) (Outcome, error) {
 	q, refusal := a.config.Quarantine, a.report.Refusal
 	if q == nil {
-		q = fallback
+		q = a.fallback
 	}
 	if q == nil {
 		return Retry, fmt.Errorf("ingress: no quarantine for a message %w", refusal)
 	}
-	rejected := Rejected{Consumer: a.config.Name, Identity: a.report.safe(), Refusal: *refusal, Delivery: a.delivery.clone()}
-	if err := guard("the quarantine", func() error { return q.Put(ctx, rejected) }); err != nil {
-		causes := errors.Join(errors.Unwrap(err), refusal)
-		return Retry, &hiddenError{text: err.Error() + " for a message " + refusal.Error(), cause: func() error { return causes }}
+	err := a.protect("the quarantine", func() error {
+		rejected := Rejected{Consumer: a.config.Name, Identity: a.report.printable(), Refusal: *refusal, Delivery: a.delivery.clone()}
+		if len(a.acceptedClaims) > 0 {
+			rejected.ClaimedTenant = printable(a.acceptedClaims[0])
+		}
+		if refusal.Stage == StageHandler {
+			rejected.Reason = errtext.Printable(cmp.Or(errors.Unwrap(refusal.cause), refusal.cause).Error(), maxReason)
+		}
+		return q.Put(ctx, rejected)
+	})
+	if err == nil {
+		return Quarantined, nil
 	}
-	return Quarantined, nil
+	putErr := errors.Unwrap(err) // It is nil after a panic.
+	causes := errors.Join(putErr, refusal)
+	return Retry, &redactedError{
+		text:   err.Error() + "; the message was " + refusal.Error(),
+		outage: putErr != nil && !errtext.IsPermanent(putErr) && !errors.Is(putErr, ErrMisconfigured),
+		cause:  func() error { return causes },
+	}
 }

@@ -14,107 +14,125 @@ import (
 // Config sets up a [Consumer]. Only Name is required.
 type Config struct {
 	// Name scopes de-duplication: consumers with different names each handle
-	// every event. Renaming a consumer forgets what it has handled.
+	// every event. A consumer that is renamed forgets what it has handled.
 	Name string
-	// Inbox remembers handled events. Nil is a new [MemoryInbox].
+	// Inbox remembers handled events. The default is a new [MemoryInbox].
 	Inbox Inbox
-	// Quarantine keeps refused messages. With none, Receive returns an error for them.
+	// Quarantine keeps refused messages. Without one, Receive returns an error for them.
 	Quarantine Quarantine
 
-	// Authorize says whether a sender may send an event, before its payload is
-	// decoded. False quarantines the message. An error means that there is no
-	// answer yet, so the message is to be delivered again. Nil allows all.
+	// Authorize reports whether a sender may send an event. False quarantines
+	// the message, whatever its type and payload are. An error means that the
+	// message must be delivered again. By default every sender is allowed.
 	Authorize func(ctx context.Context, sender string, e eventcontract.Envelope) (bool, error)
-	// AcceptTenant says whether to believe a tenant claim (x-tenant) that is not
-	// the tenant that the transport verified, which [DeliveryFrom] gives. It
-	// answers as Authorize does. Nil believes none. A claim that is believed
-	// also scopes both keys.
+	// AcceptTenant reports whether to accept a tenant claim (x-tenant) that
+	// differs from the tenant that the transport verified. Its results mean the
+	// same as those of Authorize. By default no such claim is accepted.
+	// An accepted claim becomes part of both de-duplication keys.
 	AcceptTenant func(ctx context.Context, claim string) (bool, error)
 	// Limits bound each message.
 	Limits eventcontract.Limits
 
-	// Logger gets the identity and outcome of each delivery: a warning for a
-	// refusal or a failure, else at debug level. Nil is [slog.Default].
+	// Logger gets the identity and outcome of each delivery. Refusals and
+	// failures are warnings, business-key duplicates are at the info level, and
+	// the rest are at the debug level. The default is [slog.Default].
 	Logger *slog.Logger
+	// SafeErrors declares that no error from this consumer's handlers, hooks
+	// and stores quotes a payload, so that their text is logged. See also [Safe].
+	SafeErrors bool
+	// WarnAfter is how long a delivery may wait for the inbox and its handler
+	// before a warning is logged. The default is 30 seconds.
+	WarnAfter time.Duration
 	// Observe is called once at the end of each delivery, on its goroutine.
 	Observe func(ctx context.Context, r Report)
+	// Wrap is middleware around each delivery, for tracing and metrics. It gets
+	// the message's envelope, which is zero if it could not be read, and must
+	// call next once before it returns. The context that it passes to next is
+	// the one that the other hooks, the stores, the handler and the logger get.
+	Wrap func(ctx context.Context, e eventcontract.Envelope, next func(context.Context) Report)
 }
+
+const defaultWarnAfter = 30 * time.Second
 
 // A Consumer validates, de-duplicates and routes deliveries. It is safe for concurrent use.
 type Consumer struct {
-	config Config
-	routes map[string]Route // by type
+	config   Config
+	router   router
+	logLimit logLimiter
+	watchdog watchdog
 }
 
-// New returns a consumer with one route for each event type that it takes.
+// New returns a consumer for the given routes. A message whose type has no
+// route is refused.
 func New(config Config, routes ...Route) (*Consumer, error) {
-	if config.Name == "" || config.Name != safeText(config.Name) {
-		return nil, fmt.Errorf("ingress: Config.Name must be 1 to %d bytes of printable text", maxSafeText)
-	}
-	if len(routes) == 0 {
+	switch {
+	case config.Name == "" || config.Name != printable(config.Name):
+		return nil, fmt.Errorf("ingress: Config.Name must be 1 to %d bytes of printable text", maxPrintable)
+	case config.WarnAfter < 0:
+		return nil, errors.New("ingress: Config.WarnAfter must not be negative")
+	case len(routes) == 0:
 		return nil, errors.New("ingress: a consumer needs a route: pass ingress.On(handler)")
 	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	if config.Inbox == nil {
 		config.Inbox = &MemoryInbox{Logger: config.Logger}
 	}
-	c := &Consumer{config: config, routes: make(map[string]Route, len(routes))}
+	c := &Consumer{config: config}
+	c.logLimit.logger = config.Logger.With("consumer", config.Name)
+	c.watchdog.threshold = cmp.Or(config.WarnAfter, defaultWarnAfter)
 	for i, route := range routes {
-		if route.decoder == nil {
-			return nil, fmt.Errorf("ingress: route %d has no handler", i+1)
+		if err := c.router.add(route); err != nil {
+			return nil, fmt.Errorf("ingress: route %d: %w", i+1, err)
 		}
-		if _, taken := c.routes[route.spec.Type]; taken {
-			return nil, fmt.Errorf("ingress: %s has two handlers: give each its own consumer", route.spec.Type)
-		}
-		c.routes[route.spec.Type] = route
 	}
 	return c, nil
 }
 
-// Name returns the name that the consumer was given.
+// Name returns [Config.Name].
 func (c *Consumer) Name() string { return c.config.Name }
 
-// Limits returns the limits that the consumer was given, so that a transport can stop reading in time.
+// Limits returns [Config.Limits], so that a transport can stop reading a message that is too large.
 func (c *Consumer) Limits() eventcontract.Limits { return c.config.Limits }
+
+// HasQuarantine reports whether [Config.Quarantine] is set.
+func (c *Consumer) HasQuarantine() bool { return c.config.Quarantine != nil }
 
 // Receive takes a delivery through every stage. After an error the message
 // must be delivered again; otherwise it can be acknowledged.
 //
-// An error leaves out the text of a handler's or a hook's error, which may quote
+// The error leaves out the text of a handler's or a hook's error, which may quote
 // the payload. [errors.Is], [errors.As] and [errors.Unwrap] still reach that error.
 func (c *Consumer) Receive(ctx context.Context, d Delivery) (Outcome, error) {
-	a := c.attempt(ctx, d, nil)
+	a := c.deliver(ctx, &d, nil, false)
 	return a.report.Outcome, a.report.Err
 }
 
 // Deliver is [Consumer.Receive] for transports. It returns the whole report,
 // and puts a refused message in fallback if the consumer has no quarantine.
 func (c *Consumer) Deliver(ctx context.Context, d Delivery, fallback Quarantine) Report {
-	report := c.attempt(ctx, d, fallback).report
-	report.Identity = report.safe()
-	return report
+	return c.deliver(ctx, &d, fallback, false).finalReport()
 }
 
-var errAborted = errors.New("ingress: the goroutine ended before the delivery did")
+// DeliverLast is [Consumer.Deliver] for the last attempt on a transport that has
+// no dead-letter queue. If the attempt fails, the message is quarantined at
+// [StageHandler], unless the cause is [ErrUnavailable], [ErrMisconfigured] or
+// the end of ctx.
+func (c *Consumer) DeliverLast(ctx context.Context, d Delivery) Report {
+	return c.deliver(ctx, &d, nil, true).finalReport()
+}
 
-func (c *Consumer) attempt(ctx context.Context, d Delivery, fallback Quarantine) *attempt {
-	a := &attempt{Consumer: c, delivery: d, report: Report{Consumer: c.config.Name, Tenant: d.Tenant, Err: errAborted}}
-	start := time.Now()
+func (c *Consumer) deliver(ctx context.Context, d *Delivery, fallback Quarantine, last bool) *attempt {
+	a := &attempt{Consumer: c, delivery: *d, fallback: fallback, last: last, start: time.Now()}
+	a.report.Consumer, a.report.Tenant = c.config.Name, d.Tenant
 	if d.ReceivedAt.IsZero() {
-		a.delivery.ReceivedAt = start
+		a.delivery.ReceivedAt = a.start
 	}
-	ctx = context.WithValue(ctx, deliveryKey{}, &a.delivery)
-	defer func() { // A handler may call runtime.Goexit.
-		a.report.Elapsed = time.Since(start)
-		c.publish(ctx, &a.report)
-	}()
-
-	outcome, err := a.run(ctx)
-	// Only the stages' own refusal counts, not one that a handler's error wraps.
-	if refusal, ok := err.(*Refusal); ok { //nolint:errorlint // See above.
-		a.report.Refusal = refusal
-		outcome, err = a.quarantine(ctx, fallback)
+	a.context = deliveryContext{Context: ctx, delivery: &a.delivery}
+	a.decode()
+	if c.config.Wrap == nil {
+		a.run(&a.context)
+	} else {
+		a.runWrapped(&a.context)
 	}
-	a.report.Outcome, a.report.Err = outcome, err
 	return a
 }

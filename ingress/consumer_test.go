@@ -41,11 +41,14 @@ func TestNewRefusesBadConfiguration(t *testing.T) {
 		name   string
 		routes []ingress.Route
 	}{
-		"Config.Name":  {"", []ingress.Route{route}},
-		"printable":    {"a\x00b", []ingress.Route{route}},
-		"needs a":      {"crm", nil},
-		"no handler":   {"crm", []ingress.Route{ingress.On[completedv1.Data](nil)}},
-		"two handlers": {"crm", []ingress.Route{route, route}},
+		"Config.Name":     {"", []ingress.Route{route}},
+		"printable":       {"a\x00b", []ingress.Route{route}},
+		"needs a":         {"crm", nil},
+		"no handler":      {"crm", []ingress.Route{ingress.On[completedv1.Data](nil)}},
+		"two handlers":    {"crm", []ingress.Route{route, route}},
+		`ignore "a.*.v1"`: {"crm", []ingress.Route{route, ingress.Ignore("a.*.v1")}},
+		`ignore ""`:       {"crm", []ingress.Route{route, ingress.Ignore("")}},
+		"route 2":         {"crm", []ingress.Route{route, {}}},
 	} {
 		_, err := ingress.New(ingress.Config{Name: test.name}, test.routes...)
 		assert.ErrorContains(t, err, want)

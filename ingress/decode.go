@@ -1,8 +1,6 @@
 package ingress
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,53 +11,54 @@ import (
 // maxAttributes bounds the envelope in binary mode, where the size limit covers only the body.
 const maxAttributes = 256
 
-// decode runs the stages up to and including the payload.
-func (a *attempt) decode(ctx context.Context) (call, error) {
-	d := &a.delivery
-	if d.Bare != nil {
-		return a.decodeBare(ctx)
+// decoded holds what has been read of a message so far.
+type decoded struct {
+	envelope  *eventcontract.Envelope // It is nil if the envelope is invalid.
+	message   *eventcontract.Message  // It is set if the payload has yet to be decoded.
+	route     *typeRoute              // It is nil if the type has no handler.
+	event     boundEvent
+	decodeErr error
+}
+
+// decode reads the envelope and finds the route. It decodes the payload in the
+// same pass if it can. It only records an error, because the hooks run before
+// an invalid payload is refused.
+func (a *attempt) decode() {
+	if a.delivery.Bare != nil {
+		a.decodeErr = a.describeBare()
+	} else {
+		a.decodeMessage()
 	}
-	binary := len(d.Attributes) > 0
-	if !binary && a.config.Authorize == nil {
-		// Nothing has to see the envelope first, so one pass can accept the
-		// event. Only the stages in turn, below, can refuse it.
-		if route, ok := a.likelyRoute(d.Body); ok {
-			if event, err := route.decoder.fromEvent(a.config.Limits, d.Body); err == nil {
-				return event, nil
-			}
+	if a.envelope != nil {
+		a.report.Identity = identityOf(a.envelope)
+	}
+}
+
+func (a *attempt) decodeMessage() {
+	var guessed *typeRoute
+	if len(a.delivery.Attributes) == 0 {
+		guessed = a.router.guess(a.delivery.Body)
+	}
+	if guessed != nil {
+		if a.event, a.decodeErr = guessed.fromStructured(a.config.Limits, a.delivery.Body); a.decodeErr == nil {
+			a.envelope, a.route = a.event.envelope(), guessed
+			return
 		}
 	}
-	m, err := a.message()
+	m, err := a.parse()
 	if err != nil {
-		return nil, refusalOf(err)
+		a.decodeErr = refusalOf(err)
+		return
 	}
-	if err := a.authorize(ctx, &m.Envelope); err != nil {
-		return nil, err
+	a.envelope, a.route = &m.Envelope, a.router.handled[m.Type]
+	// If the guess was right, its error stands and the payload is not decoded again.
+	if a.route != guessed {
+		a.message, a.decodeErr = &m, nil
 	}
-	route, ok := a.routes[m.Type]
-	if !ok {
-		return nil, refuse(StageRouting, "/type", "unknown-type", "has no handler", eventcontract.ErrUnknownType)
-	}
-	if binary {
-		route.spec.Retype(&m.Envelope)
-	}
-	return route.decoder.fromMessage(m)
 }
 
-// likelyRoute guesses the type from the text, without parsing it.
-func (c *Consumer) likelyRoute(text []byte) (route Route, found bool) {
-	for !found && len(text) > 0 {
-		var value []byte
-		_, text, _ = bytes.Cut(text, []byte(`type"`))
-		_, text, _ = bytes.Cut(text, []byte(`"`))
-		value, text, _ = bytes.Cut(text, []byte(`"`))
-		route, found = c.routes[string(value)]
-	}
-	return route, found
-}
-
-// message applies the limits, the syntax and the CloudEvents rules.
-func (a *attempt) message() (eventcontract.Message, error) {
+// parse applies the limits, the JSON syntax and the CloudEvents rules.
+func (a *attempt) parse() (eventcontract.Message, error) {
 	attributes, limits := a.delivery.Attributes, a.config.Limits
 	if len(attributes) == 0 {
 		return limits.Parse(a.delivery.Body)
@@ -70,7 +69,7 @@ func (a *attempt) message() (eventcontract.Message, error) {
 	var envelope eventcontract.Envelope
 	for i, attribute := range attributes {
 		if slices.ContainsFunc(attributes[:i], func(earlier Attribute) bool { return earlier.Name == attribute.Name }) {
-			return eventcontract.Message{}, refuse(StageEnvelope, "/"+safeText(attribute.Name), "duplicate", "is given twice", nil)
+			return eventcontract.Message{}, refuse(StageEnvelope, "/"+printable(attribute.Name), "duplicate", "is given twice", nil)
 		}
 		if err := envelope.SetAttribute(attribute.Name, eventcontract.String(attribute.Value)); err != nil {
 			return eventcontract.Message{}, err
@@ -79,45 +78,40 @@ func (a *attempt) message() (eventcontract.Message, error) {
 	return limits.NewMessage(envelope, a.delivery.Body)
 }
 
-// decodeBare returns a plain error for a fault in the caller's configuration:
-// the payload is not to blame, and is not quarantined.
-func (a *attempt) decodeBare(ctx context.Context) (call, error) {
+// describeBare makes up the envelope of a bare payload. Its errors are not
+// refusals, because the caller's configuration is at fault and not the payload.
+func (a *attempt) describeBare() error {
 	bare := a.delivery.Bare
-	route, ok := a.routes[bare.Type]
+	route := a.router.handled[bare.Type]
 	switch {
 	case len(a.delivery.Attributes) > 0:
-		return nil, errors.New("ingress: a delivery cannot have both Bare and Attributes")
+		return errors.New("ingress: a delivery cannot have both Bare and Attributes")
 	case bare.Source == "":
-		return nil, errors.New("ingress: Bare.Source is empty: set it to the source of this environment's events")
-	case !ok:
-		return nil, fmt.Errorf("ingress: Bare.Type %q has no handler", safeText(bare.Type))
-	case !route.decoder.hasKey():
-		return nil, fmt.Errorf("ingress: %s has no x-key, so its bare payloads cannot be de-duplicated", bare.Type)
+		return errors.New("ingress: Bare.Source is empty: set it to the source of this environment's events")
+	case route == nil && !a.router.ignores(bare.Type):
+		return fmt.Errorf("ingress: Bare.Type %q has no handler", printable(bare.Type))
+	case route != nil && !route.hasKey:
+		return fmt.Errorf("ingress: %s has no x-key, so its bare payloads cannot be de-duplicated", bare.Type)
 	}
 	envelope := eventcontract.Envelope{SpecVersion: "1.0", ID: "bare", Source: bare.Source, Type: bare.Type}
 	if _, err := eventcontract.NewMessage(envelope, nil); err != nil {
-		return nil, fmt.Errorf("ingress: Bare.Source: %w", err)
+		return fmt.Errorf("ingress: Bare.Source: %w", err)
 	}
 	envelope.ID = ""
-	if err := a.authorize(ctx, &envelope); err != nil {
-		return nil, err
-	}
-	return route.decoder.fromPayload(a.config.Limits, bare.Source, a.delivery.Body)
+	a.envelope, a.route = &envelope, route
+	return nil
 }
 
-// authorize notes the event's identity, which is known from here on, and asks the hook.
-func (a *attempt) authorize(ctx context.Context, e *eventcontract.Envelope) error {
-	a.report.Identity = identityOf(e)
-	if a.config.Authorize == nil {
-		return nil
+// decodePayload applies the route's profile and payload schema, unless decode already has.
+func (a *attempt) decodePayload() error {
+	d := &a.delivery
+	switch {
+	case a.message != nil:
+		a.event, a.decodeErr = a.route.fromMessage(a.message, len(d.Attributes) > 0)
+	case d.Bare != nil:
+		if a.event, a.decodeErr = a.route.fromPayload(a.config.Limits, d.Bare.Source, d.Body); a.decodeErr == nil {
+			a.report.ID = a.event.envelope().ID
+		}
 	}
-	var allowed bool
-	err := guard("the Authorize hook", func() (err error) {
-		allowed, err = a.config.Authorize(ctx, a.delivery.Sender, *e)
-		return err
-	})
-	if err == nil && !allowed {
-		return refuse(StageAuthorize, "", "unauthorized", "the sender may not send this event", nil)
-	}
-	return err
+	return a.decodeErr
 }

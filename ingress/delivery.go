@@ -31,7 +31,7 @@ type Attribute struct {
 	Name, Value string
 }
 
-// Bare stands in for the envelope of a payload that was fetched from an API.
+// Bare replaces the envelope of a payload that was fetched from an API.
 // Such a payload is de-duplicated by its business key, against events too.
 // Its handler gets an event with a fresh id and no time, which a profile may
 // require: marshal the event's Data, and not the event.
@@ -43,6 +43,20 @@ type Bare struct {
 }
 
 type deliveryKey struct{}
+
+// A deliveryContext is a context that carries a delivery. Unlike the result of
+// [context.WithValue], it can be part of an attempt, which saves an allocation.
+type deliveryContext struct {
+	context.Context
+	delivery *Delivery
+}
+
+func (c *deliveryContext) Value(key any) any {
+	if key == (deliveryKey{}) {
+		return c.delivery
+	}
+	return c.Context.Value(key)
+}
 
 // DeliveryFrom returns the delivery that a handler or a hook was
 // called for, or the zero Delivery elsewhere. Its Body is the transport's
@@ -69,7 +83,7 @@ func (d Delivery) attrs() []slog.Attr {
 		slog.Time("received_at", d.ReceivedAt), slog.Int("bytes", len(d.Body)))
 }
 
-// clone returns a copy that the transport's buffers can be reused under.
+// clone returns a copy that shares no memory with the transport's buffers.
 func (d Delivery) clone() Delivery {
 	d.Body, d.Attributes = slices.Clone(d.Body), slices.Clone(d.Attributes)
 	if d.Bare != nil {

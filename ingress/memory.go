@@ -17,18 +17,18 @@ const defaultCapacity = 100_000
 //
 // The zero value is ready to use. It must not be copied or changed after use.
 type MemoryInbox struct {
-	// Capacity is the number of events to remember, at about 140 bytes each.
+	// Capacity is the number of events to remember, at about 160 bytes each.
 	// If it is not positive, it is 100,000.
 	Capacity int
 	// Logger is told when the inbox starts to forget, and again after every
-	// Capacity events, with the time that it remembers. Nil is [slog.Default].
+	// Capacity events, with how far back it remembers. Nil is [slog.Default].
 	Logger *slog.Logger
 
-	mu       sync.Mutex
-	recorded [2]window             // of delivery keys, and of business keys
-	inFlight map[Key]chan struct{} // closed when the key's handler ends; nil until a copy waits
-	inLap    int                   // events recorded in this lap of Capacity events
-	lapStart time.Time
+	mu         sync.Mutex
+	recorded   [2]window             // of delivery keys, and of business keys
+	inFlight   map[Key]chan struct{} // closed when the key's handler ends; nil until a copy waits
+	inCycle    int                   // events recorded in this cycle of Capacity events
+	cycleStart time.Time
 }
 
 // Once implements [Inbox].
@@ -47,7 +47,7 @@ func (m *MemoryInbox) Once(ctx context.Context, keys Keys, handle func(context.C
 	}
 	succeeded := false
 	defer func() {
-		if age, forgets := m.release(&pair, succeeded); forgets {
+		if age, forgets := m.release(&pair, keys.Version, succeeded); forgets {
 			cmp.Or(m.Logger, slog.Default()).WarnContext(ctx, "ingress: the memory inbox is full and forgets its oldest events",
 				"consumer", keys.Consumer, "capacity", m.capacity(), "remembers", age)
 		}
@@ -59,15 +59,25 @@ func (m *MemoryInbox) Once(ctx context.Context, keys Keys, handle func(context.C
 	return Handled, nil
 }
 
+// HandledVersion implements [VersionedInbox].
+func (m *MemoryInbox) HandledVersion(_ context.Context, business Key) (version int, known bool, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if entry := m.recorded[1].find(&business); entry != nil {
+		return entry.version, true, nil
+	}
+	return 0, false, nil
+}
+
 // claim takes both keys or neither, so that two calls never wait for each other.
 // If one is in flight, it returns a channel that says when to try again.
 func (m *MemoryInbox) claim(pair *[2]Key) (Outcome, <-chan struct{}) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
-	case m.recorded[0].has(&pair[0]):
+	case m.recorded[0].find(&pair[0]) != nil:
 		return DuplicateDelivery, nil
-	case m.recorded[1].has(&pair[1]):
+	case m.recorded[1].find(&pair[1]) != nil:
 		return DuplicateFact, nil
 	case m.inFlight == nil:
 		m.inFlight = map[Key]chan struct{}{}
@@ -89,9 +99,9 @@ func (m *MemoryInbox) claim(pair *[2]Key) (Outcome, <-chan struct{}) {
 	return Handled, nil
 }
 
-// release frees the keys, and may record them. At the start of each lap but the
+// release frees the keys, and may record them. At the start of each cycle but the
 // first, it returns the age of the event that it forgot.
-func (m *MemoryInbox) release(pair *[2]Key, record bool) (age time.Duration, forgets bool) {
+func (m *MemoryInbox) release(pair *[2]Key, version int, record bool) (age time.Duration, forgets bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for kind, key := range pair {
@@ -100,17 +110,17 @@ func (m *MemoryInbox) release(pair *[2]Key, record bool) (age time.Duration, for
 		}
 		delete(m.inFlight, key)
 		if record && key != (Key{}) {
-			m.recorded[kind].add(&key, m.capacity())
+			m.recorded[kind].add(&key, version, m.capacity())
 		}
 	}
 	if !record {
 		return 0, false
 	}
-	if m.inLap == 0 {
+	if m.inCycle == 0 {
 		now := time.Now()
-		age, forgets, m.lapStart = now.Sub(m.lapStart), !m.lapStart.IsZero(), now
+		age, forgets, m.cycleStart = now.Sub(m.cycleStart), !m.cycleStart.IsZero(), now
 	}
-	m.inLap = (m.inLap + 1) % m.capacity()
+	m.inCycle = (m.inCycle + 1) % m.capacity()
 	return age, forgets
 }
 

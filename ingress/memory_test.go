@@ -11,10 +11,6 @@ import (
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
 )
 
-func TestMemoryInbox(t *testing.T) {
-	ct.CheckInbox(t, new(ingress.MemoryInbox))
-}
-
 func TestMemoryInboxForgetsTheOldestAndSaysSo(t *testing.T) {
 	for _, capacity := range []int{1, 3} {
 		var logged strings.Builder

@@ -13,11 +13,12 @@ import (
 // A Quarantine keeps the messages that a consumer refuses.
 type Quarantine interface {
 	// Put returns nil only once r is safely kept, because the message is then
-	// acknowledged. It may keep r's slices. It can be given a message twice.
+	// acknowledged. It may keep r's slices, and it can be given a message twice.
+	// Its error counts as an outage ([ErrUnavailable]) unless it is [Permanent].
 	Put(ctx context.Context, r Rejected) error
 }
 
-// QuarantineFunc makes a function a [Quarantine].
+// QuarantineFunc adapts a function to the [Quarantine] interface.
 type QuarantineFunc func(ctx context.Context, r Rejected) error
 
 // Put calls f.
@@ -30,18 +31,21 @@ type Stage string
 const (
 	StageLimit     Stage = "limit"     // too large or too deep
 	StageSyntax    Stage = "syntax"    // not JSON
-	StageEnvelope  Stage = "envelope"  // against the CloudEvents rules or, after routing, the profile
+	StageEnvelope  Stage = "envelope"  // violates the CloudEvents rules or, after routing, the profile
 	StageAuthorize Stage = "authorize" // refused by the Authorize hook
 	StageRouting   Stage = "routing"   // no handler has its type
-	StagePayload   Stage = "payload"   // against the payload's schema
+	StagePayload   Stage = "payload"   // violates the payload's schema
 	StageTenant    Stage = "tenant"    // claims a tenant that was not verified
-	StageHandler   Stage = "handler"   // the handler's error was permanent
+	StageHandler   Stage = "handler"   // the handler's error was permanent, or its last attempt failed
 )
 
-// A Refusal says why a message can never be handled as things stand.
+// A Refusal says why a message was refused. Delivering it again to the same consumer will not help.
 type Refusal struct {
 	Stage      Stage
 	Violations []eventcontract.Violation
+	// HandlerError describes the failure at [StageHandler]. It is safe to log:
+	// it has the error's text if that is [Safe], and otherwise only its type.
+	HandlerError string
 
 	cause error
 }
@@ -51,7 +55,7 @@ func refuse(stage Stage, pointer, rule, detail string, cause error) *Refusal {
 	return &Refusal{Stage: stage, Violations: []eventcontract.Violation{violation}, cause: cause}
 }
 
-// refusalOf turns the contract's verdict on a message into a refusal.
+// refusalOf converts a decoding error to a refusal.
 func refusalOf(err error) error {
 	if e, ok := errors.AsType[*eventcontract.Error](err); ok {
 		return &Refusal{Stage: Stage(e.Stage.String()), Violations: e.Violations, cause: e}
@@ -59,8 +63,11 @@ func refusalOf(err error) error {
 	return err
 }
 
-// Error names the stage and as many violations as fit in 1 KiB.
+// Error names the stage and as many violations as fit in 1 KiB, or the handler's error.
 func (r *Refusal) Error() string {
+	if r.HandlerError != "" {
+		return "refused at stage " + string(r.Stage) + ": " + r.HandlerError
+	}
 	lead := new(eventcontract.Error).Error()
 	list := strings.TrimPrefix((&eventcontract.Error{Violations: r.Violations}).Error(), lead)
 	return "refused at stage " + string(r.Stage) + list
@@ -70,15 +77,23 @@ func (r *Refusal) Error() string {
 // or to the handler's error. A refusal read back from storage has no cause.
 func (r *Refusal) Unwrap() error { return r.cause }
 
-// Rejected is a refused message, whole: its Delivery can be received again.
-// Formatting and logging leave out the body; JSON marshalling keeps it.
+// Rejected is a refused message with all that is needed to receive it again.
+// Formatting and logging leave out the body, Reason and ClaimedTenant. JSON
+// marshalling keeps them.
 type Rejected struct {
 	Identity
 	Refusal
 	Delivery
 	// Consumer is the name of the consumer that refused it.
 	Consumer string
+	// Reason is the whole text of the error at [StageHandler], cut to 16 KiB. It
+	// may quote the payload.
+	Reason string
+	// ClaimedTenant is the tenant claim that [Config.AcceptTenant] accepted, if any.
+	ClaimedTenant string
 }
+
+const maxReason = 16 << 10
 
 // LogValue implements [slog.LogValuer].
 func (r Rejected) LogValue() slog.Value {

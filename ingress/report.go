@@ -4,12 +4,12 @@ import (
 	"context"
 	"log/slog"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
+
+	"github.com/eventcontract/eventcontract"
 )
 
-// An Outcome is what became of a delivery.
+// An Outcome is the result of a delivery.
 type Outcome uint8
 
 // Every outcome but Retry means that the message can be acknowledged.
@@ -24,9 +24,11 @@ const (
 	DuplicateFact
 	// Quarantined means that the message was refused and the quarantine has it.
 	Quarantined
+	// Ignored means that an [Ignore] route matched the event's type.
+	Ignored
 )
 
-// String returns the outcome in words, fit for a metric's label.
+// String returns the outcome as text that can be used as a metric label.
 func (o Outcome) String() string {
 	switch o {
 	case Retry:
@@ -39,11 +41,13 @@ func (o Outcome) String() string {
 		return "duplicate (business key)"
 	case Quarantined:
 		return "quarantined"
+	case Ignored:
+		return "ignored"
 	}
 	return "Outcome(" + strconv.Itoa(int(o)) + ")"
 }
 
-// MarshalText returns [Outcome.String], so that JSON logs show words too.
+// MarshalText returns [Outcome.String], so that JSON logs show text instead of a number.
 func (o Outcome) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
 
 // Identity names an event in logs and in the quarantine. Each field is
@@ -52,15 +56,19 @@ type Identity struct {
 	ID, Source, Type string
 }
 
-func (i Identity) safe() Identity {
-	return Identity{ID: safeText(i.ID), Source: safeText(i.Source), Type: safeText(i.Type)}
+func identityOf(e *eventcontract.Envelope) Identity {
+	return Identity{ID: e.ID, Source: e.Source, Type: e.Type}
+}
+
+func (i Identity) printable() Identity {
+	return Identity{ID: printable(i.ID), Source: printable(i.Source), Type: printable(i.Type)}
 }
 
 func (i Identity) attrs() []slog.Attr {
 	return textAttrs("id", i.ID, "source", i.Source, "type", i.Type)
 }
 
-// A Report is the full account of one delivery, for metrics and for transports.
+// A Report describes one finished delivery, for metrics and for transports.
 // It holds no payload.
 type Report struct {
 	Identity
@@ -70,69 +78,39 @@ type Report struct {
 	Tenant  string
 	Outcome Outcome
 	// Refusal says why the message was refused. If it is set and Outcome is
-	// Retry, the quarantine failed or is absent.
+	// Retry, the quarantine failed or there is none.
 	Refusal *Refusal
-	// Err is set when Outcome is Retry.
+	// Err is set when Outcome is Retry. The Observe and Wrap hooks also get it
+	// for a message that was quarantined at [StageHandler]. Its text is
+	// safe to log, and [errors.Unwrap] returns the handler's own error.
 	Err error
-	// Elapsed is the time in all stages, and InHandler the handler's part of
-	// it, which is measured only for a consumer that has an observer.
+	// Elapsed is the time spent in all stages, and InHandler is the handler's
+	// part of it. InHandler is measured only if Observe or Wrap is set.
 	Elapsed, InHandler time.Duration
 }
 
-// publish gives a finished report to the log and the observer.
-func (c *Consumer) publish(ctx context.Context, r *Report) {
-	level := slog.LevelDebug
-	if r.Outcome == Retry || r.Outcome == Quarantined {
-		level = slog.LevelWarn
-	}
-	if c.config.Logger.Enabled(ctx, level) {
-		attrs := append(textAttrs("consumer", r.Consumer, "tenant", r.Tenant, "outcome", r.Outcome.String()), r.attrs()...)
-		if r.Refusal != nil {
-			attrs = append(attrs, slog.String("stage", string(r.Refusal.Stage)))
-		}
-		if r.Err != nil {
-			attrs = append(attrs, slog.String("error", r.Err.Error()))
-		}
-		c.config.Logger.LogAttrs(ctx, level, "ingress: delivery", attrs...)
-	}
-	if c.config.Observe == nil {
-		return
-	}
-	err := guard("the observer", func() error {
-		r.Identity = r.safe()
-		c.config.Observe(ctx, *r)
-		return nil
-	})
-	if err != nil {
-		c.config.Logger.ErrorContext(ctx, err.Error(), "consumer", r.Consumer)
+// publish gives the finished report to the logger and the Observe hook.
+func (a *attempt) publish(ctx context.Context) {
+	a.report.Elapsed = time.Since(a.start)
+	a.log(ctx)
+	if a.config.Observe != nil {
+		a.logHookFailure(ctx, a.protect("the Observe hook", func() error {
+			a.config.Observe(ctx, a.reportForHooks())
+			return nil
+		}))
 	}
 }
 
-// textAttrs makes attributes of names and values in turn, leaving out empty values.
-func textAttrs(pairs ...string) []slog.Attr {
-	var attrs []slog.Attr
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			attrs = append(attrs, slog.String(pairs[i], safeText(pairs[i+1])))
-		}
-	}
-	return attrs
+func (a *attempt) finalReport() Report {
+	r := a.report
+	r.Identity = r.printable()
+	return r
 }
 
-const maxSafeText = 256
-
-// safeText returns a short, printable copy of s. It is a copy because a decoded
-// string is a slice of its whole message, and would keep that in memory.
-func safeText(s string) string {
-	const cut = "..."
-	printable := strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, s[:min(len(s), maxSafeText+1)])
-	if len(printable) > maxSafeText {
-		return strings.ToValidUTF8(printable[:maxSafeText-len(cut)], "") + cut
+func (a *attempt) reportForHooks() Report {
+	r := a.finalReport()
+	if r.Outcome == Quarantined && r.Refusal.Stage == StageHandler {
+		r.Err = r.Refusal.cause
 	}
-	return strings.Clone(printable)
+	return r
 }

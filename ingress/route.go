@@ -2,80 +2,142 @@ package ingress
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/eventcontract/eventcontract"
 )
 
-// A Route joins one event type to its handler. [On] makes one.
+// A Route tells a consumer what to do with events of some types. [On],
+// [OnWithUpgrade] and [Ignore] each make one.
 type Route struct {
-	spec    *eventcontract.Spec
-	decoder decoder
+	handled *typeRoute
+	ignored []string
+	err     error // New reports it.
 }
 
 // On routes the events of exactly T's type to a handler, which may be called
-// from several goroutines. If it returns an error or panics, the message is to
+// from several goroutines. If it returns an error or panics, the message must
 // be delivered again, unless the error is [Permanent].
 func On[T eventcontract.Payload[T]](handle func(context.Context, eventcontract.Event[T]) error) Route {
 	if handle == nil {
-		return Route{}
+		return Route{err: errNoHandler}
 	}
-	return Route{spec: eventcontract.SpecOf[T](), decoder: handler[T](handle)}
+	return Route{handled: newTypeRoute(&handlers[T]{handle: handle})}
 }
 
-// A decoder makes calls of one handler, from each form that a message comes in.
+// OnWithUpgrade is [On] for a new major version of an event, while producers
+// publish each fact in both the old and the new version.
+//
+// If the new version of a fact arrives first, handle gets it and the old
+// version is a duplicate. If the old version was handled first, upgrade gets
+// the new one, once, and should store only the members that the old one lacked.
+//
+// If the inbox does not know which version it handled, upgrade is called for
+// the first business-key duplicate. So it should set values, not add to them.
+func OnWithUpgrade[T eventcontract.Payload[T]](handle, upgrade func(context.Context, eventcontract.Event[T]) error) Route {
+	if handle == nil || upgrade == nil {
+		return Route{err: errNoHandler}
+	}
+	route := newTypeRoute(&handlers[T]{handle: handle, upgrade: upgrade})
+	if !route.hasKey {
+		return Route{err: fmt.Errorf("%s has no x-key, so its events cannot be matched with those of an older version", route.eventType)}
+	}
+	return Route{handled: route}
+}
+
+// Ignore acknowledges the events of the given types without handling or keeping
+// them. Their outcome is [Ignored]. Each argument is an exact type, or a prefix
+// followed by "*". A type that also has a handler is handled.
+func Ignore(types ...string) Route {
+	for _, pattern := range types {
+		if pattern == "" || strings.Contains(strings.TrimSuffix(pattern, "*"), "*") {
+			return Route{err: fmt.Errorf(`cannot ignore %q: give an exact type, or a prefix that ends in "*"`, pattern)}
+		}
+	}
+	return Route{ignored: append([]string{}, types...)}
+}
+
+var errNoHandler = errors.New("it has no handler")
+
+// A typeRoute is the route of one event type that has a handler.
+type typeRoute struct {
+	decoder
+	eventType  string
+	name       string // The event's name, which all of its versions share.
+	version    int
+	hasKey     bool
+	hasUpgrade bool
+}
+
+func newTypeRoute[T eventcontract.Payload[T]](h *handlers[T]) *typeRoute {
+	var zero T
+	codec := zero.EventCodec()
+	version, _ := strconv.Atoi(strings.TrimPrefix(codec.Type, codec.Name+".v"))
+	return &typeRoute{
+		decoder: h, eventType: codec.Type, name: codec.Name, version: version,
+		hasKey: codec.Key != nil, hasUpgrade: h.upgrade != nil,
+	}
+}
+
+// A decoder decodes each form of message into an event of one type.
 type decoder interface {
-	fromEvent(limits eventcontract.Limits, body []byte) (call, error)
-	fromMessage(m eventcontract.Message) (call, error)
-	fromPayload(limits eventcontract.Limits, source string, body []byte) (call, error)
-	hasKey() bool
+	fromStructured(limits eventcontract.Limits, body []byte) (boundEvent, error)
+	fromMessage(m *eventcontract.Message, binary bool) (boundEvent, error)
+	fromPayload(limits eventcontract.Limits, source string, body []byte) (boundEvent, error)
 }
 
-// A call is a valid event and the handler that it is for.
-type call interface {
+// A boundEvent is a valid event together with its handlers.
+type boundEvent interface {
 	TenantClaims() []string
 	AppendKey(dst []byte) ([]byte, bool)
-	identity() Identity
-	run(ctx context.Context) error
+	envelope() *eventcontract.Envelope
+	run(ctx context.Context, upgrade bool) error
 }
 
-type handler[T eventcontract.Payload[T]] func(context.Context, eventcontract.Event[T]) error
+// handlers implements decoder for the events whose payload is T.
+type handlers[T eventcontract.Payload[T]] struct {
+	handle, upgrade func(context.Context, eventcontract.Event[T]) error
+}
 
-func (h handler[T]) fromEvent(limits eventcontract.Limits, body []byte) (call, error) {
+func (h *handlers[T]) fromStructured(limits eventcontract.Limits, body []byte) (boundEvent, error) {
 	return h.bind(eventcontract.DecodeWithin[T](limits, body))
 }
 
-func (h handler[T]) fromMessage(m eventcontract.Message) (call, error) {
-	return h.bind(eventcontract.As[T](m))
+func (h *handlers[T]) fromMessage(m *eventcontract.Message, binary bool) (boundEvent, error) {
+	if binary {
+		eventcontract.SpecOf[T]().Retype(&m.Envelope)
+	}
+	return h.bind(eventcontract.As[T](*m))
 }
 
-func (h handler[T]) fromPayload(limits eventcontract.Limits, source string, body []byte) (call, error) {
+func (h *handlers[T]) fromPayload(limits eventcontract.Limits, source string, body []byte) (boundEvent, error) {
 	data, err := eventcontract.DecodeDataWithin[T](limits, body)
 	e := eventcontract.New(source, data)
 	e.Time = time.Time{}
 	return h.bind(e, err)
 }
 
-func (handler[T]) hasKey() bool {
-	var zero T
-	return zero.EventCodec().Key != nil
-}
-
-func (h handler[T]) bind(e eventcontract.Event[T], err error) (call, error) {
+func (h *handlers[T]) bind(e eventcontract.Event[T], err error) (boundEvent, error) {
 	if err != nil {
 		return nil, refusalOf(err)
 	}
-	return &typedCall[T]{Event: e, handle: h}, nil
+	return &typedEvent[T]{Event: e, handlers: h}, nil
 }
 
-type typedCall[T eventcontract.Payload[T]] struct {
+type typedEvent[T eventcontract.Payload[T]] struct {
 	eventcontract.Event[T]
-	handle handler[T]
+	handlers *handlers[T]
 }
 
-func (c *typedCall[T]) identity() Identity            { return identityOf(&c.Envelope) }
-func (c *typedCall[T]) run(ctx context.Context) error { return c.handle(ctx, c.Event) }
+func (e *typedEvent[T]) envelope() *eventcontract.Envelope { return &e.Envelope }
 
-func identityOf(e *eventcontract.Envelope) Identity {
-	return Identity{ID: e.ID, Source: e.Source, Type: e.Type}
+func (e *typedEvent[T]) run(ctx context.Context, upgrade bool) error {
+	if upgrade {
+		return e.handlers.upgrade(ctx, e.Event)
+	}
+	return e.handlers.handle(ctx, e.Event)
 }

@@ -2,10 +2,10 @@ package ingress
 
 import "hash/maphash"
 
-// A window is the set of the last keys added: a ring, with hash chains that run
-// from newer keys to older. A chain ends where the ring has moved on, so
-// forgetting costs nothing, and a lookup mostly costs one cache miss. A map
-// would cost several, all under the inbox's lock.
+// A window is the set of the most recently added keys. It is a ring buffer with
+// hash chains that run from newer keys to older ones. A chain ends at the first
+// overwritten entry, so eviction costs nothing, and a lookup usually costs one
+// cache miss. A map would cost several, all under the inbox's lock.
 type window struct {
 	ring   []windowEntry // key number n is at (n-1) % len(ring)
 	newest []int64       // by hash: a key's number, or 0; its length is a power of two
@@ -13,8 +13,9 @@ type window struct {
 }
 
 type windowEntry struct {
-	key   Key
-	older int64
+	key     Key
+	version int
+	older   int64 // The number of the next key in the hash chain.
 }
 
 // windowSeed keeps a sender from choosing ids that share a chain.
@@ -26,24 +27,24 @@ func (w *window) chain(key *Key) *int64 {
 
 func (w *window) entry(number int64) *windowEntry { return &w.ring[(number-1)%int64(len(w.ring))] }
 
-func (w *window) has(key *Key) bool {
+func (w *window) find(key *Key) *windowEntry {
 	if w.added == 0 {
-		return false
+		return nil
 	}
 	for n := *w.chain(key); n > w.added-int64(len(w.ring)); n = w.entry(n).older {
 		if w.entry(n).key == *key {
-			return true
+			return w.entry(n)
 		}
 	}
-	return false
+	return nil
 }
 
-func (w *window) add(key *Key, capacity int) {
+func (w *window) add(key *Key, version, capacity int) {
 	if len(w.ring) < capacity {
 		w.grow()
 	}
 	w.added++
-	w.entry(w.added).key = *key
+	*w.entry(w.added) = windowEntry{key: *key, version: version}
 	w.link(w.added)
 }
 

@@ -15,11 +15,11 @@ func TestWindowHoldsExactlyTheLastKeys(t *testing.T) {
 		var w window
 		var last []Key
 		for range 20 * capacity {
-			key := keyOf(strconv.Itoa(random.IntN(3 * capacity)))
+			key := newKey([]byte(strconv.Itoa(random.IntN(3 * capacity))))
 			known := slices.Contains(last, key)
-			require.Equal(t, known, w.has(&key))
+			require.Equal(t, known, w.find(&key) != nil)
 			if !known {
-				w.add(&key, capacity)
+				w.add(&key, 1, capacity)
 				last = append(last, key)
 				last = last[max(0, len(last)-capacity):]
 			}

@@ -16,13 +16,14 @@ import (
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
 	approvedv1 "github.com/eventcontract/eventcontract/examples/catalog/events/invoice/approved/v1"
 	"github.com/eventcontract/eventcontract/ingress"
+	"github.com/eventcontract/eventcontract/ingress/inboxtest"
 	"github.com/eventcontract/eventcontract/ingress/sqlstore"
 	"github.com/eventcontract/eventcontract/integration/internal/pgtest"
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
 )
 
 var storeChecks = map[string]func(*testing.T, database){
-	"inbox":                     func(t *testing.T, d database) { ct.CheckInbox(t, d.store(t)) },
+	"inbox":                     func(t *testing.T, d database) { inboxtest.Run(t, d.store(t)) },
 	"inbox, shared by pools":    checkSharedInbox,
 	"effects commit with keys":  checkTransaction,
 	"starting together":         checkStartingTogether,
@@ -57,7 +58,7 @@ func TestSQLite(t *testing.T) {
 		}), ingress.Handled, screening(1))
 	})
 
-	t.Run("in memory", func(t *testing.T) { ct.CheckInbox(t, database{"sqlite", ":memory:"}.store(t)) })
+	t.Run("in memory", func(t *testing.T) { inboxtest.Run(t, database{"sqlite", ":memory:"}.store(t)) })
 }
 
 func TestPostgreSQL(t *testing.T) {
@@ -98,7 +99,7 @@ func (i *inTurn) Once(ctx context.Context, keys ingress.Keys, handle func(contex
 }
 
 func checkSharedInbox(t *testing.T, d database) {
-	ct.CheckInbox(t, &inTurn{stores: []*sqlstore.Store{d.store(t), d.store(t), d.store(t)}})
+	inboxtest.Run(t, &inTurn{stores: []*sqlstore.Store{d.store(t), d.store(t), d.store(t)}})
 }
 
 func checkTransaction(t *testing.T, d database) {

@@ -1,104 +1,63 @@
 package eventcontract
 
 import (
-	"encoding/json"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/eventcontract/eventcontract/wire"
 )
-
-// Value is the value of an attribute: a string, a 32-bit integer or a boolean.
-// CloudEvents' other types are strings in JSON. The zero Value is the empty string.
-type Value struct {
-	text  string
-	other wire.Kind // Integer or Boolean; 0 for a string
-}
-
-// String returns a string Value.
-func String(s string) Value { return Value{text: s} }
-
-// Int returns an integer Value.
-func Int(n int32) Value { return Value{strconv.Itoa(int(n)), wire.Integer} }
-
-// Bool returns a boolean Value.
-func Bool(b bool) Value { return Value{strconv.FormatBool(b), wire.Boolean} }
-
-// Kind returns [wire.String], [wire.Integer] or [wire.Boolean].
-func (v Value) Kind() wire.Kind {
-	if v.other == 0 {
-		return wire.String
-	}
-	return v.other
-}
-
-// String returns the text that CloudEvents defines for the value, whatever its kind.
-func (v Value) String() string { return v.text }
-
-// Int returns an integer, also from a string that spells one, as headers do.
-func (v Value) Int() (n int32, ok bool) {
-	// CloudEvents spells an integer as JSON does: with no plus sign and no leading zero.
-	digits := strings.TrimPrefix(v.text, "-")
-	if digits != "0" && (digits == "" || digits[0] < '1' || digits[0] > '9') {
-		return 0, false
-	}
-	wide, err := strconv.ParseInt(v.text, 10, 32)
-	if err != nil {
-		return 0, false
-	}
-	return int32(wide), true
-}
-
-// Bool returns a boolean, also from a string that spells one, as headers do.
-func (v Value) Bool() (b, ok bool) { return v.text == "true", v.text == "true" || v.text == "false" }
-
-// MarshalJSON writes the value as it stands in an event.
-func (v Value) MarshalJSON() ([]byte, error) {
-	if v.other == 0 {
-		return json.Marshal(v.text)
-	}
-	return []byte(v.text), nil
-}
 
 type attribute struct {
 	name  string
 	value Value
 }
 
-// attributes is sorted by name. Copies of an Envelope share it, so it is never
-// changed in place.
-type attributes []attribute
+// attributeList is sorted by name. Copies of an Envelope share it, so it is
+// never changed in place.
+type attributeList []attribute
 
-func (list attributes) search(name string) (int, bool) {
+func (list attributeList) sort() {
+	if len(list) > 1 {
+		slices.SortFunc(list, func(a, b attribute) int { return strings.Compare(a.name, b.name) })
+	}
+}
+
+func (list attributeList) search(name string) (int, bool) {
 	return slices.BinarySearchFunc(list, name, func(a attribute, name string) int { return strings.Compare(a.name, name) })
 }
 
-func (list attributes) get(name string) (Value, bool) {
+func (list attributeList) get(name string) (Value, bool) {
 	if i, ok := list.search(name); ok {
 		return list[i].value, true
 	}
 	return Value{}, false
 }
 
-func (list attributes) without(name string) attributes {
+func (list attributeList) without(name string) attributeList {
 	if i, ok := list.search(name); ok {
 		return slices.Concat(list[:i], list[i+1:])
 	}
 	return list
 }
 
-func (list attributes) with(name string, v Value) attributes {
-	list = list.without(name)
-	i, _ := list.search(name)
-	return slices.Concat(list[:i], attributes{{name, v}}, list[i:])
+func (list attributeList) with(name string, v Value) attributeList {
+	i, found := list.search(name)
+	rest := list[i:]
+	if found {
+		rest = rest[1:]
+	}
+	out := make(attributeList, i+1+len(rest))
+	copy(out, list[:i])
+	out[i] = attribute{name, v}
+	copy(out[i+1:], rest)
+	return out
 }
 
 // Extension returns an extension attribute.
 func (e Envelope) Extension(name string) (Value, bool) { return e.extensions.get(name) }
 
-// Extensions yields the extension attributes in the order of their names.
+// Extensions yields the extension attributes, sorted by name.
 func (e Envelope) Extensions() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
 		for _, a := range e.extensions {
@@ -109,26 +68,26 @@ func (e Envelope) Extensions() iter.Seq2[string, Value] {
 	}
 }
 
-// SetExtension sets an extension attribute, and leaves copies of the envelope
-// as they are, so it takes time linear in the number of extensions. Encoding
-// checks the name and the value.
+// SetExtension sets an extension attribute. Encoding validates its name and
+// value. Copies of the envelope do not change, so the call takes time linear in
+// the number of extensions.
 func (e *Envelope) SetExtension(name string, v Value) { e.extensions = e.extensions.with(name, v) }
 
 // DeleteExtension removes an extension attribute.
 func (e *Envelope) DeleteExtension(name string) { e.extensions = e.extensions.without(name) }
 
-// Attributes yields every attribute that is present, extensions last.
+// Attributes yields every attribute that is present, with the extensions last.
 func (e Envelope) Attributes() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		for n := range memberNames {
+		for member := range memberNames {
 			var text string
-			if field := e.field(n); field != nil {
+			if field := e.field(member); field != nil {
 				text = *field
-			} else if n == memberTime && e.HasTime() {
+			} else if member == memberTime && e.HasTime() {
 				stamp, _ := wire.AppendDateTime(nil, e.Time)
 				text = string(stamp)
 			}
-			if text != "" && !yield(memberNames[n], String(text)) {
+			if text != "" && !yield(memberNames[member], String(text)) {
 				return
 			}
 		}
@@ -136,42 +95,49 @@ func (e Envelope) Attributes() iter.Seq2[string, Value] {
 	}
 }
 
-// attribute returns any attribute but the time.
+// attribute returns any attribute except the time.
 func (e *Envelope) attribute(name string) (Value, bool) {
 	if v, ok := e.extensions.get(name); ok {
 		return v, true
 	}
-	if field := e.field(slices.Index(memberNames[:], name)); field != nil {
+	if field := e.field(memberNumber(name)); field != nil {
 		return String(*field), *field != ""
 	}
 	return Value{}, false
 }
 
-// SetAttribute sets any attribute by its name, as a protocol binding must. It
-// refuses a value that the attribute's field cannot hold; [NewMessage] and
-// encoding check the rest.
+// SetAttribute sets any attribute by name. It refuses a value that the
+// attribute's field cannot hold. [NewMessage] and encoding validate the rest.
 func (e *Envelope) SetAttribute(name string, v Value) error {
-	n := slices.Index(memberNames[:], name)
-	if n < 0 {
-		e.SetExtension(name, v)
-		return nil
+	if member := memberNumber(name); member >= 0 {
+		return e.setMember(member, v)
 	}
-	broken := Violation{Pointer: "/" + name, Rule: "type", Detail: "must be a string that is not empty"}
-	switch field := e.field(n); {
-	case field == nil && n != memberTime:
-		broken = reservedName(name)
-	case v.other != 0 || v.text == "":
-	case field != nil:
-		*field = v.text
-		return nil
-	case e.parseTime(v.text):
-		return nil
-	default:
-		broken.Rule, broken.Detail = "format", "must be a valid date-time"
-	}
-	return refuse(StageEnvelope, broken)
+	e.SetExtension(name, v)
+	return nil
 }
 
-func reservedName(name string) Violation {
-	return Violation{Pointer: "/" + name, Rule: "propertyNames", Detail: "no extension may have this name"}
+func (e *Envelope) setMember(member int, v Value) error {
+	switch field := e.field(member); {
+	case field == nil && member != memberTime:
+		return reservedNameError(memberNames[member])
+	case v.kind != KindString || v.text == "":
+		return attributeError(memberNames[member], "type", "must be a string that is not empty")
+	case field != nil:
+		*field = v.text
+	case !e.parseTime(v.text):
+		return attributeError(memberNames[member], "format", "must be a valid date-time")
+	}
+	return nil
+}
+
+func reservedNameError(name string) error {
+	return attributeError(name, "propertyNames", "no extension may have this name")
+}
+
+func attributeError(name, rule, detail string) error {
+	return refuse(StageEnvelope, attributeViolation(name, rule, detail))
+}
+
+func attributeViolation(name, rule, detail string) Violation {
+	return Violation{Pointer: wire.PointerTo(printable(name, maxShownName)), Rule: rule, Detail: detail}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/eventcontract/eventcontract/internal/batch"
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -14,12 +15,12 @@ const shortestEvent = len(`{"specversion":"1.0","id":"1","source":"/","type":"t"
 // generated Decode. It refuses a batch that is not a well-formed JSON array.
 func SplitBatch(text []byte) ([][]byte, error) { return Limits{}.SplitBatch(text) }
 
-// SplitBatch is [SplitBatch] within these limits. The size is that of the whole
-// batch, and the depth that of each event. It also refuses more items than
-// there could be events in that size.
+// SplitBatch is like the function [SplitBatch], with these limits. MaxBytes
+// applies to the whole batch, and MaxDepth to each event. It also refuses a batch
+// with more items than the number of events that would fit in MaxBytes.
 func (l Limits) SplitBatch(text []byte) ([][]byte, error) {
 	outer := wire.Limits{MaxBytes: l.MaxBytes, MaxDepth: wire.Limits(l).Depth() + 1}
-	if _, err := wellFormed(text, outer, showNone); err != nil {
+	if _, err := contract.WellFormed(text, outer, showNoNames); err != nil {
 		return nil, err
 	}
 	var events [][]byte

@@ -1,64 +1,163 @@
 package eventcontract
 
-import "github.com/eventcontract/eventcontract/wire"
+import (
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/internal/contract"
+	"github.com/eventcontract/eventcontract/wire"
+)
 
 // Decode reads and validates one event whose payload is T. Generated packages
-// offer it under the same name.
+// have a function of the same name. The result does not refer to message.
 func Decode[T Payload[T]](message []byte) (Event[T], error) {
 	return DecodeWithin[T](Limits{}, message)
 }
 
-// DecodeWithin is [Decode] within other limits, which stay with the event.
+// DecodeWithin is like [Decode], with other limits. The event remembers them,
+// so that it can be encoded again.
 func DecodeWithin[T Payload[T]](limits Limits, message []byte) (e Event[T], err error) {
-	c := codecOf[T]()
-	g := c.prepared()
-	var s scan
-	hasData := false
-	r := wire.NewReader(message, c.Rules, wire.Limits(limits))
-	for r.Object(&s.cursor, envelopeShape); s.toData(r.Reader, &e.Envelope, g); hasData = true {
-		e.Data = c.Read(r.Reader)
+	codec := contract.Of[T]()
+	v := newValidator(&codec.Spec, limits)
+	if err := v.decode(message, &e.Envelope, func(r *wire.Reader) { e.Data = codec.Read(r) }); err != nil {
+		return Event[T]{}, err
 	}
-	if r.Close() != nil || !hasData || !s.plain(&e.Envelope) {
-		// One pass settles the usual message. Taking the stages in turn settles any.
-		m, err := limits.Parse(message)
-		if err != nil {
-			return Event[T]{}, err
-		}
-		return As[T](m)
-	}
-	if !g.admits(&e.Envelope) || e.Type != c.Type {
-		if err := c.checkEnvelope(&e.Envelope, s.timeText, limits); err != nil {
-			return Event[T]{}, err
-		}
-	}
-	c.notePassed(&e.Envelope, s.timeText)
 	e.limits = limits
 	return e, nil
 }
 
-// As decodes a message as an event whose payload is T, after checking its type
-// and the type's profile.
-func As[T Payload[T]](m Message) (Event[T], error) {
-	c := codecOf[T]()
-	if err := c.checkMessage(&m); err != nil {
+// As decodes a message as an event whose payload is T. It checks the type, the
+// type's profile and the payload.
+func As[T Payload[T]](m Message) (e Event[T], err error) {
+	codec := contract.Of[T]()
+	v := newValidator(&codec.Spec, m.limits)
+	if err := v.decodeMessage(&m, func(r *wire.Reader) { e.Data = codec.Read(r) }); err != nil {
 		return Event[T]{}, err
 	}
-	data, err := readWellFormed(&c.Spec, c.Payload, *m.data, m.limits, c.Read)
-	if err != nil {
-		return Event[T]{}, underData(err)
-	}
-	c.notePassed(&m.Envelope, m.timeText)
-	return Event[T]{Envelope: m.Envelope, Data: data, limits: m.limits}, nil
+	e.Envelope, e.limits = m.Envelope, m.limits
+	return e, nil
 }
 
 // DecodeData reads and validates a payload that has no envelope. Generated
-// packages offer it under the same name.
+// packages have a function of the same name.
 func DecodeData[T Payload[T]](payload []byte) (T, error) {
 	return DecodeDataWithin[T](Limits{}, payload)
 }
 
-// DecodeDataWithin is [DecodeData] within other limits.
-func DecodeDataWithin[T Payload[T]](limits Limits, payload []byte) (T, error) {
-	c := codecOf[T]()
-	return readValue(&c.Spec, c.Payload, payload, limits, c.Read)
+// DecodeDataWithin is like [DecodeData], with other limits.
+func DecodeDataWithin[T Payload[T]](limits Limits, payload []byte) (data T, err error) {
+	codec := contract.Of[T]()
+	v := newValidator(&codec.Spec, limits)
+	if err := v.payload.Read(payload, func(r *wire.Reader) { data = codec.Read(r) }); err != nil {
+		var zero T
+		return zero, err
+	}
+	return data, nil
+}
+
+func init() {
+	contract.CheckMessage = func(spec *contract.Spec, message contract.Message) error {
+		m := message.(Message)
+		v := newValidator(spec, m.limits)
+		return v.decodeMessage(&m, nil)
+	}
+}
+
+// decode reads a structured event in one pass, unless its payload is refused.
+func (v *validator) decode(message []byte, e *Envelope, readPayload func(*wire.Reader)) error {
+	var members envelopeReader
+	r := wire.NewReader(message, v.Rules, v.payload.Limits)
+	r.SetBudget(v.payload.Budget)
+	for r.Object(&members.cursor, envelopeShape); members.readUntilData(r.Reader, e, v.fast); {
+		if e.Type == "" || e.Type == v.Type {
+			readPayload(r.Reader)
+		} else {
+			r.Skip()
+		}
+	}
+	if fault := r.Close(); fault != nil {
+		if fault.Class != wire.Invalid {
+			return e.faultError(fault, message)
+		}
+		return v.decodeInStages(message, e, readPayload)
+	}
+	if !members.isPlain(e) {
+		if err := members.checkCloudEvents(e, v.limits()); err != nil {
+			return err
+		}
+	}
+	if err := v.checkEnvelope(e, members.timeText); err != nil {
+		return err
+	}
+	v.recordDecoded(e, members.timeText)
+	if members.dataKind == 0 {
+		return v.decodeBase64(e, members.base64, readPayload)
+	}
+	return nil
+}
+
+// decodeInStages runs after the single pass has stopped at a value that the
+// schema forbids. The rest of the message may fail an earlier stage, so it is
+// parsed again to report the earliest error.
+func (v *validator) decodeInStages(message []byte, e *Envelope, readPayload func(*wire.Reader)) error {
+	m, err := v.limits().Parse(message)
+	if err != nil {
+		return err
+	}
+	if m.data != nil && v.acceptsFast(&m.Envelope) {
+		// Explaining first saves decoding a payload that is known to be refused.
+		if err := v.payload.Explain(*m.data); err != nil {
+			return underData(err)
+		}
+	}
+	err = v.decodeMessage(&m, readPayload)
+	*e = m.Envelope
+	return err
+}
+
+// decodeMessage applies the stages that follow Parse, and may change m's
+// envelope. With a nil readPayload it interprets the payload's schema.
+func (v *validator) decodeMessage(m *Message, readPayload func(*wire.Reader)) error {
+	if m.binary {
+		v.restoreTypes(&m.Envelope)
+	}
+	if !v.acceptsFast(&m.Envelope) {
+		if err := v.checkEnvelope(&m.Envelope, m.matchingTimeText(m.timeText)); err != nil {
+			return err
+		}
+	}
+	v.recordDecoded(&m.Envelope, m.timeText)
+	if m.data == nil {
+		return v.decodeBase64(&m.Envelope, m.base64, readPayload)
+	}
+	return underData(v.payload.ReadWellFormed(*m.data, readPayload))
+}
+
+// decodeBase64 reads the payload of an event that has no data member. The SDKs
+// for Go, .NET and Python write JSON to data_base64 when they are given bytes.
+func (v *validator) decodeBase64(e *Envelope, encoded *string, readPayload func(*wire.Reader)) error {
+	missing := Violation{Pointer: "/data", Rule: "required", Detail: "is missing"}
+	switch {
+	case encoded == nil || *encoded == "":
+		return refuse(StagePayload, missing)
+	case e.DataContentType == "" || !isJSON(e.DataContentType):
+		missing.Detail += ": the payload came as bytes, and datacontenttype does not say that they are JSON"
+		return refuse(StagePayload, missing)
+	}
+	payload := v.payload
+	payload.Limits = v.limits().forBody()
+	err := underData(payload.Read(fromBase64(*encoded), readPayload))
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Stage == StageSyntax {
+		// The position is in the decoded bytes, not in the message.
+		detail := &refusal.Violations[0].Detail
+		*detail = "data_base64 does not hold JSON: " + strings.Replace(*detail, " at line ", " in its line ", 1)
+	}
+	return err
+}
+
+// fromBase64 decodes data_base64, which the rules of CloudEvents have checked.
+func fromBase64(encoded string) []byte {
+	body, _ := base64.StdEncoding.DecodeString(encoded)
+	return body
 }

@@ -92,7 +92,7 @@ func TestDecodeRefusesAtTheEarliestStage(t *testing.T) {
 		{with(`"count":-2147483649`), "envelope, /count minimum"},
 		{with(`"Count":null`), "envelope, /Count propertyNames"},
 		{with(`"data_base64":"AA=="`), "envelope, /data_base64 type"},
-		{edited(`"data":`+payload, `"data_base64":"AA=="`), "payload, /data required"},
+		{edited(`"data":`+payload, `"data_base64":"AA=="`), "syntax, /data json"},
 		{edited(`1138291`, `1e19`), "payload, /data/id int64"},
 		{edited(`1138291`, `1.5`), "payload, /data/id type"},
 	} {
@@ -117,7 +117,6 @@ func TestRulesOfCloudEventsAreSaidInWords(t *testing.T) {
 		"/subject: must hold no control character":                   with(`"subject":"a\n"`),
 		"cannot stand beside data":                                   with(`"data_base64":"AA=="`),
 		"a JSON one unless data is a string":                         edited("application/json", "text/xml"),
-		"/data: is missing: the payload came as bytes":               edited(`"data":`+payload, `"data_base64":"e30="`),
 	} {
 		_, err := completedv1.Decode(message)
 		assert.ErrorContains(t, err, want)

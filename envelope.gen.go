@@ -35,12 +35,12 @@ type Envelope struct {
 	// DataSchema: An absolute URI for the schema of the payload.
 	DataSchema string `json:"dataschema,omitzero"`
 
-	// extensions are all the other attributes.
-	extensions attributes
+	// extensions holds all the other attributes.
+	extensions attributeList
 
-	// passed are attributes as they were read, which Encode may write though no
-	// profile declares them.
-	passed attributes
+	// decoded holds attributes as they were read. Encode checks them on even if the
+	// profile does not declare them.
+	decoded attributeList
 }
 
 // The members of an event, by their numbers in envelopeShape.
@@ -64,7 +64,34 @@ var memberKeys = [...]string{`"specversion":`, `"id":`, `"source":`, `"type":`, 
 var envelopeShape = wire.NewShape(wire.ReportUnknown, "?specversion", "?id", "?source", "?type",
 	"?time", "?datacontenttype", "?data", "?subject", "?dataschema", "?data_base64")
 
-// field returns a member that is held as a string, or else nil.
+// memberNumber returns the number of a member, or -1 for an extension attribute.
+func memberNumber(name string) int {
+	switch name {
+	case "specversion":
+		return memberSpecVersion
+	case "id":
+		return memberID
+	case "source":
+		return memberSource
+	case "type":
+		return memberType
+	case "time":
+		return memberTime
+	case "datacontenttype":
+		return memberDataContentType
+	case "data":
+		return memberData
+	case "subject":
+		return memberSubject
+	case "dataschema":
+		return memberDataSchema
+	case "data_base64":
+		return memberDataBase64
+	}
+	return -1
+}
+
+// field returns the field of a member that is held as a string, or else nil.
 func (e *Envelope) field(member int) *string {
 	switch member {
 	case memberSpecVersion:
@@ -85,14 +112,14 @@ func (e *Envelope) field(member int) *string {
 	return nil
 }
 
-func (g *gate) admitsFields(e *Envelope) bool {
-	return g.core[memberSpecVersion].admits(e.SpecVersion) &&
-		g.core[memberID].admits(e.ID) &&
-		g.core[memberSource].admits(e.Source) &&
-		g.core[memberType].admits(e.Type) &&
-		g.core[memberDataContentType].admits(e.DataContentType) &&
-		g.core[memberSubject].admits(e.Subject) &&
-		g.core[memberDataSchema].admits(e.DataSchema)
+func (f *fastPath) acceptsFields(e *Envelope) bool {
+	return f.core[memberSpecVersion].acceptsField(e.SpecVersion) &&
+		f.core[memberID].acceptsField(e.ID) &&
+		f.core[memberSource].acceptsField(e.Source) &&
+		f.core[memberType].acceptsField(e.Type) &&
+		f.core[memberDataContentType].acceptsField(e.DataContentType) &&
+		f.core[memberSubject].acceptsField(e.Subject) &&
+		f.core[memberDataSchema].acceptsField(e.DataSchema)
 }
 
 func (e *Envelope) writeFields(w *wire.Writer, timeText string) {

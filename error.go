@@ -3,57 +3,69 @@ package eventcontract
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// ErrUnknownType matches, with [errors.Is], the refusal of a well-formed
-// CloudEvent that has another type than the one asked for.
+// ErrUnknownType matches, with [errors.Is], the error for a valid CloudEvent
+// whose type is not the one that was asked for.
 var ErrUnknownType = errors.New("eventcontract: unknown event type")
 
-// Stage is the check that refused a message. They run in this order.
-type Stage uint8
+// Stage names the check that refused a message. Package ingress adds the stages
+// that only a consumer has.
+type Stage string
 
-// The stages.
+// The stages, in the order in which they apply.
 const (
-	StageLimit    Stage = iota + 1 // size and nesting
-	StageSyntax                    // JSON, UTF-8 and duplicate names
-	StageEnvelope                  // CloudEvents, the type and its profile
-	StagePayload                   // the payload's schema
+	StageLimit    Stage = "limit"    // size, nesting and memory
+	StageSyntax   Stage = "syntax"   // JSON, UTF-8 and duplicate member names
+	StageEnvelope Stage = "envelope" // the rules of CloudEvents, then the type, then its profile
+	StagePayload  Stage = "payload"  // the payload's schema
 )
 
-var stageNames = [...]string{StageLimit: "limit", StageSyntax: "syntax", StageEnvelope: "envelope", StagePayload: "payload"}
+// String returns the stage's name.
+func (s Stage) String() string { return string(s) }
 
-func (s Stage) String() string {
-	if s == 0 || int(s) >= len(stageNames) {
-		return "stage " + strconv.Itoa(int(s))
-	}
-	return stageNames[s]
+// Violation is one broken rule.
+type Violation struct {
+	// Pointer is a JSON Pointer to the value. A member name that the schema does
+	// not declare may be data, so it shows as "*".
+	Pointer string `json:"pointer"`
+	// Rule is the schema keyword, or else a short name such as "duplicate".
+	Rule string `json:"rule"`
+	// Detail says what the rule requires. It never quotes a payload.
+	Detail string `json:"detail"`
 }
 
-// MarshalText returns the stage's name.
-func (s Stage) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
-
-// Violation is one broken rule: where, as a JSON Pointer, and which.
-type Violation = wire.Violation
-
-// Error is the refusal of a message or a value. It holds no payload value, and
-// no payload member name that the schema does not declare.
+// Error says why a message or a value was refused. It holds no payload value,
+// and no payload member name that the schema does not declare. It can be
+// marshalled as JSON and read back, and then matches the same errors as before.
 type Error struct {
 	Stage      Stage
-	Violations []Violation // up to 16
-
-	unknownType bool
+	Violations []Violation // at most 16
 }
 
-// Is reports whether the error is an [ErrUnknownType].
-func (e *Error) Is(target error) bool { return e.unknownType && target == ErrUnknownType }
+// Is reports whether target is [ErrUnknownType] and the event had another type.
+func (e *Error) Is(target error) bool {
+	return target == ErrUnknownType && e.Stage == StageEnvelope &&
+		slices.ContainsFunc(e.Violations, func(v Violation) bool {
+			return v.Pointer == "/type" && strings.HasPrefix(v.Detail, unknownTypePrefix)
+		})
+}
 
-// Error names the violations, on one line of at most 1 KiB.
+const unknownTypePrefix = "unknown type "
+
+func unknownTypeError(got, want string) error {
+	return refuse(StageEnvelope, Violation{Pointer: "/type", Rule: "const", Detail: unknownTypePrefix + printable(got, 200) + ", expected " + want})
+}
+
+// Error lists the violations on one line of at most 1 KiB.
 func (e *Error) Error() string {
-	text := "eventcontract: " + e.Stage.String()
+	text := "eventcontract: " + printable(string(e.Stage), 40)
 	separator := ": "
 	for i, v := range e.Violations {
 		next := separator
@@ -69,8 +81,11 @@ func (e *Error) Error() string {
 	return text
 }
 
-// printable returns s with anything unprintable escaped, cut to about size bytes.
+// printable returns s with unprintable characters escaped, cut to about size bytes.
 func printable(s string, size int) string {
+	if len(s) <= size && !strings.ContainsFunc(s, func(char rune) bool { return char < ' ' || char > '~' }) {
+		return s
+	}
 	var out strings.Builder
 	for _, char := range s {
 		switch {
@@ -85,6 +100,7 @@ func printable(s string, size int) string {
 	return out.String()
 }
 
+// refuse returns an *Error, or nil if there are no violations.
 func refuse(stage Stage, violations ...Violation) error {
 	if len(violations) == 0 {
 		return nil
@@ -92,18 +108,30 @@ func refuse(stage Stage, violations ...Violation) error {
 	return &Error{Stage: stage, Violations: violations}
 }
 
-// faultError describes a fault in text; one against the contract belongs to stage.
-func faultError(fault *wire.Fault, stage Stage, text string, show wire.NameFilter) error {
-	switch fault.Class {
-	case wire.TooLarge:
-		stage = StageLimit
-	case wire.Malformed:
-		stage = StageSyntax
+func publicViolations(found []wire.Violation) []Violation {
+	violations := make([]Violation, len(found))
+	for i, v := range found {
+		violations[i] = Violation(v)
 	}
-	return refuse(stage, fault.Violation(text, show))
+	return violations
 }
 
-// underData moves the pointers of a payload's refusal below /data.
+func init() {
+	stages := [...]Stage{wire.TooLarge: StageLimit, wire.Malformed: StageSyntax, wire.Invalid: StagePayload}
+	contract.NewError = func(class wire.FaultClass, violations ...wire.Violation) error {
+		return refuse(stages[class], publicViolations(violations)...)
+	}
+}
+
+// faultError returns the error for a fault among the attributes in text.
+func (e *Envelope) faultError(fault *wire.Fault, text []byte) error {
+	if fault.Class == wire.Invalid {
+		return refuse(StageEnvelope, Violation(fault.Violation(string(text), e.showAttribute)))
+	}
+	return contract.FaultError(fault, text, e.showAttribute)
+}
+
+// underData makes the pointers of a payload's error relative to the event.
 func underData(err error) error {
 	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Stage != StageLimit {
 		for i := range refusal.Violations {

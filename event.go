@@ -3,15 +3,16 @@ package eventcontract
 import (
 	"cmp"
 	"crypto/rand"
-	"fmt"
+	"encoding/hex"
 	"strings"
 	"time"
 
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
 // Event is a CloudEvent with a typed payload. Printing or logging one shows
-// its type, id and source only.
+// only its type, id and source.
 type Event[T Payload[T]] struct {
 	Envelope
 	Data T `json:"data"`
@@ -19,63 +20,91 @@ type Event[T Payload[T]] struct {
 	limits Limits
 }
 
-// New returns an event with a fresh id and the present time. Generated
-// packages offer it under the same name.
-func New[T Payload[T]](source string, data T) Event[T] {
-	c := codecOf[T]()
-	return Event[T]{Data: data, Envelope: Envelope{
-		SpecVersion:     specVersion,
-		ID:              newID(),
-		Source:          source,
-		Type:            c.Type,
-		Time:            time.Now().UTC(),
-		DataContentType: cmp.Or(c.ContentType, jsonType),
-	}}
+// New returns an event with a new id and the current time. Generated packages
+// have a function of the same name.
+func New[T Payload[T]](source string, data T) (e Event[T]) {
+	e.Data = data
+	e.initialise(&data.EventCodec().Spec, source)
+	return e
 }
 
-// newID returns a version 4 UUID.
+func (e *Envelope) initialise(spec *contract.Spec, source string) {
+	e.SpecVersion, e.ID, e.Source, e.Type = specVersion, newID(), source, spec.Type
+	e.Time, e.DataContentType = time.Now().UTC(), spec.DefaultContentType()
+}
+
+// newID returns a random (version 4) UUID.
 func newID() string {
 	var b [16]byte
 	rand.Read(b[:])
 	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+	text := [36]byte{8: '-', 13: '-', 18: '-', 23: '-'}
+	hex.Encode(text[:], b[:4])
+	hex.Encode(text[9:], b[4:6])
+	hex.Encode(text[14:], b[6:8])
+	hex.Encode(text[19:], b[8:10])
+	hex.Encode(text[24:], b[10:])
+	return string(text[:])
 }
 
-// CausedBy returns the event marked as the effect of another. Its causationid
-// is the cause's id. Its correlationid is the cause's, or the cause's id if
-// that has none. If it still has the cause's id, it gets a new id and time.
-// A type with a profile must declare both attributes.
+// CausedBy returns the event marked as the effect of another. It sets
+// causationid to the cause's id. It sets correlationid to the cause's
+// correlationid, or to the cause's id if it has none. If the event still has the
+// cause's id, it gets a new id and time. A type with a profile must declare both
+// attributes.
 func (e Event[T]) CausedBy(cause Envelope) Event[T] {
-	if e.ID == cause.ID {
-		e.ID, e.Time = newID(), time.Now().UTC()
-	}
-	flow, _ := cause.Extension("correlationid")
-	flow.text = strings.Clone(cmp.Or(flow.text, cause.ID))
-	e.SetExtension("causationid", String(strings.Clone(cause.ID)))
-	e.SetExtension("correlationid", flow)
+	e.setCause(&cause)
 	return e
 }
 
+func (e *Envelope) setCause(cause *Envelope) {
+	if e.ID == cause.ID {
+		e.ID, e.Time = newID(), time.Now().UTC()
+	}
+	correlation, _ := cause.Extension("correlationid")
+	correlation.text = strings.Clone(cmp.Or(correlation.text, cause.ID))
+	e.SetExtension("causationid", String(strings.Clone(cause.ID)))
+	e.SetExtension("correlationid", correlation)
+}
+
 // Encode validates the event by the writer's rules and returns it as JSON, with
-// the time in UTC. Beyond what a reader refuses, those rules refuse a read-only
-// attribute, and an undeclared one that the event was not read with.
-// The same event always gives the same bytes.
-func (e Event[T]) Encode() ([]byte, error) { return e.write(nil, true) }
+// the time in UTC. The same event always gives the same bytes.
+//
+// The writer's rules refuse all that a reader refuses. They also refuse an
+// attribute that the profile marks readOnly, an attribute that the profile does
+// not declare, and a required time that was never set. An undeclared attribute
+// that the event was decoded with is passed on.
+func (e Event[T]) Encode() ([]byte, error) { return e.encode(nil, writerRules) }
 
-// AppendEncode is [Event.Encode] into a buffer. With an error it returns dst.
-func (e Event[T]) AppendEncode(dst []byte) ([]byte, error) { return e.write(dst, true) }
+// AppendEncode is like [Event.Encode], but appends to dst. If it fails, it
+// returns dst unchanged.
+func (e Event[T]) AppendEncode(dst []byte) ([]byte, error) { return e.encode(dst, writerRules) }
 
-// MarshalJSON validates the event by the reader's rules and returns it as
-// JSON, so that whatever was decoded can be stored. Producers call Encode.
-func (e Event[T]) MarshalJSON() ([]byte, error) { return e.write(nil, false) }
-
-// Validate reports whether a reader would accept the event.
-func (e Event[T]) Validate() error {
-	_, err := e.write(nil, false)
+// ValidateForEncode returns the error that [Event.Encode] would return.
+func (e Event[T]) ValidateForEncode() error {
+	_, err := e.encode(nil, writerRules)
 	return err
 }
 
-// UnmarshalJSON is [Decode].
+// Validate reports whether a reader would accept the event, which is true of
+// every decoded event. A producer calls [Event.ValidateForEncode].
+func (e Event[T]) Validate() error {
+	_, err := e.encode(nil, readerRules)
+	return err
+}
+
+// MarshalJSON validates the event by the reader's rules and returns it as
+// JSON, so that any decoded event can be stored. To send one, call [Event.Encode].
+func (e Event[T]) MarshalJSON() ([]byte, error) { return e.encode(nil, readerRules) }
+
+// encode may change e, which is the caller's copy.
+func (e *Event[T]) encode(dst []byte, rules ruleSet) ([]byte, error) {
+	codec := e.Data.EventCodec()
+	v := newValidator(&codec.Spec, e.limits)
+	return v.encode(dst, &e.Envelope, rules, func(w *wire.Writer) { codec.Write(w, e.Data) })
+}
+
+// UnmarshalJSON is like [Decode]. If it fails, it leaves e unchanged.
 func (e *Event[T]) UnmarshalJSON(message []byte) error {
 	decoded, err := Decode[T](message)
 	if err == nil {
@@ -84,62 +113,54 @@ func (e *Event[T]) UnmarshalJSON(message []byte) error {
 	return err
 }
 
-// write changes e, which is its caller's copy.
-func (e *Event[T]) write(dst []byte, strict bool) ([]byte, error) {
-	c := codecOf[T]()
-	if strict {
-		if hasTime(e.Time) {
-			e.setTime(e.Time.UTC())
-		}
-		if mediaType(e.DataContentType) == jsonType && e.DataContentType != c.ContentType {
-			e.DataContentType = jsonType
-		}
-	}
-	var timeText string
-	err := c.checkEnvelope(&e.Envelope, "", e.limits)
-	if err != nil {
-		if text, ok := c.respell(&e.Envelope, strict, e.limits); ok {
-			timeText, err = text, nil
-		}
-	}
-	if err == nil && strict {
-		err = c.checkWriter(&e.Envelope)
-	}
-	if err != nil {
-		return dst, err
-	}
-	return c.writeEvent(dst, &e.Envelope, timeText, e.limits, strict, func(w *wire.Writer) {
-		w.Name(`"data":`)
-		c.Write(w, e.Data)
-	})
+// Equal reports whether two events have equal envelopes and payloads that are
+// the same JSON value, unknown members included. Package go-cmp calls it.
+func (e Event[T]) Equal(other Event[T]) bool {
+	codec := e.Data.EventCodec()
+	return e.Envelope.Equal(other.Envelope) && contract.Equal(codec.Rules, e.Data, other.Data, codec.Write)
 }
 
-// AppendKey appends the business key, and reports whether the schema has one.
-// The key is the values of x-key as a JSON array, spelled so that equal values
-// give equal bytes in every version of the event and of this module.
-func (e Event[T]) AppendKey(dst []byte) ([]byte, bool) {
-	c := codecOf[T]()
-	if c.Key == nil {
-		return dst, false
+// AppendKey appends the event's business key to dst. The key is the values of
+// x-key as a JSON array. Equal values give equal bytes in every version of the
+// event and of this module.
+//
+// If the schema has no x-key, AppendKey returns dst and false. It returns an
+// error if a value of the key cannot be written as JSON.
+func (e Event[T]) AppendKey(dst []byte) (key []byte, ok bool, err error) {
+	codec := e.Data.EventCodec()
+	if codec.Key == nil {
+		return dst, false, nil
 	}
-	w := wire.NewWriter(c.Rules, wire.Limits(e.limits), false)
+	key, err = appendKey(dst, codec.Rules, func(w *wire.Writer) { codec.Key(w, e.Data) })
+	return key, err == nil, err
+}
+
+func appendKey(dst []byte, rules wire.Rules, writeValues func(*wire.Writer)) ([]byte, error) {
+	w := wire.NewWriter(rules, contract.WidestLimits, false)
 	defer w.Close()
 	w.Array()
-	c.Key(w.Writer, e.Data)
+	writeValues(w.Writer)
 	w.EndArray()
-	key, _ := w.Finish()
-	return wire.AppendCanonical(dst, key), true
+	key, fault := w.Finish()
+	switch {
+	case fault != nil:
+		cause := fault.Violation(string(key), showNoNames)
+		return dst, refuse(StagePayload, Violation{Pointer: "/data", Rule: cause.Rule, Detail: "x-key cannot be written: " + cause.Detail})
+	case string(key) == "[]":
+		return dst, refuse(StagePayload, Violation{Pointer: "/data", Rule: "oneOf", Detail: "x-key cannot be written: no variant is set"})
+	}
+	return wire.AppendCanonical(dst, key), nil
 }
 
 // TenantClaims returns the values of the attributes and members marked
-// x-tenant. They are the sender's word, and prove nothing.
+// x-tenant. The sender chose them, so they prove nothing by themselves.
 func (e Event[T]) TenantClaims() []string {
-	c := codecOf[T]()
+	codec := e.Data.EventCodec()
 	var claims []string
-	if c.Tenants != nil {
-		claims = c.Tenants(e.Data)
+	if codec.Tenants != nil {
+		claims = codec.Tenants(e.Data)
 	}
-	for _, name := range c.Tenant {
+	for _, name := range codec.Tenant {
 		if v, ok := e.attribute(name); ok {
 			claims = append(claims, v.text)
 		}

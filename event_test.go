@@ -54,7 +54,8 @@ func TestWhatIsEncodedDecodesEqual(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, e, decoded)
 	assert.Equal(t, []string{"tenant_17"}, decoded.TenantClaims())
-	key, _ := decoded.AppendKey(nil)
+	key, _, err := decoded.AppendKey(nil)
+	require.NoError(t, err)
 	assert.Equal(t, `["2f91c6d8-7a03-4e5b-8c14-d6b9e0a3f572"]`, string(key))
 }
 

@@ -21,6 +21,7 @@ import (
 	testedv1 "github.com/eventcontract/eventcontract/examples/catalog/events/hearing/tested/v1"
 	approvedv1 "github.com/eventcontract/eventcontract/examples/catalog/events/invoice/approved/v1"
 	approvedv2 "github.com/eventcontract/eventcontract/examples/catalog/events/invoice/approved/v2"
+	"github.com/eventcontract/eventcontract/internal/contract"
 )
 
 // version is one generated package, with the folder of its schemas.
@@ -36,7 +37,7 @@ func versionOf[T eventcontract.Payload[T]](dir, schema string) version {
 		if err != nil {
 			return nil, err
 		}
-		if slices.Contains(eventcontract.SpecOf[T]().ReadOnly, "subject") {
+		if slices.Contains(contract.Of[T]().ReadOnly, "subject") {
 			e.Subject, e.DataSchema = "", ""
 		}
 		return e.Encode()

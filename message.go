@@ -2,113 +2,94 @@ package eventcontract
 
 import (
 	"bytes"
-	"encoding/base64"
-	"encoding/json"
-	"strings"
-	"unicode/utf8"
 
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// Limits bound a message. A field that is not positive takes its default.
-type Limits struct {
-	MaxBytes  int // 16 MiB by default, 1 GiB at most
-	MaxDepth  int // levels of objects and arrays: 256 by default, 10,000 at most
-	MaxMemory int // bytes that the decoded value may take: 128 MiB by default
-}
-
-// Message is a CloudEvent of any type. Its payload is well formed but has not
-// been decoded: [As] does that.
+// Message is a CloudEvent of any type, whose payload has not been decoded.
+// [As] turns it into an [Event]. Printing or logging one shows only its type, id
+// and source.
 type Message struct {
 	Envelope
 
 	// The payload is behind pointers, which fmt does not follow even where it calls no method.
-	data     *string // JSON text
+	data     *string // well-formed JSON
 	base64   *string
-	timeText string
+	timeText string // the time attribute as it came
+	binary   bool   // the attributes came apart from the body, perhaps all as text
 	limits   Limits
 }
 
-// Parse reads one event in the JSON format, by the rules of CloudEvents alone.
+// Parse reads one event in the JSON format, and validates it by the rules of
+// CloudEvents alone. The result does not refer to message.
 func Parse(message []byte) (Message, error) { return Limits{}.Parse(message) }
 
-// Parse is [Parse] within these limits. They stay with the message, and with
-// an event made from it.
-func (l Limits) Parse(message []byte) (Message, error) {
-	m := Message{limits: l}
-	var s scan
+// Parse is like the function [Parse], with these limits. They also apply to an
+// event that [As] makes from the message.
+func (l Limits) Parse(message []byte) (m Message, err error) {
+	var members envelopeReader
 	r := wire.NewReader(message, nil, wire.Limits(l))
-	for r.Object(&s.cursor, envelopeShape); s.toData(r.Reader, &m.Envelope, cloudEvents()); {
+	for r.Object(&members.cursor, envelopeShape); members.readUntilData(r.Reader, &m.Envelope, cloudEventsFastPath()); {
 		m.data = new(r.RawString())
 	}
-	m.base64, m.timeText = s.base64, s.timeText
-	var err error
-	if r.Close() == nil {
-		err = s.conforms(&m)
-	} else if _, err = wellFormed(message, wire.Limits(l), m.showAttribute); err == nil {
-		err = refuse(StageEnvelope, Violation{Rule: "type", Detail: "must be of type object"})
-	}
-	if err != nil {
-		return Message{}, err
-	}
-	return m, nil
-}
-
-// NewMessage joins the attributes and the body of an event that came in binary
-// mode. An empty body is no payload.
-func NewMessage(e Envelope, body []byte) (Message, error) { return Limits{}.NewMessage(e, body) }
-
-// NewMessage is [NewMessage] within these limits.
-func (l Limits) NewMessage(e Envelope, body []byte) (Message, error) {
-	m := Message{Envelope: e, limits: l}
-	inner := wire.Limits{MaxBytes: l.MaxBytes, MaxDepth: max(1, wire.Limits(l).Depth()-1), MaxMemory: l.MaxMemory}
-	essence := mediaType(e.DataContentType)
-	var err error
-	switch {
-	case len(body) == 0:
-	case len(body) > inner.Bytes(), holdsJSON(essence) && (essence != "" || json.Valid(bytes.TrimPrefix(body, []byte("\ufeff")))):
-		m.data = new("")
-		*m.data, err = wellFormed(body, inner, showNone)
-	case (strings.HasPrefix(essence, "text/") || strings.HasSuffix(essence, "xml")) && utf8.Valid(body):
-		m.data = new(wire.Quote(string(body)))
+	switch fault := r.Close(); {
+	case fault == nil:
+		err = members.checkCloudEvents(&m.Envelope, l)
+	case fault.Class != wire.Invalid:
+		err = m.faultError(fault, message)
 	default:
-		m.base64 = new(base64.StdEncoding.EncodeToString(body))
-	}
-	if err = underData(err); err == nil {
-		_, err = e.text("", nil, l) // text from headers need not be UTF-8
-	}
-	if err == nil {
-		err = e.conforms(l)
+		if _, err = contract.WellFormed(message, wire.Limits(l), m.showAttribute); err == nil {
+			err = refuse(StageEnvelope, Violation{Rule: "type", Detail: "must be of type object"})
+		}
 	}
 	if err != nil {
 		return Message{}, err
 	}
+	m.base64, m.timeText, m.limits = members.base64, members.timeText, l
 	return m, nil
 }
 
-// Body returns the payload as binary mode carries it: JSON text, or else the
-// bytes that data_base64 or a string stands for. It is nil if there is none.
+// Body returns a copy of the payload as binary mode carries it. That is the
+// JSON text of data, the decoded bytes of data_base64, or the content of a
+// string if the content type is not JSON. It is nil if there is no payload.
 func (m Message) Body() []byte {
 	switch {
 	case m.base64 != nil:
-		body, _ := base64.StdEncoding.DecodeString(*m.base64) // the schema has checked it
-		return body
+		return fromBase64(*m.base64)
 	case m.data == nil:
 		return nil
-	case holdsJSON(m.DataContentType) || wire.KindOf(*m.data) != wire.String:
+	case isJSON(m.DataContentType) || wire.KindOf(*m.data) != wire.String:
 		return []byte(*m.data)
 	}
-	r := wire.NewStringReader(*m.data, nil, wire.Limits{MaxBytes: len(*m.data)})
+	r := wire.NewStringReader(*m.data, nil, contract.WidestLimits)
 	defer r.Close()
 	return []byte(r.String())
 }
 
-// MarshalJSON writes the event, payload included, by the rules of CloudEvents alone.
+// Equal reports whether two messages have equal envelopes and the same payload.
+// JSON payloads are compared as values, and others as bytes. Package go-cmp calls it.
+func (m Message) Equal(other Message) bool {
+	if !m.Envelope.Equal(other.Envelope) {
+		return false
+	}
+	a, b := m.Body(), other.Body()
+	return bytes.Equal(a, b) || isJSON(m.DataContentType) && equalJSON(a, b)
+}
+
+// equalJSON reports whether two texts are the same JSON value.
+func equalJSON(a, b []byte) bool {
+	return contract.Equal(nil, a, b, func(w *wire.Writer, text []byte) { w.Raw(text) })
+}
+
+// MarshalJSON writes the event with its payload, and validates it by the rules
+// of CloudEvents alone.
 func (m Message) MarshalJSON() ([]byte, error) {
-	if err := m.conforms(m.limits); err != nil {
+	if err := m.checkCloudEvents(m.limits); err != nil {
 		return nil, err
 	}
-	return new(Spec).writeEvent(nil, &m.Envelope, m.spelling(m.timeText), m.limits, false, func(w *wire.Writer) {
+	anyPayload := contract.Validator{Limits: wire.Limits(m.limits)}
+	return writeEvent(nil, &m.Envelope, m.matchingTimeText(m.timeText), &anyPayload, readerRules, func(w *wire.Writer) {
 		if m.base64 != nil {
 			w.Name(memberKeys[memberDataBase64])
 			w.String(*m.base64)
@@ -119,7 +100,7 @@ func (m Message) MarshalJSON() ([]byte, error) {
 	})
 }
 
-// UnmarshalJSON is [Parse].
+// UnmarshalJSON is like [Parse]. If it fails, it leaves m unchanged.
 func (m *Message) UnmarshalJSON(message []byte) error {
 	parsed, err := Parse(message)
 	if err == nil {

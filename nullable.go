@@ -1,13 +1,14 @@
 package eventcontract
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"reflect"
 )
 
-// Nullable is a member that may be absent, null or set. The zero value is
-// absent. Encoding refuses one that has both fields set.
+// Nullable is a member that may be absent, null or set to a value. The zero
+// Nullable is absent. Encoding refuses one that has both fields set.
 type Nullable[T any] struct {
 	Value *T
 	Null  bool
@@ -30,28 +31,46 @@ func (n Nullable[T]) Get() (v T, ok bool) {
 // IsZero reports whether the member is absent.
 func (n Nullable[T]) IsZero() bool { return n.Value == nil && !n.Null }
 
-// MarshalJSON writes the value or null. A struct of your own keeps absence
-// apart from null with the tag option omitzero.
+// Equal reports whether both are absent, both are null, or both are set to the
+// same JSON value. Package go-cmp calls it.
+func (n Nullable[T]) Equal(other Nullable[T]) bool {
+	if n.Null != other.Null || n.Value == nil || other.Value == nil {
+		return n.Null == other.Null && n.Value == other.Value
+	}
+	first, firstErr := json.Marshal(n.Value)
+	second, secondErr := json.Marshal(other.Value)
+	if firstErr == nil && secondErr == nil && !bytes.Contains(append(first, second...), []byte(`\ufffd`)) {
+		return equalJSON(first, second)
+	}
+	// A value is invalid, or encoding/json has replaced invalid UTF-8 in it.
+	if generated, ok := any(*n.Value).(interface{ Equal(T) bool }); ok {
+		return generated.Equal(*other.Value)
+	}
+	return reflect.DeepEqual(n.Value, other.Value)
+}
+
+// MarshalJSON writes the value or null. To leave an absent Nullable out of a
+// struct of your own, give the field the tag option omitzero.
 func (n Nullable[T]) MarshalJSON() ([]byte, error) {
 	if n.Value != nil && n.Null {
 		return nil, refuse(StagePayload, Violation{Rule: "oneOf", Detail: "a Nullable cannot be both null and set"})
 	}
 	text, err := json.Marshal(n.Value)
-	return text, n.refusal(err)
+	return text, n.withoutValue(err)
 }
 
 // UnmarshalJSON reads a value or null.
 func (n *Nullable[T]) UnmarshalJSON(text []byte) error {
 	var value *T
 	if err := json.Unmarshal(text, &value); err != nil {
-		return n.refusal(err)
+		return n.withoutValue(err)
 	}
 	*n = Nullable[T]{Value: value, Null: value == nil}
 	return nil
 }
 
-// refusal replaces an error of encoding/json or time, which may quote the value.
-func (Nullable[T]) refusal(err error) error {
+// withoutValue replaces an error from encoding/json or time, which may quote the value.
+func (Nullable[T]) withoutValue(err error) error {
 	if err == nil {
 		return nil
 	}

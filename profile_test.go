@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -17,8 +18,8 @@ type ping bool
 
 const charsetType = "application/json; charset=utf-8"
 
-var pingCodec = eventcontract.Codec[ping]{
-	Spec: eventcontract.Spec{Type: "ping", ContentType: charsetType, Profile: 1, Declared: []string{"datacontenttype", "time"}, Rules: wire.Rules{
+var pingCodec = contract.Codec[ping]{
+	Spec: contract.Spec{Type: "ping", ContentType: charsetType, Profile: 1, Declared: []string{"datacontenttype", "time"}, Rules: wire.Rules{
 		1: {
 			Properties:        []wire.Property{{Name: "datacontenttype", Rule: 2}, {Name: "time", Rule: 3}},
 			PatternProperties: []wire.PatternProperty{{Pattern: wire.NewPattern(`^count`), Rule: 4}},
@@ -31,7 +32,7 @@ var pingCodec = eventcontract.Codec[ping]{
 	Write: func(w *wire.Writer, v ping) { w.Bool(bool(v)) },
 }
 
-func (ping) EventCodec() *eventcontract.Codec[ping] { return &pingCodec }
+func (ping) EventCodec() *contract.Codec[ping] { return &pingCodec }
 
 func pingAt(stamp string) string {
 	return `{"specversion":"1.0","id":"1","source":"/s","type":"ping","time":"` + stamp + `","datacontenttype":"` + charsetType + `","data":true}`
@@ -59,13 +60,19 @@ func TestWritersSpellAttributesAsTheProfileAsks(t *testing.T) {
 	assert.Equal(t, pingAt("2026-03-17T10:24:10.000Z"), string(body))
 }
 
-func TestRetypeFollowsPatternsAndLeavesCopiesAlone(t *testing.T) {
-	var e eventcontract.Envelope
-	for name, text := range map[string]string{"count1": "7", "count2": "007", "other": "7"} {
-		e.SetExtension(name, eventcontract.String(text))
+func TestBinaryModeRestoresTypesByPatternAndLeavesCopiesAlone(t *testing.T) {
+	attributes := []eventcontract.Attribute{{Name: "count1", Value: "7"}, {Name: "other", Value: "7"}}
+	for name, value := range map[string]string{"specversion": "1.0", "id": "1", "source": "/s", "type": "ping", "time": "2026-03-17T10:24:10.000Z"} {
+		attributes = append(attributes, eventcontract.Attribute{Name: name, Value: value})
 	}
-	before := e
-	eventcontract.SpecOf[ping]().Retype(&e)
-	assert.Equal(t, `{"count1":7,"count2":"007","other":"7"}`, extensions(t, e))
-	assert.Equal(t, `{"count1":"7","count2":"007","other":"7"}`, extensions(t, before))
+	m, err := eventcontract.ParseBinary(attributes, []byte("true"))
+	require.NoError(t, err)
+	e, err := eventcontract.As[ping](m)
+	require.NoError(t, err)
+	assert.Equal(t, `{"count1":7,"other":"7"}`, extensions(t, e.Envelope))
+	assert.Equal(t, `{"count1":"7","other":"7"}`, extensions(t, m.Envelope))
+
+	attributes[0].Value = "007"
+	_, err = eventcontract.DecodeBinary[ping](eventcontract.Limits{}, attributes, []byte("true"))
+	assert.Equal(t, "envelope, /count1 type", summary(t, err))
 }

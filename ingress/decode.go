@@ -8,9 +8,6 @@ import (
 	"github.com/eventcontract/eventcontract"
 )
 
-// maxAttributes bounds the envelope in binary mode, where the size limit covers only the body.
-const maxAttributes = 256
-
 // decoded holds what has been read of a message so far.
 type decoded struct {
 	envelope  *eventcontract.Envelope // It is nil if the envelope is invalid.
@@ -35,15 +32,10 @@ func (a *attempt) decode() {
 }
 
 func (a *attempt) decodeMessage() {
-	var guessed *typeRoute
-	if len(a.delivery.Attributes) == 0 {
-		guessed = a.router.guess(a.delivery.Body)
-	}
-	if guessed != nil {
-		if a.event, a.decodeErr = guessed.fromStructured(a.config.Limits, a.delivery.Body); a.decodeErr == nil {
-			a.envelope, a.route = a.event.envelope(), guessed
-			return
-		}
+	guessed := a.decodeAsGuessed()
+	if a.event != nil {
+		a.envelope, a.route = a.event.envelope(), guessed
+		return
 	}
 	m, err := a.parse()
 	if err != nil {
@@ -57,25 +49,28 @@ func (a *attempt) decodeMessage() {
 	}
 }
 
+// decodeAsGuessed decodes the message in one pass, as the type that it appears
+// to have. It returns that type's route, or nil if there is none.
+func (a *attempt) decodeAsGuessed() (route *typeRoute) {
+	d := &a.delivery
+	if len(d.Attributes) == 0 {
+		if route = a.router.guess(d.Body); route != nil {
+			a.event, a.decodeErr = route.fromStructured(a.config.Limits, d.Body)
+		}
+	} else if i := slices.IndexFunc(d.Attributes, func(x Attribute) bool { return x.Name == "type" }); i >= 0 {
+		if route = a.router.handled[d.Attributes[i].Value]; route != nil {
+			a.event, a.decodeErr = route.fromBinary(a.config.Limits, d.Attributes, d.Body)
+		}
+	}
+	return route
+}
+
 // parse applies the limits, the JSON syntax and the CloudEvents rules.
 func (a *attempt) parse() (eventcontract.Message, error) {
-	attributes, limits := a.delivery.Attributes, a.config.Limits
-	if len(attributes) == 0 {
-		return limits.Parse(a.delivery.Body)
+	if len(a.delivery.Attributes) == 0 {
+		return a.config.Limits.Parse(a.delivery.Body)
 	}
-	if len(attributes) > maxAttributes {
-		return eventcontract.Message{}, refuse(StageLimit, "", "attributes", fmt.Sprintf("more than %d attributes", maxAttributes), nil)
-	}
-	var envelope eventcontract.Envelope
-	for i, attribute := range attributes {
-		if slices.ContainsFunc(attributes[:i], func(earlier Attribute) bool { return earlier.Name == attribute.Name }) {
-			return eventcontract.Message{}, refuse(StageEnvelope, "/"+printable(attribute.Name), "duplicate", "is given twice", nil)
-		}
-		if err := envelope.SetAttribute(attribute.Name, eventcontract.String(attribute.Value)); err != nil {
-			return eventcontract.Message{}, err
-		}
-	}
-	return limits.NewMessage(envelope, a.delivery.Body)
+	return a.config.Limits.ParseBinary(a.delivery.Attributes, a.delivery.Body)
 }
 
 // describeBare makes up the envelope of a bare payload. Its errors are not
@@ -107,7 +102,7 @@ func (a *attempt) decodePayload() error {
 	d := &a.delivery
 	switch {
 	case a.message != nil:
-		a.event, a.decodeErr = a.route.fromMessage(a.message, len(d.Attributes) > 0)
+		a.event, a.decodeErr = a.route.fromMessage(a.message)
 	case d.Bare != nil:
 		if a.event, a.decodeErr = a.route.fromPayload(a.config.Limits, d.Bare.Source, d.Body); a.decodeErr == nil {
 			a.report.ID = a.event.envelope().ID

@@ -11,7 +11,10 @@ import (
 // deduplicate runs the handler unless the inbox has the event. If the inbox has
 // only an older version of it, the route's upgrade handler runs instead.
 func (a *attempt) deduplicate(ctx context.Context) (Outcome, error) {
-	fact, hasFact := a.event.AppendKey(nil)
+	fact, hasFact, err := a.event.AppendKey(nil)
+	if err != nil {
+		return Retry, refusalOf(err)
+	}
 	id, route := &a.report.Identity, a.route
 
 	// Inboxes store these keys, so the way that they are made must never change.

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"slices"
 	"time"
+
+	"github.com/eventcontract/eventcontract"
 )
 
 // A Delivery is one message, and what the transport knows about it.
@@ -27,9 +29,7 @@ type Delivery struct {
 // An Attribute is a CloudEvents attribute as a header carries it. Name has no
 // protocol prefix. Value becomes an integer or a boolean where the event's
 // profile declares one.
-type Attribute struct {
-	Name, Value string
-}
+type Attribute = eventcontract.Attribute
 
 // Bare replaces the envelope of a payload that was fetched from an API.
 // Such a payload is de-duplicated by its business key, against events too.

@@ -25,18 +25,18 @@ type QuarantineFunc func(ctx context.Context, r Rejected) error
 func (f QuarantineFunc) Put(ctx context.Context, r Rejected) error { return f(ctx, r) }
 
 // A Stage is the step at which a message was refused. Quarantines store its text.
-type Stage string
+type Stage = eventcontract.Stage
 
 // The stages, in the order in which they run.
 const (
-	StageLimit     Stage = "limit"     // too large or too deep
-	StageSyntax    Stage = "syntax"    // not JSON
-	StageEnvelope  Stage = "envelope"  // violates the CloudEvents rules or, after routing, the profile
-	StageAuthorize Stage = "authorize" // refused by the Authorize hook
-	StageRouting   Stage = "routing"   // no handler has its type
-	StagePayload   Stage = "payload"   // violates the payload's schema
-	StageTenant    Stage = "tenant"    // claims a tenant that was not verified
-	StageHandler   Stage = "handler"   // the handler's error was permanent, or its last attempt failed
+	StageLimit     Stage = eventcontract.StageLimit    // too large or too deep
+	StageSyntax    Stage = eventcontract.StageSyntax   // not JSON
+	StageEnvelope  Stage = eventcontract.StageEnvelope // violates the CloudEvents rules or, after routing, the profile
+	StageAuthorize Stage = "authorize"                 // refused by the Authorize hook
+	StageRouting   Stage = "routing"                   // no handler has its type
+	StagePayload   Stage = eventcontract.StagePayload  // violates the payload's schema
+	StageTenant    Stage = "tenant"                    // claims a tenant that was not verified
+	StageHandler   Stage = "handler"                   // the handler's error was permanent, or its last attempt failed
 )
 
 // A Refusal says why a message was refused. Delivering it again to the same consumer will not help.
@@ -58,7 +58,7 @@ func refuse(stage Stage, pointer, rule, detail string, cause error) *Refusal {
 // refusalOf converts a decoding error to a refusal.
 func refusalOf(err error) error {
 	if e, ok := errors.AsType[*eventcontract.Error](err); ok {
-		return &Refusal{Stage: Stage(e.Stage.String()), Violations: e.Violations, cause: e}
+		return &Refusal{Stage: e.Stage, Violations: e.Violations, cause: e}
 	}
 	return err
 }

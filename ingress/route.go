@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -76,9 +75,8 @@ type typeRoute struct {
 func newTypeRoute[T eventcontract.Payload[T]](h *handlers[T]) *typeRoute {
 	var zero T
 	codec := zero.EventCodec()
-	version, _ := strconv.Atoi(strings.TrimPrefix(codec.Type, codec.Name+".v"))
 	return &typeRoute{
-		decoder: h, eventType: codec.Type, name: codec.Name, version: version,
+		decoder: h, eventType: codec.Type, name: codec.Name, version: codec.Major,
 		hasKey: codec.Key != nil, hasUpgrade: h.upgrade != nil,
 	}
 }
@@ -86,14 +84,15 @@ func newTypeRoute[T eventcontract.Payload[T]](h *handlers[T]) *typeRoute {
 // A decoder decodes each form of message into an event of one type.
 type decoder interface {
 	fromStructured(limits eventcontract.Limits, body []byte) (boundEvent, error)
-	fromMessage(m *eventcontract.Message, binary bool) (boundEvent, error)
+	fromBinary(limits eventcontract.Limits, attributes []Attribute, body []byte) (boundEvent, error)
+	fromMessage(m *eventcontract.Message) (boundEvent, error)
 	fromPayload(limits eventcontract.Limits, source string, body []byte) (boundEvent, error)
 }
 
 // A boundEvent is a valid event together with its handlers.
 type boundEvent interface {
 	TenantClaims() []string
-	AppendKey(dst []byte) ([]byte, bool)
+	AppendKey(dst []byte) (key []byte, ok bool, err error)
 	envelope() *eventcontract.Envelope
 	run(ctx context.Context, upgrade bool) error
 }
@@ -107,10 +106,11 @@ func (h *handlers[T]) fromStructured(limits eventcontract.Limits, body []byte) (
 	return h.bind(eventcontract.DecodeWithin[T](limits, body))
 }
 
-func (h *handlers[T]) fromMessage(m *eventcontract.Message, binary bool) (boundEvent, error) {
-	if binary {
-		eventcontract.SpecOf[T]().Retype(&m.Envelope)
-	}
+func (h *handlers[T]) fromBinary(limits eventcontract.Limits, attributes []Attribute, body []byte) (boundEvent, error) {
+	return h.bind(eventcontract.DecodeBinary[T](limits, attributes, body))
+}
+
+func (h *handlers[T]) fromMessage(m *eventcontract.Message) (boundEvent, error) {
 	return h.bind(eventcontract.As[T](*m))
 }
 

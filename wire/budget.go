@@ -32,6 +32,15 @@ func (b *Budget) match(p *Pattern, s string, textSize int) bool {
 	return matched
 }
 
+// Match reports whether s matches p, and charges the time to b if p backtracks.
+// A nil b is a full budget.
+func (b *Budget) Match(p *Pattern, s string) bool {
+	if b == nil || !p.Backtracks() {
+		return p.Match(s)
+	}
+	return b.match(p, s, len(s))
+}
+
 // SetBudget charges backtracking patterns to b. Without one, a pass has a full budget.
 func (c *checker) SetBudget(b *Budget) { c.budget = b }
 

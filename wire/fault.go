@@ -29,6 +29,14 @@ func (l Limits) Depth() int {
 	return min(l.MaxDepth, 10_000)
 }
 
+// Memory returns the memory limit in force.
+func (l Limits) Memory() int {
+	if l.MaxMemory <= 0 {
+		return 128 << 20
+	}
+	return l.MaxMemory
+}
+
 // Violation is one broken rule.
 type Violation struct {
 	// Pointer is a JSON Pointer to the value. A member name that the schema does

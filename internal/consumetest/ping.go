@@ -1,7 +1,7 @@
 package consumetest
 
 import (
-	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -12,9 +12,9 @@ type Ping int64
 // PingType is the type of a Ping's events.
 const PingType = "com.example.ping.v1"
 
-var pingCodec = eventcontract.Codec[Ping]{
-	Spec: eventcontract.Spec{
-		Type: PingType, Name: "com.example.ping", Payload: 1, Profile: 3, Declared: []string{"hops", "urgent"},
+var pingCodec = contract.Codec[Ping]{
+	Spec: contract.Spec{
+		Type: PingType, Name: "com.example.ping", Major: 1, Payload: 1, Profile: 3, Declared: []string{"hops", "urgent"},
 		Rules: wire.Rules{
 			1: {Kinds: wire.Integer},
 			2: {Kinds: wire.Boolean},
@@ -26,4 +26,4 @@ var pingCodec = eventcontract.Codec[Ping]{
 }
 
 // EventCodec implements [eventcontract.Payload].
-func (Ping) EventCodec() *eventcontract.Codec[Ping] { return &pingCodec }
+func (Ping) EventCodec() *contract.Codec[Ping] { return &pingCodec }

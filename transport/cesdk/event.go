@@ -15,7 +15,6 @@ import (
 	"github.com/cloudevents/sdk-go/v2/types"
 
 	"github.com/eventcontract/eventcontract"
-	"github.com/eventcontract/eventcontract/wire"
 )
 
 // ToSDK returns an event for an SDK client to send. It validates by the
@@ -74,10 +73,10 @@ func exactURL(text string) url.URL {
 }
 
 func nativeValue(v eventcontract.Value) any {
-	if n, _ := v.Int(); v.Kind() == wire.Integer {
+	if n, _ := v.Int(); v.Kind() == eventcontract.KindInt {
 		return n
 	}
-	if b, _ := v.Bool(); v.Kind() == wire.Boolean {
+	if b, _ := v.Bool(); v.Kind() == eventcontract.KindBool {
 		return b
 	}
 	return v.String()

@@ -18,9 +18,6 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// maxAttributes bounds the envelope in binary mode, as a consumer does.
-const maxAttributes = 256
-
 // Decode validates a message from any SDK binding as an event whose payload is
 // T, within the default limits and, in binary mode, 256 attributes. The caller
 // still finishes the message.
@@ -33,21 +30,11 @@ func Decode[T eventcontract.Payload[T]](ctx context.Context, m binding.MessageRe
 	if len(p.attributes) == 0 {
 		return eventcontract.Decode[T](p.body)
 	}
-	if len(p.attributes) > maxAttributes {
-		return none, refusal(eventcontract.StageLimit, "", "attributes", fmt.Sprintf("more than %d attributes", maxAttributes))
+	attributes := make([]eventcontract.Attribute, len(p.attributes))
+	for i, a := range p.attributes {
+		attributes[i] = eventcontract.Attribute{Name: a.name, Value: a.value.String(), Kind: a.value.Kind()}
 	}
-	var envelope eventcontract.Envelope
-	for _, a := range p.attributes {
-		if err := envelope.SetAttribute(a.name, a.value); err != nil {
-			return none, err
-		}
-	}
-	eventcontract.SpecOf[T]().Retype(&envelope)
-	message, err := eventcontract.NewMessage(envelope, p.body)
-	if err != nil {
-		return none, err
-	}
-	return eventcontract.As[T](message)
+	return eventcontract.DecodeBinary[T](eventcontract.Limits{}, attributes, p.body)
 }
 
 // Receive gives a message from any SDK binding to a consumer, as
@@ -89,7 +76,7 @@ func read(ctx context.Context, m binding.MessageReader, limits eventcontract.Lim
 			err = refusal(eventcontract.StageEnvelope, "", "binding", "the SDK cannot read the message's attributes")
 		}
 	}()
-	p = &parts{maxBytes: wire.Limits(limits).Bytes()}
+	p = &parts{maxBytes: limits.WithDefaults().MaxBytes}
 	switch m.ReadEncoding() {
 	case binding.EncodingStructured:
 		err = m.ReadStructured(ctx, p)

@@ -119,7 +119,7 @@ func fixedType(profile *schema.Document) *schema.Node {
 func (r *Revision) Go() (*golang.Package, error) {
 	r.built.Do(func() {
 		var m *model.Model
-		m, r.err = model.Build(model.Input{Type: r.Type, Name: r.Name, Payload: r.Payload, Profiles: r.Profiles, Tolerance: r.Tolerance})
+		m, r.err = model.Build(model.Input{Type: r.Type, Name: r.Name, Major: r.Major, Payload: r.Payload, Profiles: r.Profiles, Tolerance: r.Tolerance})
 		if r.err == nil {
 			r.golang, r.err = golang.New(m, r.Package())
 		}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/traffic"
+	"github.com/eventcontract/eventcontract/internal/contract"
 )
 
 func newValidateCommand() *cobra.Command {
@@ -70,7 +70,7 @@ printed. An empty file and a type that the catalog lacks are findings too.`,
 
 // newValidator returns a validator for the catalog's events, or for bare payloads of one type.
 func newValidator(payloadType string) (traffic.Validator, error) {
-	validator := traffic.Validator{Specs: map[string]*eventcontract.Spec{}}
+	validator := traffic.Validator{Specs: map[string]*contract.Spec{}}
 	c, err := catalog.Open(".")
 	if err != nil {
 		return validator, err
@@ -93,7 +93,7 @@ func newValidator(payloadType string) (traffic.Validator, error) {
 	return validator, nil
 }
 
-func versionSpec(v *catalog.Version) (*eventcontract.Spec, error) {
+func versionSpec(v *catalog.Version) (*contract.Spec, error) {
 	m, err := v.Model()
 	if err != nil {
 		return nil, err

@@ -19,13 +19,14 @@ func Envelope(doc *schema.Document) ([]byte, error) {
 	var (
 		fields                         []structField
 		members                        []*golang.Field
-		constants, names, keys, passes []string
-		cases, writes                  file
+		constants, names, keys, checks []string
+		cases, numbers, writes         file
 	)
 	for _, p := range doc.Root.Properties {
 		name := cmp.Or(p.Schema.GoName, golang.Identifier(p.Name))
 		members = append(members, &golang.Field{Field: &model.Field{Member: p.Name}})
 		constants, names, keys = append(constants, "member"+name), append(names, p.Name), append(keys, memberKey(p.Name))
+		numbers.line("case %q:\nreturn member%s", p.Name, name)
 		field := structField{
 			name: name, goType: "string", doc: describe(name, model.Doc{Text: p.Schema.Description}, ""),
 			tag: jsonTag(p.Name, slices.Contains(doc.Root.Required, p.Name)),
@@ -39,13 +40,13 @@ func Envelope(doc *schema.Document) ([]byte, error) {
 		default:
 			cases.line("case member%s:\nreturn &e.%[1]s", name)
 			writes.line("if e.%s != \"\" {\nw.Name(%s)\nw.String(e.%[1]s)\n}", name, memberKey(p.Name))
-			passes = append(passes, fmt.Sprintf("g.core[member%s].admits(e.%[1]s)", name))
+			checks = append(checks, fmt.Sprintf("f.core[member%s].acceptsField(e.%[1]s)", name))
 		}
 		fields = append(fields, field)
 	}
 	fields = append(fields,
-		structField{name: "extensions", goType: "attributes", doc: "extensions are all the other attributes."},
-		structField{name: "passed", goType: "attributes", doc: "passed are attributes as they were read, which Encode may write though no profile declares them."})
+		structField{name: "extensions", goType: "attributeList", doc: "extensions holds all the other attributes."},
+		structField{name: "decoded", goType: "attributeList", doc: "decoded holds attributes as they were read. Encode checks them on even if the profile does not declare them."})
 
 	f := new(file)
 	if err := f.declareStruct("Envelope", describe("Envelope", model.Doc{Text: doc.Root.Description}, ""), fields); err != nil {
@@ -56,9 +57,11 @@ func Envelope(doc *schema.Document) ([]byte, error) {
 	f.line("var memberNames = [...]string{%s}\n", quoteAll(names, ", "))
 	f.line("var memberKeys = [...]string{%s}", strings.Join(keys, ", "))
 	f.shapeOf("envelopeShape", "wire.ReportUnknown", members)
-	f.line("\n// field returns a member that is held as a string, or else nil.")
+	f.line("\n// memberNumber returns the number of a member, or -1 for an extension attribute.")
+	f.line("func memberNumber(name string) int {\nswitch name {\n%s}\nreturn -1\n}\n", &numbers)
+	f.line("// field returns the field of a member that is held as a string, or else nil.")
 	f.line("func (e *Envelope) field(member int) *string {\nswitch member {\n%s}\nreturn nil\n}\n", &cases)
-	f.line("func (g *gate) admitsFields(e *Envelope) bool {\nreturn %s\n}\n", strings.Join(passes, " &&\n"))
+	f.line("func (f *fastPath) acceptsFields(e *Envelope) bool {\nreturn %s\n}\n", strings.Join(checks, " &&\n"))
 	f.line("func (e *Envelope) writeFields(w *wire.Writer, timeText string) {\n%s}\n", &writes)
 	rules := table.New()
 	f.line("const envelopeRule = %d\n", rules.Of(doc.Root))

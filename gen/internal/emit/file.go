@@ -18,7 +18,7 @@ const module = "github.com/eventcontract/eventcontract"
 // imports are the packages that generated code may use, by group and in order.
 var imports = [][]string{
 	{"bytes", "encoding/json", "errors", "os", "path/filepath", "strconv", "strings", "testing", "time"},
-	{module, module + "/wire", module + "/wire/fallback"},
+	{module, module + "/eventimpl", module + "/wire", module + "/wire/fallback"},
 }
 
 // file is the declarations of one Go file.

@@ -17,6 +17,7 @@ import (
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
 	testedv1 "github.com/eventcontract/eventcontract/examples/catalog/events/hearing/tested/v1"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/internal/contract"
 )
 
 const repository = "../../../"
@@ -69,7 +70,7 @@ func fuzzDecode[T eventcontract.Payload[T]](f *testing.F, dir string) {
 		switch {
 		case cloudEvents.Validate(message) != nil,
 			slices.ContainsFunc(slices.Collect(maps.Values(members)), func(v json.RawMessage) bool { return notPlainDigits.Match(v) }),
-			canonical(string(members["type"])) != string(schema.Quote(eventcontract.SpecOf[T]().Type)),
+			canonical(string(members["type"])) != string(schema.Quote(contract.Of[T]().Type)),
 			slices.ContainsFunc(profiles, func(p *schema.Validator) bool { return p.Validate(attributes) != nil }):
 			want = eventcontract.StageEnvelope
 		case data == nil || payload.Validate(data) != nil:
@@ -77,7 +78,7 @@ func fuzzDecode[T eventcontract.Payload[T]](f *testing.F, dir string) {
 		}
 		if refused {
 			rule := refusal.Violations[0].Rule
-			require.True(t, want == refusal.Stage || want == 0 && (rule == "int64" || rule == "float64"), "want stage %d: %v", want, err)
+			require.True(t, want == refusal.Stage || want == "" && (rule == "int64" || rule == "float64"), "want stage %d: %v", want, err)
 			return
 		}
 		require.Zero(t, want)

@@ -40,10 +40,10 @@ func event(p *golang.Package) *file {
 	f.line(`// Event is a CloudEvent whose payload is [Data].
 type Event = eventcontract.Event[Data]
 
-// New returns an event with a fresh id and the present time.
+// New returns an event with a new id and the current time.
 func New(source string, data Data) Event { return eventcontract.New(source, data) }
 
-// Decode reads and validates one event. A refusal is an *eventcontract.Error.
+// Decode reads and validates one event. Any error is an [*eventcontract.Error].
 func Decode(message []byte) (Event, error) {
 	return eventcontract.DecodeWithin[Data](eventcontract.Limits{}, message)
 }
@@ -59,7 +59,7 @@ func (v Data) Validate() error {
 
 // MarshalJSON validates the payload and returns it as JSON.
 func (v Data) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, codec.Payload, v.encode)
+	return eventimpl.Marshal(rules, codec.Payload, v.encode)
 }
 
 // UnmarshalJSON is [DecodeData].
@@ -71,15 +71,15 @@ func (v *Data) UnmarshalJSON(payload []byte) error {
 	return err
 }
 
-// EventCodec ties Data to its contract, for package eventcontract.
-func (Data) EventCodec() *eventcontract.Codec[Data] { return &codec }`)
+// EventCodec is for package eventcontract. Programs do not call it.
+func (Data) EventCodec() *eventimpl.Codec[Data] { return &codec }`)
 	return f
 }
 
 func codecs(p *golang.Package) *file {
 	c := &codec{pkg: p, claimants: model.Containing(model.Reachable(p.Root), func(t *golang.Type) bool { return t.Tenant })}
-	c.line("// If this does not compile, run go generate: the module has changed version.\nconst _ = wire.SupportsGeneratedCodeV1\n")
-	c.block(c.contract, "var codec = eventcontract.Codec[Data]")
+	c.line("// If this does not compile, the eventcontract module does not support this generated\n// code. Upgrade the module, or run go generate.\nconst _ = eventimpl.SupportsGeneratedCodeV2\n")
+	c.block(c.contract, "var codec = eventimpl.Codec[Data]")
 	for _, t := range p.Types {
 		if !c.hasMethods(t) {
 			continue
@@ -92,16 +92,23 @@ func codecs(p *golang.Package) *file {
 		if c.claimants[t] {
 			c.tenantsMethod(t)
 		}
+		if (t == p.Root || t.Form >= model.Struct) && !hasField(t, "Equal") {
+			c.line(`
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v %s) Equal(other %[1]s) bool {
+	return eventimpl.Equal(rules, v, other, (*%[1]s).encode)
+}`, t.Name)
+		}
 		if t != p.Root && t.Form >= model.Struct {
 			c.line(`
 // MarshalJSON validates v and returns it as JSON.
 func (v %s) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, %d, v.encode)
+	return eventimpl.Marshal(rules, %d, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *%[1]s) UnmarshalJSON(text []byte) error {
-	return eventcontract.Unmarshal(&codec.Spec, %[2]d, text, v, (*%[1]s).decode)
+	return eventimpl.Unmarshal(rules, %[2]d, text, v, (*%[1]s).decode)
 }`, t.Name, t.Rule)
 		}
 	}
@@ -112,10 +119,25 @@ func (v *%[1]s) UnmarshalJSON(text []byte) error {
 	return &c.file
 }
 
-// contract prints the fields of the package's eventcontract.Codec.
+// hasField reports whether a struct has a field that rules out a method of the same name.
+func hasField(t *golang.Type, name string) bool {
+	for _, f := range t.Fields {
+		if f.Name == name {
+			return true
+		}
+	}
+	for _, v := range t.Variants {
+		if v.Name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// contract prints the fields of the package's eventimpl.Codec.
 func (c *codec) contract() {
 	p := c.pkg
-	c.line("Spec: eventcontract.Spec{\nType: Type,\nName: %s,", table.Quote(p.Name))
+	c.line("Spec: eventimpl.Spec{\nType: Type,\nName: %s,\nMajor: %d,", table.Quote(p.Name), p.Major)
 	if p.Envelope.ContentType != "" {
 		c.line("ContentType: %s,", table.Quote(p.Envelope.ContentType))
 	}

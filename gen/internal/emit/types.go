@@ -35,7 +35,7 @@ func types(p *golang.Package) (*file, error) {
 		}
 		if t.KeepsUnknown() {
 			f.comment("UnknownMembers returns the members that were read but that the schema does not declare.")
-			f.line("func (v %s) UnknownMembers() wire.Unknown { return v.unknown }\n", t.Name)
+			f.line("func (v %s) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }\n", t.Name)
 		}
 	}
 	return f, nil

@@ -19,12 +19,13 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/instance"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/internal/contract"
 )
 
 // Maker makes events of one type, as compact JSON. The same seed gives the same
 // events. It is not safe for concurrent use.
 type Maker struct {
-	spec              *eventcontract.Spec
+	spec              *contract.Spec
 	profiles, payload instance.Place
 	rand              *rand.Rand
 

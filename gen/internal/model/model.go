@@ -18,6 +18,7 @@ const ruleTooComplex = "SCHEMA_TOO_COMPLEX"
 type Input struct {
 	Type      string // the type attribute
 	Name      string // the event's name without its version
+	Major     int    // the version's number
 	Payload   *schema.Document
 	Profiles  []*schema.Document // all of them apply
 	Tolerance Tolerance

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -25,11 +25,11 @@ func (m *Model) AttributeNames() (declared, readOnly, tenant []string) {
 
 // Spec returns a contract that gives the verdicts of the generated code with
 // no compile step: the schema's, and then the ranges of the numeric types.
-func (m *Model) Spec() *eventcontract.Spec {
+func (m *Model) Spec() *contract.Spec {
 	f := ranges{rules: slices.Clone(m.Table.Rules), of: map[*Type]wire.Ref{}}
 	payload := f.add(wire.Rule{If: m.PayloadRule, Then: f.rule(m.Root), Else: m.PayloadRule})
-	spec := &eventcontract.Spec{
-		Type: m.Type, Name: m.Name, ContentType: m.Envelope.ContentType,
+	spec := &contract.Spec{
+		Type: m.Type, Name: m.Name, Major: m.Major, ContentType: m.Envelope.ContentType,
 		Rules: f.rules, Payload: payload, Profile: m.Envelope.Rule,
 	}
 	spec.Declared, spec.ReadOnly, spec.Tenant = m.AttributeNames()

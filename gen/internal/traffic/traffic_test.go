@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -30,7 +30,7 @@ func sampleValidator(t *testing.T) Validator {
 	require.NoError(t, err)
 	p, err := model.Build(model.Input{Type: sampleType, Name: "com.example.a.b", Payload: payload})
 	require.NoError(t, err)
-	return Validator{Specs: map[string]*eventcontract.Spec{sampleType: p.Spec()}}
+	return Validator{Specs: map[string]*contract.Spec{sampleType: p.Spec()}}
 }
 
 func event(eventType, data string) string {

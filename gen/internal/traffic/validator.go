@@ -8,6 +8,7 @@ import (
 
 	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/internal/batch"
+	"github.com/eventcontract/eventcontract/internal/contract"
 )
 
 // Finding is one rule that a message breaks. It holds no payload value.
@@ -22,7 +23,7 @@ type Finding struct {
 
 // Validator gives the verdicts of the generated code, without compiling it.
 type Validator struct {
-	Specs map[string]*eventcontract.Spec // by type
+	Specs map[string]*contract.Spec // by type
 
 	// PayloadType, if set, means that every message is a bare payload of this type.
 	PayloadType string

@@ -3,6 +3,7 @@
 package completedv1
 
 import (
+	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -20,4 +21,4 @@ type Data struct {
 
 // UnknownMembers returns the members that were read but that the schema does not
 // declare.
-func (v Data) UnknownMembers() wire.Unknown { return v.unknown }
+func (v Data) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }

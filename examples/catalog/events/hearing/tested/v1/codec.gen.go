@@ -5,17 +5,19 @@ package testedv1
 import (
 	"strings"
 
-	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/eventimpl"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// If this does not compile, run go generate: the module has changed version.
-const _ = wire.SupportsGeneratedCodeV1
+// If this does not compile, the eventcontract module does not support this generated
+// code. Upgrade the module, or run go generate.
+const _ = eventimpl.SupportsGeneratedCodeV2
 
-var codec = eventcontract.Codec[Data]{
-	Spec: eventcontract.Spec{
+var codec = eventimpl.Codec[Data]{
+	Spec: eventimpl.Spec{
 		Type:     Type,
 		Name:     "com.example.hearing.tested",
+		Major:    1,
 		Rules:    rules,
 		Payload:  35,
 		Profile:  8,
@@ -131,6 +133,11 @@ func (v *Data) encode(w *wire.Writer) {
 	w.EndObject()
 }
 
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v Data) Equal(other Data) bool {
+	return eventimpl.Equal(rules, v, other, (*Data).encode)
+}
+
 var shapeDevice = wire.NewShape(wire.KeepUnknown, "!model", "!serial", "?calibratedOn")
 
 func (v *Device) decode(r *wire.Reader) {
@@ -169,14 +176,19 @@ func (v *Device) encode(w *wire.Writer) {
 	w.EndObject()
 }
 
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v Device) Equal(other Device) bool {
+	return eventimpl.Equal(rules, v, other, (*Device).encode)
+}
+
 // MarshalJSON validates v and returns it as JSON.
 func (v Device) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, 12, v.encode)
+	return eventimpl.Marshal(rules, 12, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Device) UnmarshalJSON(text []byte) error {
-	return eventcontract.Unmarshal(&codec.Spec, 12, text, v, (*Device).decode)
+	return eventimpl.Unmarshal(rules, 12, text, v, (*Device).decode)
 }
 
 func (v *Outcome) decode(r *wire.Reader) {
@@ -207,14 +219,19 @@ func (v *Outcome) encode(w *wire.Writer) {
 	}
 }
 
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v Outcome) Equal(other Outcome) bool {
+	return eventimpl.Equal(rules, v, other, (*Outcome).encode)
+}
+
 // MarshalJSON validates v and returns it as JSON.
 func (v Outcome) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, 31, v.encode)
+	return eventimpl.Marshal(rules, 31, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Outcome) UnmarshalJSON(text []byte) error {
-	return eventcontract.Unmarshal(&codec.Spec, 31, text, v, (*Outcome).decode)
+	return eventimpl.Unmarshal(rules, 31, text, v, (*Outcome).decode)
 }
 
 var shapeEar = wire.NewShape(wire.KeepUnknown, "!side", "!thresholds")
@@ -257,14 +274,19 @@ func (v *Ear) encode(w *wire.Writer) {
 	w.EndObject()
 }
 
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v Ear) Equal(other Ear) bool {
+	return eventimpl.Equal(rules, v, other, (*Ear).encode)
+}
+
 // MarshalJSON validates v and returns it as JSON.
 func (v Ear) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, 21, v.encode)
+	return eventimpl.Marshal(rules, 21, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Ear) UnmarshalJSON(text []byte) error {
-	return eventcontract.Unmarshal(&codec.Spec, 21, text, v, (*Ear).decode)
+	return eventimpl.Unmarshal(rules, 21, text, v, (*Ear).decode)
 }
 
 var shapePassed = wire.NewShape(wire.KeepUnknown, "!kind", "?retestAfter")
@@ -302,14 +324,19 @@ func (v *Passed) encode(w *wire.Writer) {
 	w.EndObject()
 }
 
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v Passed) Equal(other Passed) bool {
+	return eventimpl.Equal(rules, v, other, (*Passed).encode)
+}
+
 // MarshalJSON validates v and returns it as JSON.
 func (v Passed) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, 25, v.encode)
+	return eventimpl.Marshal(rules, 25, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Passed) UnmarshalJSON(text []byte) error {
-	return eventcontract.Unmarshal(&codec.Spec, 25, text, v, (*Passed).decode)
+	return eventimpl.Unmarshal(rules, 25, text, v, (*Passed).decode)
 }
 
 var shapeReferred = wire.NewShape(wire.KeepUnknown, "!kind", "!specialty", "!urgent")
@@ -354,14 +381,19 @@ func (v *Referred) encode(w *wire.Writer) {
 	w.EndObject()
 }
 
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v Referred) Equal(other Referred) bool {
+	return eventimpl.Equal(rules, v, other, (*Referred).encode)
+}
+
 // MarshalJSON validates v and returns it as JSON.
 func (v Referred) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, 27, v.encode)
+	return eventimpl.Marshal(rules, 27, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Referred) UnmarshalJSON(text []byte) error {
-	return eventcontract.Unmarshal(&codec.Spec, 27, text, v, (*Referred).decode)
+	return eventimpl.Unmarshal(rules, 27, text, v, (*Referred).decode)
 }
 
 var shapeIncomplete = wire.NewShape(wire.KeepUnknown, "!kind", "!reason")
@@ -398,14 +430,19 @@ func (v *Incomplete) encode(w *wire.Writer) {
 	w.EndObject()
 }
 
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v Incomplete) Equal(other Incomplete) bool {
+	return eventimpl.Equal(rules, v, other, (*Incomplete).encode)
+}
+
 // MarshalJSON validates v and returns it as JSON.
 func (v Incomplete) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, 30, v.encode)
+	return eventimpl.Marshal(rules, 30, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Incomplete) UnmarshalJSON(text []byte) error {
-	return eventcontract.Unmarshal(&codec.Spec, 30, text, v, (*Incomplete).decode)
+	return eventimpl.Unmarshal(rules, 30, text, v, (*Incomplete).decode)
 }
 
 var shapeThreshold = wire.NewShape(wire.KeepUnknown, "!frequency", "!level", "!conduction", "?masked")
@@ -456,14 +493,19 @@ func (v *Threshold) encode(w *wire.Writer) {
 	w.EndObject()
 }
 
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v Threshold) Equal(other Threshold) bool {
+	return eventimpl.Equal(rules, v, other, (*Threshold).encode)
+}
+
 // MarshalJSON validates v and returns it as JSON.
 func (v Threshold) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, 19, v.encode)
+	return eventimpl.Marshal(rules, 19, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Threshold) UnmarshalJSON(text []byte) error {
-	return eventcontract.Unmarshal(&codec.Spec, 19, text, v, (*Threshold).decode)
+	return eventimpl.Unmarshal(rules, 19, text, v, (*Threshold).decode)
 }
 
 var lists1 = wire.NewLists[Ear]()

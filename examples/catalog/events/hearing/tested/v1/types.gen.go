@@ -48,7 +48,7 @@ type Data struct {
 
 // UnknownMembers returns the members that were read but that the schema does not
 // declare.
-func (v Data) UnknownMembers() wire.Unknown { return v.unknown }
+func (v Data) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // Device: The audiometer that was used.
 type Device struct {
@@ -67,7 +67,7 @@ type Device struct {
 
 // UnknownMembers returns the members that were read but that the schema does not
 // declare.
-func (v Device) UnknownMembers() wire.Unknown { return v.unknown }
+func (v Device) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // Outcome: What the test concluded; kind tells which.
 //
@@ -97,7 +97,7 @@ type Ear struct {
 
 // UnknownMembers returns the members that were read but that the schema does not
 // declare.
-func (v Ear) UnknownMembers() wire.Unknown { return v.unknown }
+func (v Ear) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // Passed: Hearing is within the normal range.
 type Passed struct {
@@ -115,7 +115,7 @@ type Passed struct {
 
 // UnknownMembers returns the members that were read but that the schema does not
 // declare.
-func (v Passed) UnknownMembers() wire.Unknown { return v.unknown }
+func (v Passed) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // Referred: A specialist should follow up.
 type Referred struct {
@@ -136,7 +136,7 @@ type Referred struct {
 
 // UnknownMembers returns the members that were read but that the schema does not
 // declare.
-func (v Referred) UnknownMembers() wire.Unknown { return v.unknown }
+func (v Referred) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // Incomplete: The test was stopped before it gave a result.
 type Incomplete struct {
@@ -154,7 +154,7 @@ type Incomplete struct {
 
 // UnknownMembers returns the members that were read but that the schema does not
 // declare.
-func (v Incomplete) UnknownMembers() wire.Unknown { return v.unknown }
+func (v Incomplete) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // EarSide: Which ear, as the person tested would say.
 type EarSide string
@@ -252,7 +252,7 @@ type Threshold struct {
 
 // UnknownMembers returns the members that were read but that the schema does not
 // declare.
-func (v Threshold) UnknownMembers() wire.Unknown { return v.unknown }
+func (v Threshold) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // ThresholdConduction: How the tone reached the ear.
 type ThresholdConduction string

@@ -3,17 +3,19 @@
 package approvedv1
 
 import (
-	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/eventimpl"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// If this does not compile, run go generate: the module has changed version.
-const _ = wire.SupportsGeneratedCodeV1
+// If this does not compile, the eventcontract module does not support this generated
+// code. Upgrade the module, or run go generate.
+const _ = eventimpl.SupportsGeneratedCodeV2
 
-var codec = eventcontract.Codec[Data]{
-	Spec: eventcontract.Spec{
+var codec = eventimpl.Codec[Data]{
+	Spec: eventimpl.Spec{
 		Type:     Type,
 		Name:     "com.example.invoice.approved",
+		Major:    1,
 		Rules:    rules,
 		Payload:  14,
 		Profile:  10,
@@ -67,4 +69,9 @@ func (v *Data) encode(w *wire.Writer) {
 	w.Check(v.Sequence >= 1)
 	w.Unknown(v.unknown)
 	w.EndObject()
+}
+
+// Equal reports whether v and other are the same JSON value, unknown members included.
+func (v Data) Equal(other Data) bool {
+	return eventimpl.Equal(rules, v, other, (*Data).encode)
 }

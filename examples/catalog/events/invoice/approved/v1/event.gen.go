@@ -7,6 +7,7 @@ package approvedv1
 
 import (
 	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/eventimpl"
 )
 
 // Type is the type attribute of these events.
@@ -28,10 +29,10 @@ const AttrCausationID = "causationid"
 // Event is a CloudEvent whose payload is [Data].
 type Event = eventcontract.Event[Data]
 
-// New returns an event with a fresh id and the present time.
+// New returns an event with a new id and the current time.
 func New(source string, data Data) Event { return eventcontract.New(source, data) }
 
-// Decode reads and validates one event. A refusal is an *eventcontract.Error.
+// Decode reads and validates one event. Any error is an [*eventcontract.Error].
 func Decode(message []byte) (Event, error) {
 	return eventcontract.DecodeWithin[Data](eventcontract.Limits{}, message)
 }
@@ -47,7 +48,7 @@ func (v Data) Validate() error {
 
 // MarshalJSON validates the payload and returns it as JSON.
 func (v Data) MarshalJSON() ([]byte, error) {
-	return eventcontract.Marshal(&codec.Spec, codec.Payload, v.encode)
+	return eventimpl.Marshal(rules, codec.Payload, v.encode)
 }
 
 // UnmarshalJSON is [DecodeData].
@@ -59,5 +60,5 @@ func (v *Data) UnmarshalJSON(payload []byte) error {
 	return err
 }
 
-// EventCodec ties Data to its contract, for package eventcontract.
-func (Data) EventCodec() *eventcontract.Codec[Data] { return &codec }
+// EventCodec is for package eventcontract. Programs do not call it.
+func (Data) EventCodec() *eventimpl.Codec[Data] { return &codec }

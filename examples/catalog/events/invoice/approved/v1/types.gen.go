@@ -3,6 +3,7 @@
 package approvedv1
 
 import (
+	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -27,7 +28,7 @@ type Data struct {
 
 // UnknownMembers returns the members that were read but that the schema does not
 // declare.
-func (v Data) UnknownMembers() wire.Unknown { return v.unknown }
+func (v Data) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // Status: The invoice's state after the change: approved, or provisional while
 // it awaits a second approver.

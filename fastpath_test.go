@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -31,8 +32,8 @@ var values = []struct {
 	{"data_base64", []string{``, `"AA=="`, `""`, `"A"`, `null`, `7`}},
 }
 
-// drawEvent returns an event, and the attributes of it that a profile sees.
-func drawEvent(random *rand.Rand) (event, attributes string) {
+// randomEvent returns an event, and the attributes of it that a profile sees.
+func randomEvent(random *rand.Rand) (event, attributes string) {
 	var all, seen []string
 	for _, m := range values {
 		value := m.values[0]
@@ -61,7 +62,7 @@ var valueRules = wire.Rules{
 
 var startsWithA = wire.NewPattern(`^a`)
 
-func drawProfile(random *rand.Rand) *Spec {
+func randomProfile(random *rand.Rand) *contract.Spec {
 	rules := slices.Clone(valueRules)
 	sometimes := func() wire.Ref {
 		if random.IntN(8) != 0 {
@@ -94,27 +95,28 @@ func drawProfile(random *rand.Rand) *Spec {
 		}
 		parts, rules = append(parts, wire.Ref(len(rules))), append(rules, r)
 	}
-	return &Spec{Type: "t", Rules: append(rules, wire.Rule{AllOf: parts}), Profile: wire.Ref(len(rules))}
+	return &contract.Spec{Type: "t", Rules: append(rules, wire.Rule{AllOf: parts}), Profile: wire.Ref(len(rules))}
 }
 
-func TestShortcutsAgreeWithTheSchemas(t *testing.T) {
+func TestFastPathAgreesWithTheSchemas(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	admitted := 0
+	fast := 0
 	for range 1000 {
-		spec := drawProfile(random)
+		spec := randomProfile(random)
 		for range 30 {
-			event, attributes := drawEvent(random)
+			event, attributes := randomEvent(random)
 			m, err := Parse([]byte(event))
 			require.Equal(t, envelopeRules.Accepts(envelopeRule, event), err == nil, "%s: %v", event, err)
 			if err != nil {
 				continue
 			}
-			err = spec.checkEnvelope(&m.Envelope, m.timeText, Limits{})
+			v := newValidator(spec, Limits{})
+			err = v.checkEnvelope(&m.Envelope, m.timeText)
 			require.Equal(t, spec.Rules.Accepts(spec.Profile, attributes), err == nil, "%s: %v", event, err)
-			if spec.admits(&m.Envelope) {
-				admitted++
+			if v.acceptsFast(&m.Envelope) {
+				fast++
 			}
 		}
 	}
-	require.Greater(t, admitted, 500, "too few events took the quick way")
+	require.Greater(t, fast, 500, "too few events took the fast path")
 }

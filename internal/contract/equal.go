@@ -1,0 +1,36 @@
+package contract
+
+import (
+	"bytes"
+	"math"
+	"reflect"
+
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// WidestLimits are for text that has already passed the limits that apply to it.
+var WidestLimits = wire.Limits{MaxBytes: math.MaxInt, MaxDepth: math.MaxInt, MaxMemory: math.MaxInt}
+
+// Equal reports whether a and b are written as the same JSON value, whether or
+// not the schema accepts it. Values that JSON cannot hold, such as invalid
+// UTF-8 or a union with two variants set, are compared by [reflect.DeepEqual].
+func Equal[T any](rules wire.Rules, a, b T, encode func(*wire.Writer, T)) bool {
+	first, firstOK := canonical(rules, func(w *wire.Writer) { encode(w, a) })
+	second, secondOK := canonical(rules, func(w *wire.Writer) { encode(w, b) })
+	if !firstOK || !secondOK {
+		return reflect.DeepEqual(a, b)
+	}
+	return bytes.Equal(first, second)
+}
+
+// canonical returns what encode writes, in the spelling that equal values share.
+func canonical(rules wire.Rules, encode func(*wire.Writer)) (text []byte, ok bool) {
+	w := wire.NewWriter(rules, WidestLimits, false)
+	defer w.Close()
+	encode(w.Writer)
+	text, fault := w.Finish()
+	if fault != nil && !fault.IsSchemaViolation() {
+		return nil, false
+	}
+	return wire.AppendCanonical(nil, text), true
+}

@@ -41,8 +41,6 @@ type Revision struct {
 	Policy   Policy
 	Record   // empty for the working files
 
-	Tolerance model.Tolerance // what the revision's readers keep
-
 	built  sync.Once
 	golang *golang.Package
 	err    error
@@ -119,7 +117,7 @@ func fixedType(profile *schema.Document) *schema.Node {
 func (r *Revision) Go() (*golang.Package, error) {
 	r.built.Do(func() {
 		var m *model.Model
-		m, r.err = model.Build(model.Input{Type: r.Type, Name: r.Name, Major: r.Major, Payload: r.Payload, Profiles: r.Profiles, Tolerance: r.Tolerance})
+		m, r.err = model.Build(model.Input{Type: r.Type, Name: r.Name, Major: r.Major, Payload: r.Payload, Profiles: r.Profiles, Tolerance: model.Tolerance(r.Policy.Tolerance)})
 		if r.err == nil {
 			r.golang, r.err = golang.New(m, r.Package())
 		}

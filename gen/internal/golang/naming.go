@@ -106,8 +106,6 @@ func variantLabels(t *model.Type) []label {
 		}
 		text := naming{}.withHint(v.Labels...).hint
 		switch {
-		case v.Branch.Fallback:
-			text = "unknown"
 		case v.Remainder:
 			text = "other " + *t.Tag
 		case t.Tag != nil:

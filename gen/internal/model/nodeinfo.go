@@ -92,7 +92,7 @@ func shapes(n *schema.Node) (kinds wire.Kind) {
 
 func hasProperties(n *schema.Node) bool {
 	_, ok := n.Keywords["properties"]
-	return ok || len(n.Properties) > 0
+	return ok || len(n.Properties) > 0 || n.OpenMembers
 }
 
 // constrains returns the types to which a node's own keywords apply, other than "type".

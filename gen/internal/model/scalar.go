@@ -107,8 +107,8 @@ func (b *builder) listed(nodes []*schema.Node, kinds wire.Kind) (values []Consta
 	}
 	for _, n := range nodes {
 		for _, u := range unionsOf(n) {
-			if all := b.listedByBranch(listing{u, kinds}); all != nil {
-				return all, false
+			if all, open := b.listedByBranch(listing{u, kinds}); all != nil {
+				return all, open
 			}
 		}
 	}
@@ -120,16 +120,18 @@ type listing struct {
 	kinds wire.Kind
 }
 
-func (b *builder) listedByBranch(l listing) []Constant {
+func (b *builder) listedByBranch(l listing) (all []Constant, open bool) {
+	branches := b.candidates(conjunction{kinds: l.kinds}, l.union)
+	open = slices.ContainsFunc(branches, isFallback)
 	all, known := b.listings[l]
 	if known {
-		return all
+		return all, open
 	}
 	b.listings[l] = nil
-	for _, branch := range b.candidates(conjunction{kinds: l.kinds}, l.union) {
+	for _, branch := range slices.DeleteFunc(branches, isFallback) {
 		values, open := b.listed(branch.Conjuncts(), l.kinds)
 		if values == nil || open {
-			return nil
+			return nil, false
 		}
 		if all = append(all, values...); len(values) == 1 {
 			last := &all[len(all)-1]
@@ -137,8 +139,10 @@ func (b *builder) listedByBranch(l listing) []Constant {
 		}
 	}
 	b.listings[l] = withoutRepeats(all)
-	return b.listings[l]
+	return b.listings[l], open
 }
+
+func isFallback(n *schema.Node) bool { return n.Fallback }
 
 func withoutRepeats(values []Constant) []Constant {
 	seen := map[string]bool{}

@@ -119,7 +119,7 @@ type Variant struct {
 	Branch    *schema.Node
 	Labels    []Label
 	Tags      []string // the tag's values that select it; nil for all the others
-	Remainder bool     // it takes the tags that no condition tests for
+	Remainder bool     // it takes the tags that no condition or branch names
 
 	branchRule wire.Ref
 }

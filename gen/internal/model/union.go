@@ -82,6 +82,10 @@ func (b *builder) findTag(s conjunction, c *choice) bool {
 		c.tags = nil
 		taken := map[string]bool{}
 		for _, n := range c.nodes {
+			if n.Fallback && n.Property(name) != nil {
+				c.tags = append(c.tags, nil)
+				continue
+			}
 			tags := b.tagsOf(b.with(s, n).own(), name)
 			if len(tags) == 0 || slices.ContainsFunc(tags, func(tag string) bool { return taken[tag] }) {
 				break
@@ -128,7 +132,7 @@ func (b *builder) byBranch(t *Type, s conjunction, c *choice) {
 		v := &Variant{Doc: docOf(branch.Conjuncts()), Branch: branch, Labels: labels[i], branchRule: refs[i]}
 		if t.Tag != nil {
 			v.Tags = c.tags[i]
-			v.Remainder = c.cases != nil && (v.Tags == nil || !c.cases.tested.seen[v.Tags[0]])
+			v.Remainder = v.Tags == nil || c.cases != nil && !c.cases.tested.seen[v.Tags[0]]
 		}
 		if part.kinds == 0 {
 			v.Type = &Type{Form: Raw, Residual: b.Table.Entry(wire.Rule{Never: true})}

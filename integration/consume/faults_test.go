@@ -165,7 +165,7 @@ func runWithFaults(t *testing.T, d database, others ...func()) {
 	t.Logf("%+v", counts)
 	assert.Zero(t, counts.DeadLettered)
 	assert.Positive(t, counts.Abandoned)
-	assert.Positive(t, counts.Expired)
+	assert.Positive(t, counts.LocksDropped)
 	assert.Equal(t, screenings, d.number(t, `SELECT COUNT(*) FROM effects`))
 	assert.Equal(t, screenings, d.number(t, `SELECT COUNT(DISTINCT screening) FROM effects`))
 }

@@ -98,7 +98,7 @@ func (q *queue) sendRaw(m *azservicebus.AMQPAnnotatedMessage) {
 	require.NoError(q.t, q.sender.SendAMQPAnnotatedMessage(q.t.Context(), m, nil))
 }
 
-// A run is a consumer at work on a queue.
+// A run is one call of Consume on a queue.
 type run struct {
 	t       *testing.T
 	reports ct.Recorder[ingress.Report]
@@ -121,7 +121,7 @@ func (q *queue) consume(settings servicebus.Queue, config ingress.Config, handle
 	return r
 }
 
-// finish waits for so many deliveries, stops the consumer and returns their outcomes.
+// finish waits for the given number of deliveries, stops the consumer and returns their outcomes.
 func (r *run) finish(deliveries int) (outcomes []ingress.Outcome) {
 	r.t.Helper()
 	eventually(r.t, func() bool { return len(r.reports.All()) >= deliveries })
@@ -130,6 +130,18 @@ func (r *run) finish(deliveries int) (outcomes []ingress.Outcome) {
 		outcomes = append(outcomes, report.Outcome)
 	}
 	return outcomes
+}
+
+// screeningsFrom returns count distinct events, numbered from first.
+func screeningsFrom(first, count int) (bodies [][]byte) {
+	for n := range count {
+		bodies = append(bodies, ct.Screening(first+n, first+n))
+	}
+	return bodies
+}
+
+func failWith(err error) func(context.Context, completedv1.Event) error {
+	return func(context.Context, completedv1.Event) error { return err }
 }
 
 func eventually(t *testing.T, condition func() bool) {
@@ -165,7 +177,7 @@ func (q *queue) take(sub azservicebus.SubQueue, count int) (messages []*azservic
 	}
 }
 
-// requireSettled requires an empty queue with so many dead letters, and returns those.
+// requireSettled requires an empty queue with the given number of dead letters, and returns those.
 func (q *queue) requireSettled(deadLetters int) []*azservicebus.ReceivedMessage {
 	q.t.Helper()
 	if q.broker != nil {

@@ -1,15 +1,12 @@
 package consume
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -26,39 +23,6 @@ import (
 )
 
 var oneAtATime = servicebus.Queue{Concurrency: 1, Backoff: 50 * time.Millisecond}
-
-func TestPublishAndConsume(t *testing.T) {
-	q := newQueue(t, broker.Options{DetectDuplicates: true})
-	event := completedv1.New(ct.Source, completedv1.Data{ID: 1})
-	elsewhere := event
-	elsewhere.Source += strings.Repeat("/long", 50)
-	for _, e := range []completedv1.Event{event, event, elsewhere, completedv1.New(ct.Source, event.Data)} {
-		require.NoError(t, servicebus.Publish(t.Context(), q.sender, e))
-	}
-	settings := oneAtATime
-	settings.Tenant, settings.Sender = "clinic", "listo"
-	outcomes := q.consume(settings, ingress.Config{}, func(ctx context.Context, e completedv1.Event) error {
-		d := ingress.DeliveryFrom(ctx)
-		assert.Equal(t, []string{"clinic", "listo", event.ID}, []string{d.Tenant, d.Sender, e.ID})
-		return nil
-	}).finish(3)
-	// The broker dropped the second, and took the third for no copy of the first.
-	assert.Equal(t, []ingress.Outcome{ingress.Handled, ingress.Handled, ingress.DuplicateFact}, outcomes)
-	q.requireSettled(0)
-}
-
-func TestPublishRefuses(t *testing.T) {
-	q := newLocalQueue(t, broker.Options{})
-	assert.ErrorContains(t, servicebus.Publish(t.Context(), q.sender, completedv1.New("", completedv1.Data{})), "/source")
-
-	large, err := completedv1.Decode(ct.Edit(ct.Screening(1, 1), ct.Secret, ct.Secret+strings.Repeat("x", broker.MaxMessageBytes)))
-	require.NoError(t, err)
-	err = servicebus.Publish(t.Context(), q.sender, large)
-	require.ErrorIs(t, err, azservicebus.ErrMessageTooLarge)
-	assert.ErrorContains(t, err, "more than the queue takes")
-	assert.NotContains(t, err.Error(), ct.Secret)
-	q.requireSettled(0)
-}
 
 func TestDeadLetterQueueIsTheDefaultQuarantine(t *testing.T) {
 	q := newQueue(t, broker.Options{})
@@ -94,7 +58,7 @@ func TestMessageIsCompletedOnlyOnceTheStoreHasIt(t *testing.T) {
 	q.requireSettled(0)
 }
 
-func TestEveryShapeOfMessage(t *testing.T) {
+func TestEveryMessageEncoding(t *testing.T) {
 	type body = azservicebus.AMQPAnnotatedMessageBody
 	binary := func(n int, prefix string, when any) *azservicebus.AMQPAnnotatedMessage {
 		properties := map[string]any{"unrelated": 1.5}
@@ -130,7 +94,7 @@ func TestEveryShapeOfMessage(t *testing.T) {
 	assert.Contains(t, *q.requireSettled(1)[0].DeadLetterErrorDescription, "neither bytes nor text")
 }
 
-func TestBackOffOutlastsAnOutage(t *testing.T) {
+func TestFailuresAreRetriedWithBackoff(t *testing.T) {
 	q := newQueue(t, broker.Options{})
 	q.send(ct.Screening(1, 1))
 	var calls ct.Recorder[time.Time]
@@ -153,7 +117,7 @@ func TestBackOffOutlastsAnOutage(t *testing.T) {
 	q.requireSettled(0)
 }
 
-// downInbox fails so many times before it works.
+// downInbox fails a given number of times before it works.
 type downInbox struct {
 	ingress.MemoryInbox
 	failures atomic.Int32
@@ -198,153 +162,67 @@ func TestLocksAreRenewedWhileHandlingAndBackingOff(t *testing.T) {
 	q.requireSettled(0)
 }
 
-func TestConcurrencyBoundsTheMessagesTaken(t *testing.T) {
+func TestSlowHandlersGetNoMoreMessagesThanTheyCanWorkOn(t *testing.T) {
 	q := newLocalQueue(t, broker.Options{})
-	for n := range 50 {
-		q.send(ct.Screening(n, n))
-	}
-	var started atomic.Int32
+	q.send(screeningsFrom(0, 12)...)
+	var running, most atomic.Int32
 	q.consume(servicebus.Queue{Concurrency: 3}, ingress.Config{}, func(context.Context, completedv1.Event) error {
-		for started.Add(1); started.Load() < 3; {
-			time.Sleep(time.Millisecond)
-		}
+		n := running.Add(1)
+		defer running.Add(-1)
+		assert.LessOrEqual(t, n, int32(3))
+		most.CompareAndSwap(n-1, n)
+		assert.Eventually(t, func() bool { return most.Load() == 3 && q.broker.Counts(q.name).Locked <= 3 }, patience, time.Millisecond)
+		time.Sleep(100 * time.Millisecond)
 		return nil
-	}).finish(50)
-	assert.Equal(t, broker.Counts{MostLocked: 3, Completed: 50}, q.broker.Counts(q.name))
+	}).finish(12)
+	assert.Equal(t, 12, q.broker.Counts(q.name).Completed)
 }
 
-func TestGracefulStop(t *testing.T) {
+func TestOneHandlerSeesMessagesInOrder(t *testing.T) {
 	q := newQueue(t, broker.Options{})
-	const finishes, hangs, backsOff, untaken = 1, 2, 3, 4
-	q.send(ct.Screening(1, finishes), ct.Screening(2, hangs), ct.Screening(3, backsOff), ct.Screening(4, untaken))
-	var started sync.WaitGroup
-	started.Add(3)
-	r := q.consume(servicebus.Queue{Concurrency: 3, Backoff: time.Hour, StopTimeout: 2 * time.Second}, ingress.Config{},
-		func(ctx context.Context, e completedv1.Event) error {
-			started.Done()
-			switch started.Wait(); e.Data.ID {
-			case finishes:
-				time.Sleep(500 * time.Millisecond)
-			case hangs:
-				<-ctx.Done()
-			default:
-				return io.EOF
-			}
-			return ctx.Err()
-		})
-	started.Wait()
-	r.stop()
-
-	var left [][]byte
-	for _, m := range q.take(0, 3) {
-		left = append(left, m.Body)
+	q.send(screeningsFrom(0, 200)...)
+	var handled ct.Recorder[completedv1.Event]
+	q.consume(oneAtATime, ingress.Config{}, handled.Add).finish(200)
+	for i, e := range handled.All() {
+		require.EqualValues(t, i, e.Data.ID)
 	}
-	assert.ElementsMatch(t, [][]byte{ct.Screening(2, hangs), ct.Screening(3, backsOff), ct.Screening(4, untaken)}, left)
-	q.requireSettled(0)
 }
 
-func TestStopLeavesAStuckHandlerBehind(t *testing.T) {
-	t.Parallel()
-	q := newQueue(t, broker.Options{})
-	q.send(ct.Screening(1, 1))
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	c := ct.NewConsumer(t, ingress.Config{}, func(context.Context, completedv1.Event) error {
-		stop()
-		<-t.Context().Done()
-		return nil
-	})
-	err := servicebus.Consume(ctx, q.client, c, servicebus.Queue{Name: q.name, StopTimeout: time.Millisecond, Logger: ct.Quiet})
-	assert.ErrorContains(t, err, "a handler ignores the end of its context")
-}
-
-func TestCutConnections(t *testing.T) {
-	t.Parallel()
-	for name, concurrency := range map[string]int{"while receiving": 2, "while no one is receiving": 1} {
+func TestWaitingMessagesDoNotHoldUpOthers(t *testing.T) {
+	for name, failure := range map[string]error{"failure": io.EOF, "partial outage": ingress.ErrUnavailable} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			q := newLocalQueue(t, broker.Options{Lock: 5 * time.Minute})
-			q.send(ct.Screening(1, 1))
-			r := q.consume(servicebus.Queue{Concurrency: concurrency, Backoff: 10 * time.Millisecond}, ingress.Config{},
-				func(_ context.Context, e completedv1.Event) error {
-					if e.Data.ID == 1 {
-						q.broker.CutConnections()
-					}
-					return nil
-				})
-			eventually(t, func() bool { return q.broker.Counts(q.name).Completed == 1 })
-			q.connect(q.broker.ConnectionString()).send(ct.Screening(2, 2))
-			assert.Equal(t, []ingress.Outcome{ingress.Handled, ingress.Handled}, r.finish(2))
-			q.requireSettled(0)
+			q := newLocalQueue(t, broker.Options{})
+			q.send(screeningsFrom(0, 2000)...)
+			q.consume(servicebus.Queue{Backoff: time.Hour}, ingress.Config{}, func(_ context.Context, e completedv1.Event) error {
+				if e.Data.ID%100 == 0 {
+					return failure
+				}
+				return nil
+			}).finish(2000)
+			counts := q.broker.Counts(q.name)
+			assert.Equal(t, []int{1980, 20, 0}, []int{counts.Completed, counts.Waiting, counts.Abandoned})
 		})
 	}
 }
 
-func TestConsumeKeepsTryingABrokerThatIsDown(t *testing.T) {
+func TestWaitingMessagesAreBounded(t *testing.T) {
 	q := newLocalQueue(t, broker.Options{})
-	q.broker.Close()
-	client, err := azservicebus.NewClientFromConnectionString(q.broker.ConnectionString(),
-		&azservicebus.ClientOptions{RetryOptions: azservicebus.RetryOptions{MaxRetries: -1}})
-	require.NoError(t, err)
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	tries := 0
-	logger := slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-		if a.Key == "error" {
-			if tries++; tries == 3 {
-				cancel()
-			}
-		}
-		return a
-	}}))
-	settings := servicebus.Queue{Name: q.name, Backoff: time.Millisecond, Logger: logger}
-	require.NoError(t, servicebus.Consume(ctx, client, ct.NewConsumer(t, ingress.Config{}, ct.Accept), settings))
-	assert.Equal(t, 3, tries)
+	q.send(screeningsFrom(0, 100)...)
+	settings := servicebus.Queue{Concurrency: 2, MaxWaiting: 10, Backoff: time.Millisecond, MaxBackoff: time.Millisecond}
+	r := q.consume(settings, ingress.Config{}, failWith(ingress.ErrUnavailable))
+	eventually(t, func() bool { return q.broker.Counts(q.name).Locked >= 12 })
+	r.finish(len(r.reports.All()) + 200)
+	assert.Equal(t, 12, q.broker.Counts(q.name).MostLocked)
 }
 
-func TestUnreadableMessageTakesNoOtherWithIt(t *testing.T) {
-	t.Parallel()
-	q := newLocalQueue(t, broker.Options{Lock: time.Second, MaxDeliveries: 3})
-	q.sendRaw(&azservicebus.AMQPAnnotatedMessage{
-		Body:                  azservicebus.AMQPAnnotatedMessageBody{Value: "x"},
-		ApplicationProperties: map[string]any{"DeadLetterReason": 1},
-	})
-	q.send(ct.Screening(1, 1), ct.Screening(2, 2))
-	r := q.consume(servicebus.Queue{}, ingress.Config{}, ct.Accept)
-	eventually(t, func() bool { return q.broker.Counts(q.name).DeadLettered > 0 })
-	assert.Equal(t, []ingress.Outcome{ingress.Handled, ingress.Handled}, r.finish(2))
-	q.requireSettled(1)
-}
-
-func TestConsumeStopsOnWhatNoRetryMends(t *testing.T) {
-	c := ct.NewConsumer(t, ingress.Config{}, ct.Accept)
-	fails := func(q *queue, settings servicebus.Queue, want string) {
-		t.Helper()
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		defer cancel()
-		settings.Name = cmp.Or(settings.Name, q.name)
-		assert.ErrorContains(t, servicebus.Consume(ctx, q.client, c, settings), want)
+func TestTimeToLiveRunsWhileAMessageWaits(t *testing.T) {
+	const ttl = 500 * time.Millisecond
+	for deadLetters, keep := range []bool{false, true} {
+		q := newLocalQueue(t, broker.Options{TimeToLive: ttl, DeadLetterExpired: keep})
+		r := q.consume(servicebus.Queue{Backoff: 2 * ttl}, ingress.Config{}, failWith(io.EOF))
+		q.send(ct.Screening(1, 1))
+		eventually(t, func() bool { return q.broker.Counts(q.name).Expired == 1 })
+		r.stop()
+		q.requireSettled(deadLetters)
 	}
-	q := newQueue(t, broker.Options{RequireSessions: true})
-	fails(q, servicebus.Queue{}, "it has sessions enabled")
-	fails(q, servicebus.Queue{Name: q.name + "-missing"}, "it does not exist")
-	fails(q, servicebus.Queue{Concurrency: -1}, "Queue.Concurrency")
-	fails(newLocalQueue(t, broker.Options{Forbidden: true}), servicebus.Queue{}, "the credentials are refused")
-
-	q = newQueue(t, broker.Options{})
-	q.send(ct.Screening(1, 1))
-	c = ct.NewConsumer(t, ingress.Config{}, func(ctx context.Context, _ completedv1.Event) error { return q.client.Close(ctx) })
-	fails(q, servicebus.Queue{Logger: ct.Quiet}, "closed")
-}
-
-func TestSubscription(t *testing.T) {
-	q := newLocalQueue(t, broker.Options{})
-	const path = "events/Subscriptions/crm"
-	q.broker.Create(path, broker.Options{})
-	var err error
-	q.sender, err = q.client.NewSender(path, nil) // The broker has no topics to fan out from.
-	require.NoError(t, err)
-	q.send(ct.Screening(1, 1))
-	q.consume(servicebus.Queue{Subscription: "crm"}, ingress.Config{}, ct.Accept).finish(1)
-	assert.Equal(t, 1, q.broker.Counts(path).Completed)
 }

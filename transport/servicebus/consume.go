@@ -6,230 +6,198 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
+	"github.com/Azure/go-amqp"
 
 	"github.com/eventcontract/eventcontract/ingress"
+	"github.com/eventcontract/eventcontract/transport/internal/flow"
 )
 
-// Queue says what to consume, and how. Only Name is required.
+// Queue configures [Consume]. Only Name is required.
 type Queue struct {
 	// Name is the queue, or the topic if Subscription is set.
 	Name, Subscription string
-	// Tenant and Sender are whose messages the queue carries, as its access
-	// rules ensure. Every delivery gets them as verified.
+	// Tenant and Sender say whose messages the queue carries, as its access
+	// rules ensure. Every delivery gets them as verified values.
 	Tenant, Sender string
 
-	// Concurrency is the most messages held at once. The default is 8.
+	// Concurrency is the maximum number of handlers that run at once. The default is 8.
 	Concurrency int
-	// Backoff is how long a message is held after its first failure, before it
-	// is abandoned. It doubles with each delivery, up to MaxBackoff. The
-	// defaults, a second and a minute, spread ten deliveries over five minutes.
+	// MaxWaiting is the maximum number of failed messages that wait for a retry
+	// without holding up others. The default is 1,000, and their bodies may
+	// total 64 MiB. Any further waiting message counts against Concurrency.
+	MaxWaiting int
+	// Backoff is how long a message waits after its first failure. It doubles
+	// with each failure, up to MaxBackoff. The defaults, a second and a minute,
+	// spread ten deliveries over five minutes.
 	Backoff, MaxBackoff time.Duration
-	// StopTimeout is how long running handlers get after Consume's context
-	// ends, before theirs does. The default is 20 seconds.
+	// StopTimeout is how long running handlers may continue after Consume's
+	// context ends, before their own is canceled. The default is 20 seconds.
 	StopTimeout time.Duration
 
-	// Logger is told of trouble with the broker. Nil is [slog.Default].
+	// Logger receives problems with the broker. The default is [slog.Default].
 	Logger *slog.Logger
 }
 
-// Consume gives a queue's messages to a consumer, and settles each one once:
-//   - handled, duplicate, or kept by the consumer's quarantine: completed;
-//   - refused by a consumer that has no quarantine: dead-lettered;
-//   - failed: abandoned, after a back-off;
-//   - failed with [ingress.ErrUnavailable]: held, and tried again until the outage ends.
+// Consume delivers a queue's messages to a consumer and settles each one:
+//   - A message that is handled, a duplicate, ignored or quarantined is completed.
+//   - A message that is refused by a consumer with no quarantine is dead-lettered.
+//   - A message that fails is abandoned after a back-off.
+//   - A message that fails with [ingress.ErrUnavailable] stays locked and is
+//     retried until the outage ends, so its delivery count does not grow.
 //
-// It renews locks, and reconnects for as long as that can help. When ctx ends it
-// takes no more messages, settles those it has, and returns nil. It returns an
-// error for what no retry mends, such as a missing queue or refused credentials,
-// and leaves behind, with an error, a handler that ignores the end of its context.
+// Consume renews locks, and retries network and Entra ID failures. When ctx ends
+// it lets running handlers finish, releases all other messages without counting
+// a delivery, and returns nil. It returns an error when retrying will not help,
+// as with a missing queue or role, and when a handler ignores cancellation.
 func Consume(ctx context.Context, client *azservicebus.Client, consumer *ingress.Consumer, queue Queue) error {
-	r, err := newRunner(client, consumer, queue)
-	if err != nil {
-		return fmt.Errorf("servicebus: consume %q: %w", queue.Name, err)
+	p, err := newProcessor(client, consumer, queue)
+	if err == nil {
+		err = p.run(ctx)
 	}
-	ctx, stop := context.WithCancel(ctx)
-	work, abort := context.WithCancel(context.WithoutCancel(ctx))
-	defer abort()
-
-	err = r.receive(ctx, work)
-	stop()
-	err = errors.Join(err, r.drain(abort))
-
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), linkTimeout)
-	defer cancel()
-	_ = r.receiver.Close(closing) // The broker takes back whatever is unsettled.
 	if err != nil {
 		return fmt.Errorf("servicebus: consume %q: %w", queue.Name, err)
 	}
 	return nil
 }
 
-type runner struct {
+// A processor is one call of Consume.
+type processor struct {
 	Queue
 	consumer *ingress.Consumer
 	receiver *azservicebus.Receiver
-	slots    chan struct{} // holds one item for each message in hand or asked for
+	backoff  flow.Backoff
+
+	window   *window       // bounds the messages that are ready or being handled
+	handlers chan struct{} // holds one item for each running handler
+	waiting  *flow.Quota   // bounds the messages that wait for a retry or a settlement
+	inFlight sync.WaitGroup
+
+	// These two belong to the receive loop.
+	lastStarted <-chan struct{} // closed when the last message received has had its turn
+	link        *amqp.Receiver  // the link of the last message received
+
+	drained chan struct{} // closed during shutdown, when the broker has stopped sending
 }
 
-// maxConcurrency is the most messages that the client will ask for.
-const maxConcurrency = 5000
-
-func newRunner(client *azservicebus.Client, consumer *ingress.Consumer, q Queue) (*runner, error) {
+func newProcessor(client *azservicebus.Client, consumer *ingress.Consumer, q Queue) (*processor, error) {
 	switch {
 	case client == nil || consumer == nil:
 		return nil, errors.New("the client and the consumer must not be nil")
 	case q.Name == "":
 		return nil, errors.New("Queue.Name is empty")
-	case q.Concurrency < 0 || q.Concurrency > maxConcurrency:
-		return nil, fmt.Errorf("Queue.Concurrency must be from 1 to %d", maxConcurrency)
-	case min(q.Backoff, q.MaxBackoff, q.StopTimeout) < 0:
-		return nil, errors.New("Queue.Backoff, MaxBackoff and StopTimeout must not be negative")
+	case q.Concurrency < 0 || q.Concurrency > maxCredit:
+		return nil, fmt.Errorf("Queue.Concurrency must be from 1 to %d", maxCredit)
+	case q.MaxWaiting < 0 || min(q.Backoff, q.MaxBackoff, q.StopTimeout) < 0:
+		return nil, errors.New("Queue.MaxWaiting, Backoff, MaxBackoff and StopTimeout must not be negative")
 	}
-	q.Concurrency = cmp.Or(q.Concurrency, 8)
-	q.Backoff = cmp.Or(q.Backoff, time.Second)
-	q.MaxBackoff = cmp.Or(q.MaxBackoff, max(time.Minute, q.Backoff))
-	q.StopTimeout = cmp.Or(q.StopTimeout, 20*time.Second)
+	q.Concurrency = cmp.Or(q.Concurrency, flow.DefaultConcurrency)
+	q.StopTimeout = cmp.Or(q.StopTimeout, flow.DefaultStopTimeout)
 	q.Logger = cmp.Or(q.Logger, slog.Default()).With("queue", q.Name)
 
-	r := &runner{Queue: q, consumer: consumer, slots: make(chan struct{}, q.Concurrency)}
+	p := &processor{
+		Queue:    q,
+		consumer: consumer,
+		backoff:  flow.NewBackoff(q.Backoff, q.MaxBackoff),
+		window:   newWindow(q.Concurrency),
+		handlers: make(chan struct{}, q.Concurrency),
+		waiting:  flow.NewQuota(cmp.Or(q.MaxWaiting, 1000)),
+		drained:  make(chan struct{}),
+	}
 	var err error
 	if q.Subscription == "" {
-		r.receiver, err = client.NewReceiverForQueue(q.Name, nil)
+		p.receiver, err = client.NewReceiverForQueue(q.Name, nil)
 	} else {
-		r.receiver, err = client.NewReceiverForSubscription(q.Name, q.Subscription, nil)
+		p.receiver, err = client.NewReceiverForSubscription(q.Name, q.Subscription, nil)
 	}
-	return r, err
+	return p, err
+}
+
+func (p *processor) run(ctx context.Context) error {
+	detached := context.WithoutCancel(ctx)
+	handlerCtx, abort := context.WithCancel(detached)
+	defer abort()
+	ctx, stop := context.WithCancel(ctx)
+	err := p.receive(ctx, handlerCtx)
+	stop()
+
+	// Without this, the broker would send released messages straight back.
+	drainCredit(detached, p.link)
+	close(p.drained)
+	if !flow.Shutdown(&p.inFlight, p.StopTimeout, abort) {
+		err = errors.Join(err, errors.New("stopped with messages unsettled: a handler ignores the end of its context, or the broker does not answer"))
+	}
+	closeCtx, cancel := context.WithTimeout(detached, linkTimeout)
+	defer cancel()
+	_ = p.receiver.Close(closeCtx) // The broker redelivers whatever is unsettled.
+	return err
 }
 
 const (
 	maxReconnectDelay = 10 * time.Second
-	// cautionPeriod outlasts the longest lock, five minutes, after which an unreadable message comes back.
-	cautionPeriod = 10 * time.Minute
+	// isolationPeriod is longer than the longest lock, five minutes, after which an unreadable message returns.
+	isolationPeriod = 10 * time.Minute
 )
 
-// receive is the one loop that takes messages; handlers get the context work.
-func (r *runner) receive(ctx, work context.Context) error {
+// receive takes messages until ctx ends. The client allows one such loop per receiver.
+func (p *processor) receive(ctx, handlerCtx context.Context) error {
 	var (
-		failures    uint32
-		singlyUntil time.Time
+		failures      uint32
+		previous      error
+		isolatedUntil time.Time
 	)
-	for {
-		most := r.Concurrency
-		if time.Now().Before(singlyUntil) {
-			most = 1
+	for count := p.window.wait(ctx); count > 0; count = p.window.wait(ctx) {
+		if time.Now().Before(isolatedUntil) {
+			count = 1
 		}
-		reserved := r.reserve(ctx, most)
-		if reserved == 0 {
-			return nil
-		}
-		messages, err := r.fetch(ctx, reserved)
+		messages, err := p.fetch(ctx, count)
 		for _, m := range messages {
-			go func() {
-				defer func() { <-r.slots }()
-				r.process(work, m, ctx.Done())
-			}()
-		}
-		for range reserved - len(messages) {
-			<-r.slots
+			p.start(ctx, handlerCtx, m)
 		}
 		switch {
 		case len(messages) > 0 || ctx.Err() != nil:
 			failures = 0
 		case errors.Is(err, errUnreadable):
-			// The whole batch is lost until its locks expire. Taking messages
-			// singly keeps good ones from being dead-lettered with the bad one.
-			singlyUntil = time.Now().Add(cautionPeriod)
-			r.Logger.ErrorContext(ctx, "servicebus: receive", "error", err)
-		case err != nil && !transient(err):
-			return explain(err)
+			// The whole batch is lost until its locks expire. Receiving one message
+			// at a time keeps good ones from being dead-lettered with the bad one.
+			isolatedUntil = time.Now().Add(isolationPeriod)
+			p.Logger.ErrorContext(ctx, "servicebus: receive", "error", err)
+		case err != nil && !retryable(err, previous):
+			return explain(err, receiverRole)
 		default:
-			r.Logger.WarnContext(ctx, "servicebus: reconnecting", "error", cmp.Or(err, errCut))
-			sleep(ctx.Done(), min(r.delay(failures), maxReconnectDelay))
+			p.Logger.WarnContext(ctx, "servicebus: reconnecting", "error", cmp.Or(err, errConnectionLost))
+			flow.Sleep(ctx, min(p.backoff.Delay(failures), maxReconnectDelay))
 			failures++
 		}
+		previous = err
 	}
-}
-
-// reserve waits for one free slot and takes up to most. It takes none once ctx has ended.
-func (r *runner) reserve(ctx context.Context, most int) int {
-	if ctx.Err() != nil {
-		return 0
-	}
-	select {
-	case r.slots <- struct{}{}:
-	case <-ctx.Done():
-		return 0
-	}
-	// Only this goroutine fills slots, so the free ones stay free.
-	more := min(most-1, cap(r.slots)-len(r.slots))
-	for range more {
-		r.slots <- struct{}{}
-	}
-	return 1 + more
-}
-
-const (
-	// abortTimeout is how long a handler has to return once its context has ended.
-	abortTimeout = 5 * time.Second
-	// releaseTime lets the client give back what the broker still sends for the last
-	// receive, such as a message just abandoned. Closing would leave that locked.
-	releaseTime = 250 * time.Millisecond
-)
-
-// drain waits for the messages in hand, by taking every slot. It aborts their handlers after StopTimeout.
-func (r *runner) drain(abort func()) error {
-	if len(r.slots) == 0 {
-		return nil
-	}
-	overdue := make(chan struct{})
-	defer time.AfterFunc(r.StopTimeout, func() {
-		abort()
-		time.AfterFunc(abortTimeout, func() { close(overdue) })
-	}).Stop()
-	for range r.Concurrency {
-		select {
-		case r.slots <- struct{}{}:
-		case <-overdue:
-			return errors.New("stopped with messages unsettled: a handler ignores the end of its context, or the broker does not answer")
-		}
-	}
-	time.Sleep(releaseTime)
 	return nil
 }
 
+// start processes a message on its own goroutine. Handlers start in the order of receipt.
+func (p *processor) start(ctx, handlerCtx context.Context, m *azservicebus.ReceivedMessage) {
+	turn, started := p.lastStarted, make(chan struct{})
+	p.lastStarted = started
+	p.link, _ = linkOf(m)
+	p.window.add()
+	p.inFlight.Go(func() {
+		(&lockedMessage{processor: p, message: m}).process(ctx, handlerCtx, turn, started)
+	})
+}
+
 var (
-	errCut        = errors.New("the connection was cut") // The client returns no error for it.
-	errUnreadable = errors.New("the client cannot read a message, such as one whose DeadLetterReason is not text; the broker will dead-letter it")
+	errConnectionLost = errors.New("the connection was lost") // The client returns no error for this.
+	errUnreadable     = errors.New("the client cannot read a message, such as one whose DeadLetterReason is not text; the broker will dead-letter it")
 )
 
-func (r *runner) fetch(ctx context.Context, most int) (messages []*azservicebus.ReceivedMessage, err error) {
+func (p *processor) fetch(ctx context.Context, count int) (messages []*azservicebus.ReceivedMessage, err error) {
 	defer func() {
 		if recover() != nil {
 			err = errUnreadable
 		}
 	}()
-	return r.receiver.ReceiveMessages(ctx, most, &azservicebus.ReceiveMessagesOptions{TimeAfterFirstMessage: time.Millisecond})
-}
-
-// delay is the back-off after so many earlier failures, less up to a tenth so that consumers drift apart.
-func (q *Queue) delay(failures uint32) time.Duration {
-	d := q.MaxBackoff
-	if q.Backoff <= d>>failures {
-		d = q.Backoff << failures
-	}
-	return d - rand.N(d/10+1)
-}
-
-// sleep reports whether it slept for all of d.
-func sleep(interrupt <-chan struct{}, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-interrupt:
-		return false
-	}
+	return p.receiver.ReceiveMessages(ctx, count, &azservicebus.ReceiveMessagesOptions{TimeAfterFirstMessage: time.Millisecond})
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/eventcontract/eventcontract/ingress"
 )
 
+// propertyPrefix marks the application properties that are CloudEvents attributes.
+const propertyPrefix = "cloudEvents_"
+
 // bodyOf returns a body as bytes, and false for an AMQP sequence or a value that has no such form.
 func bodyOf(body azservicebus.AMQPAnnotatedMessageBody) ([]byte, bool) {
 	switch value := body.Value.(type) {
@@ -43,7 +46,7 @@ func attributesOf(m *azservicebus.ReceivedMessage) []ingress.Attribute {
 	}
 	var attributes []ingress.Attribute
 	for key, value := range m.ApplicationProperties {
-		name, ok := strings.CutPrefix(key, "cloudEvents_")
+		name, ok := strings.CutPrefix(key, propertyPrefix)
 		if !ok {
 			name, ok = strings.CutPrefix(key, "cloudEvents:")
 		}

@@ -15,6 +15,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 
 	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/ingress"
+	"github.com/eventcontract/eventcontract/transport/internal/encoded"
 )
 
 // Publish validates an event and sends it in structured mode. After an error,
@@ -24,28 +26,67 @@ func Publish[T eventcontract.Payload[T]](ctx context.Context, sender *azserviceb
 	if err != nil {
 		return err
 	}
+	return send(ctx, sender, m)
+}
+
+// Send sends an event that is already encoded, such as one from an outbox,
+// byte for byte. If the body is not a CloudEvent or is too large for the queue,
+// the error is marked [ingress.Permanent]. After any other error, send it again.
+func Send(ctx context.Context, sender *azservicebus.Sender, body []byte) error {
+	m, err := NewEncodedMessage(body)
+	if err != nil {
+		return err
+	}
+	return send(ctx, sender, m)
+}
+
+func send(ctx context.Context, sender *azservicebus.Sender, m *azservicebus.Message) error {
 	switch err := sender.SendMessage(ctx, m, nil); {
 	case errors.Is(err, azservicebus.ErrMessageTooLarge):
-		return fmt.Errorf("servicebus: %v is %d bytes, more than the queue takes (256 KB on the Standard tier, 1 MB by default on Premium): %w", e, len(m.Body), err)
+		return ingress.Permanent(fmt.Errorf("servicebus: the %s event is %d bytes, more than the queue takes (256 KB on the Standard tier, 1 MB by default on Premium): %w",
+			m.ApplicationProperties[typeProperty], len(m.Body), err))
 	case err != nil:
-		return fmt.Errorf("servicebus: publish %v: %w", e, err)
+		return fmt.Errorf("servicebus: send a %s event: %w", m.ApplicationProperties[typeProperty], explain(err, senderRole))
 	}
 	return nil
 }
 
-// NewMessage returns the message that [Publish] would send, to batch it,
-// schedule it or add properties. Its MessageID is a digest of the source and
-// the id, because the broker detects duplicates by MessageID alone and takes
-// only 128 characters.
+// Subscription filters see a message's properties but never its body.
+const (
+	typeProperty   = propertyPrefix + "type"
+	sourceProperty = propertyPrefix + "source"
+)
+
+// NewMessage returns the message that [Publish] would send, so that you can
+// batch it, schedule it or add properties.
+//
+// The properties cloudEvents_type and cloudEvents_source let subscriptions
+// filter. The MessageID is a digest of the source and the id, because the broker
+// detects duplicates by MessageID alone and allows only 128 characters.
 func NewMessage[T eventcontract.Payload[T]](e eventcontract.Event[T]) (*azservicebus.Message, error) {
 	body, err := e.Encode()
 	if err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256([]byte(e.Source + " " + e.ID)) // A source holds no space.
+	return newMessage(&e.Envelope, body), nil
+}
+
+// NewEncodedMessage is [NewMessage] for an event that is already encoded.
+// It returns the message that [Send] would send.
+func NewEncodedMessage(body []byte) (*azservicebus.Message, error) {
+	m, err := encoded.Parse(body)
+	if err != nil {
+		return nil, err
+	}
+	return newMessage(&m.Envelope, body), nil
+}
+
+func newMessage(e *eventcontract.Envelope, body []byte) *azservicebus.Message {
+	digest := sha256.Sum256([]byte(e.Source + " " + e.ID)) // A source cannot contain a space.
 	return &azservicebus.Message{
-		Body:        body,
-		ContentType: new("application/cloudevents+json; charset=utf-8"),
-		MessageID:   new(hex.EncodeToString(digest[:])),
-	}, nil
+		Body:                  body,
+		ContentType:           new("application/cloudevents+json; charset=utf-8"),
+		MessageID:             new(hex.EncodeToString(digest[:])),
+		ApplicationProperties: map[string]any{typeProperty: e.Type, sourceProperty: e.Source},
+	}
 }

@@ -1,6 +1,7 @@
 // Package broker is an AMQP 1.0 server on loopback that the unmodified
-// azservicebus client takes for Azure Service Bus. It has queues with peek-lock
-// delivery, lock expiry and renewal, dead-lettering and duplicate detection.
+// azservicebus client accepts as Azure Service Bus. It has queues, topics with
+// filters, peek-lock delivery, lock expiry and renewal, dead-lettering,
+// time-to-live and duplicate detection. A lock ends with its connection.
 //
 // It follows Microsoft's documentation and has not been compared with Azure.
 package broker
@@ -9,6 +10,7 @@ import (
 	"context"
 	"net"
 	"sync"
+	"time"
 
 	"github.com/Azure/go-amqp"
 )
@@ -21,12 +23,14 @@ type Broker struct {
 	listener net.Listener
 	serving  sync.WaitGroup
 
-	mu       sync.Mutex // guards the broker and all that it leads to
+	mu       sync.Mutex // guards the fields below and everything reachable from them
 	closed   bool
 	queues   map[string]*queue
+	topics   map[string][]subscription
 	conns    map[*conn]struct{}
 	locks    map[amqp.UUID]*entry
 	sequence int64
+	latency  time.Duration
 }
 
 // Start listens on a free loopback port.
@@ -35,7 +39,7 @@ func Start() (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Broker{listener: listener, queues: map[string]*queue{}, conns: map[*conn]struct{}{}, locks: map[amqp.UUID]*entry{}}
+	b := &Broker{listener: listener, queues: map[string]*queue{}, topics: map[string][]subscription{}, conns: map[*conn]struct{}{}, locks: map[amqp.UUID]*entry{}}
 	b.serving.Go(b.accept)
 	return b, nil
 }
@@ -55,7 +59,37 @@ func (b *Broker) ConnectionString() string {
 	return "Endpoint=sb://" + b.listener.Addr().String() + ";SharedAccessKeyName=test;SharedAccessKey=test;UseDevelopmentEmulator=true"
 }
 
-// CutConnections closes every client's socket without a word. Locks stay until they expire.
+// Dial opens a plain connection. As azservicebus.ClientOptions.NewWebSocketConn
+// it lets a client with a token credential, which would insist on TLS, connect.
+func (b *Broker) Dial(ctx context.Context) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", b.listener.Addr().String())
+}
+
+// SetLatency adds a delay to every round trip of the connections opened afterwards.
+func (b *Broker) SetLatency(d time.Duration) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.latency = d
+}
+
+// ExpireTokens closes every link that receives from a queue, as Service Bus does
+// when a client has not renewed its token in time.
+func (b *Broker) ExpireTokens() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for c := range b.conns {
+		for _, s := range c.sessions {
+			for _, l := range s.links {
+				if l.outgoing && b.queues[l.address] != nil {
+					delete(s.links, l.handle)
+					s.send(frameDetach, l.handle, true, amqpError(amqp.ErrCondUnauthorizedAccess, "The token has expired."))
+				}
+			}
+		}
+	}
+}
+
+// CutConnections closes every client's socket without notice.
 func (b *Broker) CutConnections() {
 	b.mu.Lock()
 	defer b.mu.Unlock()

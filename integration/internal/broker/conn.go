@@ -35,13 +35,20 @@ const (
 const (
 	headerBytes   = 8
 	maxFrameBytes = 64 << 10
-	window        = uint32(1 << 30) // so wide that it never closes
+	window        = uint32(1 << 30) // so large that it is never exhausted
 	protocolSASL  = 3
 )
 
 type conn struct {
 	socket   net.Conn
 	sessions map[uint16]*session
+	latency  time.Duration
+	delayed  chan delayedFrame // nil if there is no latency
+}
+
+type delayedFrame struct {
+	bytes []byte
+	due   time.Time
 }
 
 func (b *Broker) serve(socket net.Conn) {
@@ -50,27 +57,35 @@ func (b *Broker) serve(socket net.Conn) {
 	b.mu.Lock()
 	closed := b.closed
 	b.conns[c] = struct{}{}
+	if c.latency = b.latency; c.latency > 0 {
+		c.delayed = make(chan delayedFrame, 1<<14)
+	}
 	b.mu.Unlock()
 
 	done := make(chan struct{})
 	defer close(done)
-	b.serving.Go(func() { c.keepAlive(done) })
+	b.serving.Go(func() { c.writeInBackground(done) })
 	for in := bufio.NewReader(socket); !closed; {
 		closed = b.readFrame(c, in) != nil
 	}
 	b.mu.Lock()
+	defer b.mu.Unlock()
 	delete(b.conns, c)
-	b.mu.Unlock()
+	b.dropLocks(c)
 }
 
-// keepAlive sends empty frames: the client drops a connection that is silent for a minute.
-func (c *conn) keepAlive(done <-chan struct{}) {
+// writeInBackground writes delayed frames when they are due. It also sends empty
+// frames, because the client drops a connection that is silent for a minute.
+func (c *conn) writeInBackground(done <-chan struct{}) {
 	for tick := time.Tick(20 * time.Second); ; {
 		select {
 		case <-done:
 			return
 		case <-tick:
-			c.write([]byte{0, 0, 0, headerBytes, 2, 0, 0, 0})
+			c.writeNow([]byte{0, 0, 0, headerBytes, 2, 0, 0, 0})
+		case frame := <-c.delayed:
+			time.Sleep(time.Until(frame.due))
+			c.writeNow(frame.bytes)
 		}
 	}
 }
@@ -144,14 +159,22 @@ func (c *conn) send(channel uint16, performative composite, payload []byte) {
 	c.write(frame)
 }
 
-// write leaves it to the reading side to notice a broken connection.
 func (c *conn) write(b []byte) {
+	if c.delayed == nil {
+		c.writeNow(b)
+	} else {
+		c.delayed <- delayedFrame{b, time.Now().Add(c.latency)}
+	}
+}
+
+// writeNow leaves it to the reading side to notice a broken connection.
+func (c *conn) writeNow(b []byte) {
 	if _, err := c.socket.Write(b); err != nil {
 		_ = c.socket.Close()
 	}
 }
 
-func fault(condition amqp.ErrCond, description string) composite {
+func amqpError(condition amqp.ErrCond, description string) composite {
 	return composite{typeError, list{symbol(condition), description}}
 }
 
@@ -160,8 +183,8 @@ func (b *Broker) dispatch() {
 	for c := range b.conns {
 		for _, s := range c.sessions {
 			for _, l := range s.links {
-				for q := b.queues[l.address]; q != nil && l.credit > 0 && len(q.waiting) > 0; {
-					e := b.take(q)
+				for q := b.queues[l.address]; q != nil && l.credit > 0 && q.hasLiveMessage(); {
+					e := b.take(q, c)
 					s.unsettled[s.transfer(l, e.delivered(), e.token[:], false)] = lease{q, e.token}
 				}
 			}

@@ -14,11 +14,13 @@ const deadLetterSuffix = "/$DeadLetterQueue"
 
 // Options are a queue's settings. The zero value has the defaults of Service Bus.
 type Options struct {
-	Lock             time.Duration // one minute if zero
-	MaxDeliveries    uint32        // ten if zero
-	DetectDuplicates bool          // drop a message whose MessageID was seen
-	RequireSessions  bool          // refuse plain receivers
-	Forbidden        bool          // refuse every token
+	Lock              time.Duration // one minute if zero
+	MaxDeliveries     uint32        // ten if zero
+	DetectDuplicates  bool          // drop a message whose MessageID was seen
+	TimeToLive        time.Duration // unlimited if zero; a message may set a shorter one
+	DeadLetterExpired bool          // dead-letter a message that outlives its time-to-live, instead of dropping it
+	RequireSessions   bool          // refuse plain receivers
+	Forbidden         bool          // refuse every token
 }
 
 // Counts say what has happened on a queue.
@@ -26,7 +28,11 @@ type Counts struct {
 	Waiting, Locked int // now
 	MostLocked      int // at any one time
 
-	Completed, Abandoned, DeadLettered, Expired, Renewed int
+	Completed, Abandoned, Released, DeadLettered, Renewed int
+	// LocksExpired and LocksDropped count locks that timed out, and that ended with their connection.
+	LocksExpired, LocksDropped int
+	// Expired is the number of messages that outlived their time-to-live.
+	Expired int
 	// Stale is the number of settlements that came for a lock that was gone.
 	Stale int
 }
@@ -43,7 +49,9 @@ type entry struct {
 	message  *amqp.Message
 	queue    *queue
 	sequence int64
-	failures uint32 // deliveries that were abandoned or expired
+	failures uint32    // deliveries that were abandoned or lost their lock
+	deadline time.Time // the end of the time-to-live, if any
+	holder   *conn
 	token    amqp.UUID
 	until    time.Time
 	expiry   *time.Timer
@@ -78,7 +86,31 @@ func (b *Broker) enqueue(q *queue, m *amqp.Message) {
 		q.seenIDs[id] = true
 	}
 	b.sequence++
-	q.put(&entry{message: m, sequence: b.sequence})
+	e, ttl := &entry{message: m, sequence: b.sequence}, q.TimeToLive
+	if m.Header != nil && m.Header.TTL > 0 {
+		ttl = min(m.Header.TTL, cmp.Or(ttl, m.Header.TTL))
+	}
+	if ttl > 0 {
+		e.deadline = time.Now().Add(ttl)
+	}
+	q.put(e)
+}
+
+// hasLiveMessage removes expired messages from the front of the queue, and
+// reports whether a message is left. A locked message does not expire.
+func (q *queue) hasLiveMessage() bool {
+	for len(q.waiting) > 0 {
+		e := q.waiting[0]
+		if e.deadline.IsZero() || time.Now().Before(e.deadline) {
+			return true
+		}
+		q.waiting = q.waiting[1:]
+		q.counts.Expired++
+		if q.DeadLetterExpired {
+			e.deadLetter("TTLExpiredException", "The message expired and was dead lettered.")
+		}
+	}
+	return false
 }
 
 func (q *queue) put(e *entry) {
@@ -87,8 +119,9 @@ func (q *queue) put(e *entry) {
 }
 
 // take locks the oldest waiting message.
-func (b *Broker) take(q *queue) *entry {
+func (b *Broker) take(q *queue, holder *conn) *entry {
 	e := q.waiting[0]
+	e.holder = holder
 	q.waiting = q.waiting[1:]
 	q.counts.Locked++
 	q.counts.MostLocked = max(q.counts.MostLocked, q.counts.Locked)
@@ -99,13 +132,26 @@ func (b *Broker) take(q *queue) *entry {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		if b.locks[token] == e && !time.Now().Before(e.until) {
-			q.counts.Expired++
+			q.counts.LocksExpired++
 			b.unlock(e)
 			e.fail()
 			b.dispatch()
 		}
 	})
 	return e
+}
+
+// dropLocks ends the locks of a closed connection. Each counts as a delivery,
+// which is the harder case for a consumer.
+func (b *Broker) dropLocks(c *conn) {
+	for _, e := range b.locks {
+		if e.holder == c {
+			e.queue.counts.LocksDropped++
+			b.unlock(e)
+			e.fail()
+		}
+	}
+	b.dispatch()
 }
 
 func (e *entry) renew() {
@@ -137,6 +183,7 @@ func (b *Broker) settle(q *queue, token amqp.UUID, state uint64, reason, descrip
 	case state == stateRejected && q.dead != nil:
 		e.deadLetter(reason, description)
 	default:
+		q.counts.Released++
 		q.put(e)
 	}
 	return true
@@ -155,7 +202,7 @@ func (e *entry) deadLetter(reason, description string) {
 	properties := map[string]any{}
 	maps.Copy(properties, e.message.ApplicationProperties)
 	properties["DeadLetterReason"], properties["DeadLetterErrorDescription"] = reason, description
-	e.message.ApplicationProperties = properties
+	e.message.ApplicationProperties, e.deadline = properties, time.Time{}
 	e.queue.counts.DeadLettered++
 	e.queue.dead.put(e)
 }

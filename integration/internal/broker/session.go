@@ -54,9 +54,14 @@ func (s *session) handle(frame composite, payload []byte) error {
 			s.send(frameDetach, handle, true)
 		}
 	case frameFlow:
-		const handle, deliveryCount, linkCredit = 4, 5, 6
+		const handle, deliveryCount, linkCredit, drain = 4, 5, 6, 8
 		if l := s.links[f.number(handle)]; f.has(handle) && l != nil && l.outgoing {
 			l.credit = uint32(max(0, int32(f.number(deliveryCount)+f.number(linkCredit)-l.sent)))
+			if f.flag(drain) {
+				s.broker.dispatch()
+				l.sent, l.credit = l.sent+l.credit, 0
+				s.send(frameFlow, s.framesIn, window, s.framesOut, window, l.handle, l.sent, l.credit, nil, true)
+			}
 		}
 	case frameTransfer:
 		return s.receive(f, payload)
@@ -91,12 +96,13 @@ func (s *session) attach(f list) {
 }
 
 func (b *Broker) refuse(l *link) (refusal composite, refused bool) {
-	switch q := b.queues[strings.TrimSuffix(l.address, managementSuffix)]; {
-	case l.address == tokenAddress:
+	entity := strings.TrimSuffix(l.address, managementSuffix)
+	switch q := b.queues[entity]; {
+	case l.address == tokenAddress || b.topics[entity] != nil:
 	case q == nil:
-		return fault(amqp.ErrCondNotFound, "The messaging entity '"+l.address+"' could not be found."), true
+		return amqpError(amqp.ErrCondNotFound, "The messaging entity '"+l.address+"' could not be found."), true
 	case q.RequireSessions && l.outgoing && !strings.HasSuffix(l.address, managementSuffix):
-		return fault(amqp.ErrCondNotAllowed, "It is not possible for an entity that requires sessions to create a non-sessionful message receiver."), true
+		return amqpError(amqp.ErrCondNotAllowed, "It is not possible for an entity that requires sessions to create a non-sessionful message receiver."), true
 	}
 	return composite{}, false
 }
@@ -120,8 +126,8 @@ func (s *session) receive(f list, payload []byte) error {
 	}
 	l.first, l.partial = nil, nil
 	s.send(frameDisposition, true, first.number(deliveryID), nil, true, composite{code: stateAccepted})
-	switch q := s.broker.queues[l.address]; {
-	case q == nil:
+	switch {
+	case l.address == tokenAddress || strings.HasSuffix(l.address, managementSuffix):
 		s.answer(l.address, m)
 	case first.number(format) == batchFormat:
 		for _, data := range m.Data {
@@ -129,10 +135,10 @@ func (s *session) receive(f list, payload []byte) error {
 			if err := inner.UnmarshalBinary(data); err != nil {
 				return err
 			}
-			s.broker.enqueue(q, inner)
+			s.broker.publish(l.address, inner)
 		}
 	default:
-		s.broker.enqueue(q, m)
+		s.broker.publish(l.address, m)
 	}
 	return nil
 }
@@ -149,7 +155,7 @@ func (s *session) dispose(f list) {
 		delete(s.unsettled, id)
 		reply := composite{code: stateAccepted}
 		if !known || !s.broker.settle(held.queue, held.token, field[composite](f, state).code, info["DeadLetterReason"], info["DeadLetterErrorDescription"]) {
-			reply = composite{stateRejected, list{fault("com.microsoft:message-lock-lost", "The lock supplied is invalid.")}}
+			reply = composite{stateRejected, list{amqpError("com.microsoft:message-lock-lost", "The lock supplied is invalid.")}}
 		}
 		s.send(frameDisposition, false, id, nil, true, reply)
 	}

@@ -28,7 +28,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		{"/events/", "/ /eventimpl/ /wire/ /events/*"},
 		{"/examples/catalog/events/", "/ /eventimpl/ /wire/ /examples/catalog/events/*"},
 		{"/ingress/", "/ /wire/ /internal/contract/ /ingress/*"},
-		{"/transport/", "/ /wire/ /internal/* /ingress/ /transport/* github.com/*"},
+		{"/transport/", "/ /wire/ /internal/* /ingress/ /transport/* github.com/* golang.org/x/sync/*"},
 		{"/gen/", "/ /wire/* /schemas/ /internal/* /gen/* github.com/* golang.org/* go.yaml.in/*"},
 		{"/examples/", "/*"},
 		{"/", "/eventimpl/ /wire/ /internal/batch/ /internal/contract/"},

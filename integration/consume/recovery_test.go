@@ -224,3 +224,13 @@ func TestWrongSecretIsReported(t *testing.T) {
 	err := servicebus.Consume(ctx, q.client, ct.NewConsumer(t, ingress.Config{}, ct.Accept), servicebus.Queue{Name: q.name})
 	assert.ErrorContains(t, err, "refused by Entra ID")
 }
+
+func TestMissingDatabaseGrantStopsConsume(t *testing.T) {
+	q := newLocalQueue(t, broker.Options{MaxDeliveries: 1})
+	q.send(ct.Screening(1, 1))
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	c := ct.NewConsumer(t, ingress.Config{}, failWith(ingress.ErrMisconfigured))
+	assert.ErrorIs(t, servicebus.Consume(ctx, q.client, c, servicebus.Queue{Name: q.name}), ingress.ErrMisconfigured)
+	assert.Equal(t, 1, q.broker.Counts(q.name).Waiting)
+}

@@ -165,13 +165,14 @@ func TestLocksAreRenewedWhileHandlingAndBackingOff(t *testing.T) {
 func TestSlowHandlersGetNoMoreMessagesThanTheyCanWorkOn(t *testing.T) {
 	q := newLocalQueue(t, broker.Options{})
 	q.send(screeningsFrom(0, 12)...)
-	var running, most atomic.Int32
+	var running atomic.Int32
+	var full atomic.Bool
 	q.consume(servicebus.Queue{Concurrency: 3}, ingress.Config{}, func(context.Context, completedv1.Event) error {
 		n := running.Add(1)
 		defer running.Add(-1)
 		assert.LessOrEqual(t, n, int32(3))
-		most.CompareAndSwap(n-1, n)
-		assert.Eventually(t, func() bool { return most.Load() == 3 && q.broker.Counts(q.name).Locked <= 3 }, patience, time.Millisecond)
+		full.CompareAndSwap(false, n == 3)
+		assert.Eventually(t, func() bool { return full.Load() && q.broker.Counts(q.name).Locked <= 3 }, patience, time.Millisecond)
 		time.Sleep(100 * time.Millisecond)
 		return nil
 	}).finish(12)

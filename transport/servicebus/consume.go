@@ -52,7 +52,8 @@ type Queue struct {
 // Consume renews locks, and retries network and Entra ID failures. When ctx ends
 // it lets running handlers finish, releases all other messages without counting
 // a delivery, and returns nil. It returns an error when retrying will not help,
-// as with a missing queue or role, and when a handler ignores cancellation.
+// as with a missing queue or role or [ingress.ErrMisconfigured], and when a
+// handler ignores cancellation.
 func Consume(ctx context.Context, client *azservicebus.Client, consumer *ingress.Consumer, queue Queue) error {
 	p, err := newProcessor(client, consumer, queue)
 	if err == nil {
@@ -75,6 +76,7 @@ type processor struct {
 	handlers chan struct{} // holds one item for each running handler
 	waiting  *flow.Quota   // bounds the messages that wait for a retry or a settlement
 	inFlight sync.WaitGroup
+	stop     context.CancelCauseFunc
 
 	// These two belong to the receive loop.
 	lastStarted <-chan struct{} // closed when the last message received has had its turn
@@ -120,9 +122,12 @@ func (p *processor) run(ctx context.Context) error {
 	detached := context.WithoutCancel(ctx)
 	handlerCtx, abort := context.WithCancel(detached)
 	defer abort()
-	ctx, stop := context.WithCancel(ctx)
+	ctx, p.stop = context.WithCancelCause(ctx)
 	err := p.receive(ctx, handlerCtx)
-	stop()
+	p.stop(nil)
+	if cause := context.Cause(ctx); errors.Is(cause, ingress.ErrMisconfigured) {
+		err = cause
+	}
 
 	// Without this, the broker would send released messages straight back.
 	drainCredit(detached, p.link)

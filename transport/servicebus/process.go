@@ -66,6 +66,9 @@ func (l *lockedMessage) process(ctx, handlerCtx context.Context, turn <-chan str
 			}
 			l.complete(ctx)
 		}
+		if errors.Is(err, ingress.ErrMisconfigured) {
+			l.stop(err)
+		}
 		// Only an outage is retried in place, where it does not add to the delivery count.
 		ready = errors.Is(err, ingress.ErrUnavailable) && !l.settled && l.backOff(waitCtx, failures) && l.acquireHandler(waitCtx)
 	}

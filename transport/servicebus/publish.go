@@ -43,10 +43,10 @@ func Send(ctx context.Context, sender *azservicebus.Sender, body []byte) error {
 func send(ctx context.Context, sender *azservicebus.Sender, m *azservicebus.Message) error {
 	switch err := sender.SendMessage(ctx, m, nil); {
 	case errors.Is(err, azservicebus.ErrMessageTooLarge):
-		return ingress.Permanent(fmt.Errorf("servicebus: the %s event is %d bytes, more than the queue takes (256 KB on the Standard tier, 1 MB by default on Premium): %w",
-			m.ApplicationProperties[typeProperty], len(m.Body), err))
+		return ingress.Permanent(ingress.Safe(fmt.Errorf("servicebus: the %s event is %d bytes, more than the queue takes (256 KB on the Standard tier, 1 MB by default on Premium): %w",
+			m.ApplicationProperties[typeProperty], len(m.Body), err)))
 	case err != nil:
-		return fmt.Errorf("servicebus: send a %s event: %w", m.ApplicationProperties[typeProperty], explain(err, senderRole))
+		return ingress.Safe(fmt.Errorf("servicebus: send a %s event: %w", m.ApplicationProperties[typeProperty], explain(err, senderRole)))
 	}
 	return nil
 }

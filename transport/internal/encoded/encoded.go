@@ -15,7 +15,7 @@ var limits = eventcontract.Limits{MaxBytes: 1 << 30, MaxDepth: 10_000}
 func Parse(body []byte) (eventcontract.Message, error) {
 	m, err := limits.Parse(body)
 	if err != nil {
-		return m, ingress.Permanent(fmt.Errorf("the body to send is not a CloudEvent: %w", err))
+		return m, ingress.Permanent(ingress.Safe(fmt.Errorf("the body to send is not a CloudEvent: %w", err)))
 	}
 	return m, nil
 }

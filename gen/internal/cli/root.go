@@ -73,6 +73,7 @@ Exit status: 0 if all is well, 100 for findings, 1 if the command could not run.
 		newReleaseCommand(),
 		newDiffCommand(),
 		newValidateCommand(),
+		newLearnCommand(),
 		newExampleCommand(),
 		newVersionCommand(),
 	)

@@ -1,0 +1,170 @@
+package learn
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// Result is what has been learned.
+type Result struct {
+	Text    []byte // the payload schema's file with the new members; nil if there are none
+	Guesses []Guess
+	Notes   []string // where members were seen but not added, and why
+}
+
+// The reasons why members are not added.
+const (
+	reasonDataKeys  = "their names look like data"
+	reasonAmbiguous = "no single schema of this file describes the object"
+	reasonCondition = `a keyword such as "not", "if" or "contains" depends on the object's schema`
+	reasonShared    = "another use of the same definition describes them"
+	reasonReleased  = `the released Go type is a map; add "properties": {} to the object to make it a struct, and learn again`
+)
+
+func (r *Result) note(path, reason string) {
+	note := fmt.Sprintf("%s has members that were not added, because %s", cmp.Or(path, "the payload"), reason)
+	if !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
+}
+
+// Result returns the payload schema with the members that have been observed.
+// If released is true, it leaves alone the nested objects that are maps in Go.
+func (l *Learner) Result(released bool) *Result {
+	file := &l.payload.Files[0]
+	tested := testedSchemas(l.payload.Root)
+	users := map[*schema.Node][]*declaredObject{}
+	for _, o := range l.objects {
+		for _, n := range o.place.Nodes() {
+			users[n] = append(users[n], o)
+		}
+	}
+	result := &Result{}
+	var edits []jsonvalue.Edit
+	done := map[*jsonvalue.Value]bool{}
+	for _, o := range l.objects {
+		if len(o.undeclared.seenNames()) == 0 {
+			result.noteDataKeys(&o.undeclared, o.path)
+			continue
+		}
+		host, written, reason := o.host(file)
+		switch {
+		case host == nil:
+			result.note(o.path, reason)
+		case done[written]:
+		case tested[host]:
+			result.note(o.path, reasonCondition)
+		case released && o.path != "" && !slices.ContainsFunc(o.place.Nodes(), hasProperties):
+			result.note(o.path, reasonReleased)
+		default:
+			done[written] = true
+			members := result.newMembers(users[host], o.path, !slices.ContainsFunc(o.place.Nodes(), hasProperties))
+			if properties := written.Get("properties"); members != nil && properties != nil {
+				edits = append(edits, jsonvalue.Append(properties, members...))
+			} else if members != nil {
+				edits = append(edits, jsonvalue.Append(written, jsonvalue.Field("properties", jsonvalue.Object(members...))))
+			}
+		}
+	}
+	if edits != nil {
+		result.Text = file.Edited(edits...)
+	}
+	return result
+}
+
+// newMembers returns the members to add to a schema, given all the objects to which it applies.
+// If bare is true, the schema declares no member, so it may have been meant as a map.
+func (r *Result) newMembers(objects []*declaredObject, path string, bare bool) []jsonvalue.Member {
+	all := &objects[0].undeclared
+	if len(objects) > 1 {
+		all = &shape{}
+		for _, o := range objects {
+			all.merge(&o.undeclared)
+		}
+	}
+	if bare && all.looksLikeMap() {
+		r.note(path, reasonDataKeys)
+		return nil
+	}
+	r.noteDataKeys(all, path)
+	dropRare := all.hasManyRareNames()
+	names := slices.DeleteFunc(all.seenNames(), func(name string) bool {
+		switch {
+		case dropRare && all.isRare(name):
+			r.note(path, reasonDataKeys)
+		case slices.ContainsFunc(objects, func(o *declaredObject) bool { return o.describes(name) }):
+			r.note(path, reasonShared)
+		default:
+			return false
+		}
+		return true
+	})
+	if len(names) == 0 {
+		return nil
+	}
+	all.compact(true)
+	return r.properties(all, names, path)
+}
+
+func hasProperties(n *schema.Node) bool {
+	_, has := n.Keywords["properties"]
+	return has
+}
+
+// host returns the schema that should declare the object's new members, with
+// its text in the file, or else the reason why there is none.
+func (o *declaredObject) host(file *jsonvalue.File) (host *schema.Node, written *jsonvalue.Value, reason string) {
+	// Readers may tolerate new members in a closed object. Only the schema that closes it can declare them.
+	closed := slices.DeleteFunc(o.place.Nodes(), func(n *schema.Node) bool { return n.AdditionalProperties == nil || !n.AdditionalProperties.Never })
+	reason, best := reasonAmbiguous, 0
+	for _, n := range o.place.Always {
+		rank := hostRank(n)
+		if rank == 0 || len(closed) > 1 || len(closed) == 1 && closed[0] != n {
+			continue
+		}
+		if n.Pos.File != file.Path {
+			reason = "its schema is in " + n.Pos.File + ", which other events may use"
+			continue
+		}
+		// Among equals the last wins, which is the branch of a union and not the schema around it.
+		if value, found := file.Root.Find(strings.TrimPrefix(n.Location, "#")); found && value.IsObject() && rank >= best {
+			host, written, best = n, value, rank
+		}
+	}
+	return host, written, reason
+}
+
+// hostRank says how well a schema suits new members. It is 0 if it does not.
+func hostRank(n *schema.Node) int {
+	_, typed := n.Keywords["type"]
+	switch {
+	case n.Ref != nil && len(n.Properties) == 0: // before draft 2019-09, keywords beside $ref have no effect
+		return 0
+	case hasProperties(n) && n.DefName == "":
+		return 3
+	case hasProperties(n):
+		return 2
+	case typed || n.Location == "#" && n.AllOf == nil && n.AnyOf == nil && n.OneOf == nil:
+		return 1
+	}
+	return 0
+}
+
+// testedSchemas returns the schemas that apply to values which learning does not
+// follow. Narrowing one of them could make observed traffic invalid.
+func testedSchemas(root *schema.Node) map[*schema.Node]bool {
+	tested := map[*schema.Node]bool{}
+	schema.Walk(root, func(n *schema.Node) {
+		for _, test := range []*schema.Node{n.Not, n.If, n.Contains, n.UnevaluatedProperties, n.UnevaluatedItems} {
+			if test != nil && !tested[test] {
+				schema.Walk(test, func(below *schema.Node) { tested[below] = true })
+			}
+		}
+	})
+	return tested
+}

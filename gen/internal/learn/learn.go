@@ -1,0 +1,81 @@
+// Package learn infers the members that a payload schema does not declare from
+// captured payloads, and adds them to the schema's file.
+//
+// It only adds optional members, with types that fit every value it has seen,
+// so all of the observed traffic stays valid. It keeps no payload value, and no
+// member name that looks like data.
+package learn
+
+import (
+	"fmt"
+
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// These limits bound memory, whatever the amount of traffic.
+const (
+	compactShapes = 50_000  // past this many shapes, objects that look like maps are merged
+	maxShapes     = 200_000 // past this many, learning fails
+)
+
+var errTooManyMembers = fmt.Errorf("the payloads have more than %d distinct members; if an object's keys are data, declare it with additionalProperties first", maxShapes)
+
+// Learner accumulates what the payloads of one version hold.
+type Learner struct {
+	payload *schema.Document
+	root    *site
+	sites   map[string]*site // by the identity of their schemas
+	objects []*declaredObject
+
+	events    int  // the captured payloads so far
+	counting  bool // false while an example is being read
+	shapes    int
+	compactAt int
+}
+
+// New returns a Learner for the payload of a version.
+func New(m *model.Model) *Learner {
+	l := &Learner{payload: m.Payload, sites: map[string]*site{}, compactAt: compactShapes}
+	// The schema as written takes the place of the reader's, because its file is the one to edit.
+	roots := append([]*schema.Node{m.Payload.Root}, m.Schemas.Always[1:]...)
+	l.root = l.site(model.At(roots...), "")
+	return l
+}
+
+// Observe records a captured payload, which must be valid.
+func (l *Learner) Observe(payload []byte) error {
+	l.events++
+	l.counting = true
+	return l.read(payload)
+}
+
+// Allow records the payload of an example. It adds no member, but the members
+// that captured payloads add get types that accept the example too.
+func (l *Learner) Allow(payload []byte) error {
+	l.counting = false
+	return l.read(payload)
+}
+
+func (l *Learner) read(payload []byte) error {
+	r := wire.NewReader(payload, nil, readLimits)
+	l.readDeclared(r.Reader, l.root)
+	if fault := r.Close(); fault != nil {
+		return fmt.Errorf("cannot read a payload: %s", fault.Violation(string(payload), func(int, string) bool { return false }).Detail)
+	}
+	if l.shapes >= maxShapes {
+		return errTooManyMembers
+	}
+	if l.shapes > l.compactAt {
+		l.shapes = 0
+		for _, o := range l.objects {
+			l.shapes += o.undeclared.compact(true)
+		}
+		l.compactAt = max(compactShapes, l.shapes+(maxShapes-l.shapes)/4)
+	}
+	return nil
+}
+
+// readLimits leaves memory unlimited, since the reader's values are dropped at once.
+var readLimits = wire.Limits{MaxMemory: 1 << 30}

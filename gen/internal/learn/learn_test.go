@@ -1,0 +1,234 @@
+package learn
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+const emptyStruct = `{"type": "object", "properties": {}}`
+
+func build(t testing.TB, text string) *model.Model {
+	t.Helper()
+	doc, err := schema.Parse("payload.schema.json", []byte(text))
+	require.NoError(t, err, text)
+	m, err := model.Build(model.Input{Type: "a.b.v1", Name: "a.b", Payload: doc})
+	require.NoError(t, err, text)
+	return m
+}
+
+func observe(t *testing.T, text string, payloads ...string) *Learner {
+	t.Helper()
+	m := build(t, text)
+	l, spec := New(m), m.Spec()
+	for _, payload := range payloads {
+		require.NoError(t, spec.CheckData([]byte(payload)), payload)
+		require.NoError(t, l.Observe([]byte(payload)))
+	}
+	return l
+}
+
+// learned returns the result of learning, having checked that the payloads stay
+// valid and that learning from them again adds nothing.
+func learned(t *testing.T, text string, payloads ...string) *Result {
+	t.Helper()
+	result := observe(t, text, payloads...).Result(false)
+	if result.Text != nil {
+		require.Empty(t, observe(t, string(result.Text), payloads...).Result(false).Guesses, "%s", result.Text)
+	}
+	return result
+}
+
+func at(t *testing.T, result *Result, pointer string) string {
+	t.Helper()
+	root, err := jsonvalue.Parse(result.Text)
+	require.NoError(t, err)
+	value, found := root.Find(pointer)
+	require.True(t, found, "%s in %s", pointer, result.Text)
+	return string(value.JSON())
+}
+
+func TestTypes(t *testing.T) {
+	const uuid = `"7f3c1a52-9be4-4d08-a6c1-52e0b8d94f17"`
+	for values, want := range map[string]string{
+		`1 2`:                         `{"type":"integer"}`,
+		`1 2.5`:                       `{"type":"number"}`,
+		`3.0`:                         `{"type":"number"}`,
+		`1 18446744073709551616`:      `{"type":"integer","x-go-type":"json.Number"}`,
+		`1e999`:                       `{"type":"number","x-go-type":"json.Number"}`,
+		`true null`:                   `{"type":["boolean","null"]}`,
+		`null`:                        `{}`,
+		`1 "a"`:                       `{"type":["integer","string"]}`,
+		`"2026-03-01T10:00:00Z" null`: `{"type":["string","null"],"format":"date-time"}`,
+		`"2026-03-01T10:00:00"`:       `{"type":"string"}`,
+		uuid:                          `{"type":"string","format":"uuid"}`,
+		uuid + ` ""`:                  `{"type":"string"}`,
+		`[]`:                          `{"type":"array"}`,
+		`[] [[1],null]`:               `{"type":"array","items":{"type":["array","null"],"items":{"type":"integer"}}}`,
+		`{}`:                          `{"type":"object","properties":{}}`,
+		`{"b":1} {"a":"x","b":2}`:     `{"type":"object","properties":{"b":{"type":"integer"},"a":{"type":"string"}}}`,
+	} {
+		var payloads []string
+		for value := range strings.FieldsSeq(values) {
+			payloads = append(payloads, `{"v":`+value+`}`)
+		}
+		assert.Equal(t, want, at(t, learned(t, emptyStruct, payloads...), "/properties/v"), values)
+	}
+}
+
+func TestGuessesCountEvents(t *testing.T) {
+	result := learned(t, emptyStruct, `{"lines":[{"n":1},{"n":2,"note":null}]}`, `{"lines":[{"n":3}]}`, `{}`)
+	assert.Equal(t, []Guess{
+		{Path: "lines", Type: "array", Events: 2}, {Path: "lines[]", Type: "object", Events: 2},
+		{Path: "lines[].n", Type: "integer", Events: 2}, {Path: "lines[].note", Type: "any", Events: 1},
+	}, result.Guesses)
+}
+
+func TestKeysThatLookLikeData(t *testing.T) {
+	for key := range strings.SplitSeq("7f3c1a52-9be4-4d08-a6c1-52e0b8d94f17|ab3c1a52-9be4-4d08-a6c1-52e0b8d94f17|42|2026-03-01|ann@example.com|Ann Lee|"+
+		"example.com|/a/b|user_1234|o-1|SKU-A|cus_NffrFeUfNV2Hib|deadbeef|a1b2c3|U024BE7LH|10.0.0.1|", "|") {
+		assert.True(t, looksLikeData(key), key)
+	}
+	for key := range strings.FieldsSeq("id userId user_id content-type $schema @type _links +1 line2 address_1 sha256 ipv4 oauth2Token " +
+		"HTTPStatusCode isAPartOfIt größe 名前 secret_scanning_push_protection added faceId URL x5t p99") {
+		assert.False(t, looksLikeData(key), key)
+	}
+}
+
+func TestObjectsThatBecomeMaps(t *testing.T) {
+	var people []string
+	for i := range 40 {
+		people = append(people, fmt.Sprintf(`{"ann%c%c":{"n":1},"bob":{"n":2}}`, 'a'+i/26, 'a'+i%26))
+	}
+	for name, objects := range map[string][]string{
+		"ids":        {`{"1001":{"n":1},"1002":{"n":2}}`},
+		"mixed":      {`{"ann":{"n":1},"bob@example.com":{"n":2}}`},
+		"codes":      {`{"NOK":{"n":1},"SEK":{"n":2}}`},
+		"languages":  {`{"en":{"n":1},"pt-BR":{"n":2}}`},
+		"numbered":   {`{"user3":{"n":1},"user7":{"n":2},"user12":{"n":2}}`},
+		"no repeats": {`{"ann":{"n":1}}`, `{"bob":{"n":1},"cy":{}}`},
+		"many rare":  people,
+	} {
+		for i, object := range objects {
+			objects[i] = `{"v":` + object + `}`
+		}
+		assert.Equal(t, `{"type":"object","additionalProperties":{"type":"object","properties":{"n":{"type":"integer"}}}}`,
+			at(t, learned(t, emptyStruct, objects...), "/properties/v"), name)
+	}
+}
+
+func TestDataKeysBesideFieldsAreLeftOut(t *testing.T) {
+	result := learned(t, emptyStruct, `{"ann@example.com":1,"v":{"a":1,"b":"x","c":true,"1001":2}}`)
+	assert.NotRegexp(t, "ann|1001", fmt.Sprint(string(result.Text), result.Guesses, result.Notes))
+	assert.Equal(t, `{"type":"string"}`, at(t, result, "/properties/v/properties/b"))
+	assert.Len(t, result.Notes, 2)
+}
+
+func TestMembersGoWhereTheObjectIsDeclared(t *testing.T) {
+	result := learned(t, `{"type": "object", "properties": {
+		"home": {"$ref": "#/$defs/place"}, "work": {"anyOf": [{"$ref": "#/$defs/place"}, {"type": "null"}]},
+		"children": {"type": "array", "items": {"$ref": "#"}},
+		"byId": {"type": "object", "additionalProperties": {"type": "object", "properties": {}}},
+		"pay": {"oneOf": [
+			{"type": "object", "required": ["by"], "properties": {"by": {"const": "card"}}},
+			{"type": "object", "required": ["by"], "properties": {"by": {"const": "cash"}}}]}},
+		"$defs": {"place": {"type": "object"}}}`,
+		`{"home":{"zip":1},"work":{"zip":"N1"},"children":[{"age":3}],"byId":{"x":{"n":1}},"pay":{"last4":"1234","by":"card"}}`,
+		`{"age":null,"pay":{"by":"cash","change":1.5}}`)
+	for pointer, want := range map[string]string{
+		"/$defs/place/properties/zip":                        `{"type":["integer","string"]}`,
+		"/properties/age":                                    `{"type":["integer","null"]}`,
+		"/properties/byId/additionalProperties/properties/n": `{"type":"integer"}`,
+		"/properties/pay/oneOf/0/properties":                 `{"by":{"const":"card"},"last4":{"type":"string"}}`,
+		"/properties/pay/oneOf/1/properties/change":          `{"type":"number"}`,
+	} {
+		assert.Equal(t, want, at(t, result, pointer), pointer)
+	}
+	assert.Empty(t, result.Notes)
+}
+
+func TestReleasedMapStaysAMap(t *testing.T) {
+	result := observe(t, `{"type": "object", "properties": {"meta": {"type": "object"}}}`, `{"meta":{"a":1}}`).Result(true)
+	assert.Nil(t, result.Text)
+	assert.Equal(t, []string{"meta has members that were not added, because " + reasonReleased}, result.Notes)
+}
+
+func TestExamplesWidenTypesAndAddNoMember(t *testing.T) {
+	l := observe(t, emptyStruct, `{"v":1}`)
+	require.NoError(t, l.Allow([]byte(`{"v":"a","madeUp":1}`)))
+	assert.Equal(t, `{"v":{"type":["integer","string"]}}`, at(t, l.Result(true), "/properties"))
+}
+
+func TestMemoryIsBounded(t *testing.T) {
+	l := New(build(t, emptyStruct))
+	for i := range 30_000 {
+		key := strings.Map(func(digit rune) rune { return 'g' + digit - '0' }, fmt.Sprint(i))
+		require.NoError(t, l.Observe(fmt.Appendf(nil, `{%q:1,"v":{%[1]q:{%[1]q:{"a":1,"b":"x"}}}}`, key)))
+	}
+	assert.Less(t, l.shapes, 10*maxMembers)
+	assert.Equal(t, `{"v":{"type":"object","additionalProperties":{"type":"object","additionalProperties":`+
+		`{"type":"object","properties":{"a":{"type":"integer"},"b":{"type":"string"}}}}}}`, at(t, l.Result(false), "/properties"))
+}
+
+func randomValue(r *rand.Rand, depth int) string {
+	scalars := []string{`null`, `true`, `1`, `2.5`, `"a"`, `"b"`, `"2026-03-01T10:00:00Z"`, `99999999999999999999`}
+	var parts []string
+	switch kind := r.IntN(6); {
+	case depth == 0 || depth < 4 && kind < 3:
+		for _, name := range []string{"a", "b", "c", "kind", "7", "NOK"} {
+			if r.IntN(3) == 0 {
+				parts = append(parts, fmt.Sprintf("%q:%s", name, randomValue(r, depth+1)))
+			}
+		}
+		return "{" + strings.Join(parts, ",") + "}"
+	case depth < 4 && kind == 3:
+		for range r.IntN(3) {
+			parts = append(parts, randomValue(r, depth+1))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	}
+	return scalars[r.IntN(len(scalars))]
+}
+
+func TestObservedTrafficStaysValid(t *testing.T) {
+	const d = `{"$ref": "#/$defs/d"}`
+	r := rand.New(rand.NewPCG(1, 2))
+	edited := 0
+	for _, body := range []string{
+		`"properties": {}`,
+		`"properties": {"a": {"$ref": "#"}, "b": {"items": {"$ref": "#"}}}`,
+		`"properties": {"a": @, "b": {"allOf": [@, {"properties": {"c": {}}}]}}`,
+		`"properties": {"a": @, "b": {"anyOf": [@, {"required": ["c"]}]}}`,
+		`"properties": {"a": @, "b": {"contains": @}, "c": {"not": {"not": @}}}`,
+		`"properties": {"a": @}, "if": {"required": ["c"]}, "then": {"properties": {"b": @}}`,
+		`"properties": {"a": {"prefixItems": [@], "items": {"properties": {}}}}, "patternProperties": {"^[b7]": @}`,
+		`"properties": {"a": @}, "unevaluatedProperties": @`,
+		`"oneOf": [{"required": ["kind"], "properties": {"kind": {"const": "a"}, "a": @}}, {"properties": {"kind": {"enum": ["b", null]}, "b": @}}]`,
+	} {
+		text := `{` + strings.ReplaceAll(body, "@", d) + `, "$defs": {"d": {"properties": {"kind": {}}}}}`
+		spec := build(t, text).Spec()
+		for range 30 {
+			var payloads []string
+			for range 1 + r.IntN(12) {
+				if payload := randomValue(r, 0); spec.CheckData([]byte(payload)) == nil {
+					payloads = append(payloads, payload)
+				}
+			}
+			if result := observe(t, text, payloads...).Result(false); result.Text != nil {
+				require.True(t, json.Valid(result.Text))
+				observe(t, string(result.Text), payloads...)
+				edited++
+			}
+		}
+	}
+	assert.Greater(t, edited, 200)
+}

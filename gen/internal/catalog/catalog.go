@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/parallel"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/gen/internal/suggest"
@@ -151,7 +152,7 @@ func ImportPath(dir string) string {
 	if !found {
 		return ""
 	}
-	text, err := schema.ReadText(path.Join(root, "go.mod"))
+	text, err := jsonvalue.ReadText(path.Join(root, "go.mod"))
 	module := modfile.ModulePath(text)
 	if err != nil || module == "" {
 		return ""

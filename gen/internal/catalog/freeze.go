@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -47,7 +48,7 @@ func (v *Version) takeSnapshot() (snapshot, error) {
 		return snapshot{}, err
 	}
 	for _, example := range examples {
-		if files[Rel(v.Dir, example)], err = schema.ReadText(example); err != nil {
+		if files[Rel(v.Dir, example)], err = jsonvalue.ReadText(example); err != nil {
 			return snapshot{}, err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -50,14 +51,14 @@ type Acceptance struct {
 // AcceptedFinding is one accepted break.
 type AcceptedFinding struct {
 	Rule    string `json:"rule"`
-	Against string `json:"against"` // such as "releases 1-3", or a git revision
+	Against string `json:"against"` // such as "release 1, release 2", or a git revision
 	Pointer string `json:"pointer"`
 	Message string `json:"message"`
 	// Replay is set if the revision refuses some messages of earlier ones.
 	Replay bool `json:"replay,omitempty"`
 }
 
-// digest takes text from schema.ReadText, so neither line endings nor the encoding affect it.
+// digest takes text from jsonvalue.ReadText, so neither line endings nor the encoding affect it.
 func digest(text []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(text)) }
 
 // contentDigest covers all that decides how readers and writers behave. It is
@@ -128,7 +129,7 @@ func MergeAdvice(dir, ref string) string {
 // release's files. If one was edited, the error is an *EditedError.
 func readManifest(dir string) (*manifest, error) {
 	file := path.Join(dir, schema.ReleaseFile)
-	text, err := schema.ReadText(file)
+	text, err := jsonvalue.ReadText(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, &EditedError{file, "this file of a frozen release was deleted; restore it or, if the release was interrupted, delete " + dir + " and run release again"}
 	}
@@ -156,7 +157,7 @@ func readManifest(dir string) (*manifest, error) {
 func (m *manifest) verifyFiles(dir string) error {
 	for _, name := range slices.Sorted(maps.Keys(m.Files)) {
 		file := path.Join(dir, name)
-		switch text, err := schema.ReadText(file); {
+		switch text, err := jsonvalue.ReadText(file); {
 		case errors.Is(err, fs.ErrNotExist):
 			return edited(file, "deleted")
 		case err != nil:
@@ -166,14 +167,9 @@ func (m *manifest) verifyFiles(dir string) error {
 		}
 	}
 	return filepath.WalkDir(dir, func(found string, _ fs.DirEntry, err error) error {
-		if name := Rel(dir, found); IsSchemaFile(name) && name != schema.ReleaseFile && m.Files[name] == "" {
+		if name := Rel(dir, found); jsonvalue.HasKnownExtension(name) && name != schema.ReleaseFile && m.Files[name] == "" {
 			return edited(path.Join(dir, name), "added")
 		}
 		return err
 	})
-}
-
-// IsSchemaFile reports whether a file's name ends like that of a JSON or YAML file.
-func IsSchemaFile(name string) bool {
-	return slices.Contains(spellings(".json"), path.Ext(name))
 }

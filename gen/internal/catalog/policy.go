@@ -7,6 +7,7 @@ import (
 	"path"
 	"strconv"
 
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -26,9 +27,6 @@ const (
 	Forward  Compatibility = "forward"  // old readers accept new messages
 )
 
-// Tolerance says which constraints bind only writers.
-type Tolerance struct{ Members, EnumValues bool }
-
 // The words of the "tolerate" setting.
 const (
 	TolerateMembers    = "members"
@@ -36,7 +34,7 @@ const (
 )
 
 // ToleranceOf returns the tolerance that a list of those words describes.
-func ToleranceOf(words []string) (t Tolerance) {
+func ToleranceOf(words []string) (t model.Tolerance) {
 	for _, word := range words {
 		t.Members = t.Members || word == TolerateMembers
 		t.EnumValues = t.EnumValues || word == TolerateEnumValues
@@ -44,7 +42,7 @@ func ToleranceOf(words []string) (t Tolerance) {
 	return t
 }
 
-func toleranceWords(t Tolerance) (words []string) {
+func toleranceWords(t model.Tolerance) (words []string) {
 	if t.Members {
 		words = append(words, TolerateMembers)
 	}
@@ -62,7 +60,7 @@ type Policy struct {
 	OldestReader  int // no reader of an earlier revision remains; 0 if not stated
 	OldestWriter  int // no message of an earlier revision remains; 0 if not stated
 	Draft         bool
-	Tolerance     Tolerance
+	Tolerance     model.Tolerance
 }
 
 // ChecksForward reports whether the readers of a revision must accept new messages.

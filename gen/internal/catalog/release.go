@@ -48,19 +48,22 @@ func (v *Version) Unchanged() (*Revision, error) {
 	return latest, nil
 }
 
-// ReplayableReleases returns the numbers of the releases whose examples the
-// working revision has to accept without exception.
-func (v *Version) ReplayableReleases() (numbers []int, err error) {
+// ReplayedReleases returns patterns for the folder names of the releases whose
+// examples the working revision must accept without exception.
+func (v *Version) ReplayedReleases() (patterns []string, err error) {
 	releases, err := v.Releases()
 	for _, r := range releases {
 		if r.Accepted != nil && slices.ContainsFunc(r.Accepted.Findings, func(f AcceptedFinding) bool { return f.Replay }) {
-			numbers = nil
+			patterns = nil
 		}
 		if v.Policy.ChecksReplay(r.Number) {
-			numbers = append(numbers, r.Number)
+			patterns = append(patterns, strconv.Itoa(r.Number))
 		}
 	}
-	return numbers, err
+	if len(patterns) == len(releases) {
+		return []string{"*"}, err
+	}
+	return patterns, err
 }
 
 // releaseNumbers returns the numbers of the folders in released/, in order.

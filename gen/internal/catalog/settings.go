@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/gen/internal/suggest"
 )
@@ -35,14 +36,14 @@ func embeddedSchema(text []byte) func() *schema.Node {
 
 // settings is the object in catalog.json or policy.json, with the schema of that file.
 type settings struct {
-	*schema.Value
+	*jsonvalue.Value
 	rules *schema.Node
 }
 
 // readSettings reads a settings file and refuses unknown names. If a name
 // belongs to the other kind of settings file, the error says so.
 func readSettings(file string, rules, otherRules func() *schema.Node, otherFile string) (settings, error) {
-	f, err := schema.ReadFile(file)
+	f, err := jsonvalue.ReadFile(file)
 	if err != nil {
 		return settings{}, err
 	}
@@ -69,7 +70,7 @@ func readSettings(file string, rules, otherRules func() *schema.Node, otherFile 
 }
 
 // choice reads one of the words that a setting, or an item of it, may be.
-func (s settings) choice(name string, value *schema.Value) (string, error) {
+func (s settings) choice(name string, value *jsonvalue.Value) (string, error) {
 	rule := s.rules.Property(name)
 	if rule.Items != nil {
 		rule = rule.Items
@@ -95,7 +96,7 @@ func (s settings) choices(name string) (words []string, err error) {
 	if value == nil {
 		return nil, nil
 	}
-	if value.Raw[0] != '[' {
+	if !value.IsArray() {
 		return nil, schema.Errorf(value.Pos, "%s must be an array, such as [%s]", name, s.rules.Property(name).Items.Enum[0])
 	}
 	for _, item := range value.Items {

@@ -21,7 +21,6 @@ import (
 // Version is one major version of an event, with the revision that is being worked on.
 type Version struct {
 	Revision
-	TypePos schema.Pos // where a profile fixes the type, or else the payload's start
 
 	catalog     *Catalog
 	payloadFile string
@@ -35,7 +34,8 @@ type Revision struct {
 	Number   int    // of the release; 0 for the working files
 	Dir      string // the folder that holds the payload schema and examples/
 	Type     string
-	Name     string // prefix.domain.event, which all versions of the event share
+	TypePos  schema.Pos // in the working files: where a profile fixes the type, or else the payload's start
+	Name     string     // prefix.domain.event, which all versions of the event share
 	Payload  *schema.Document
 	Profiles []*schema.Document // the catalog's, then the version's own; all apply
 	Policy   Policy
@@ -117,7 +117,7 @@ func fixedType(profile *schema.Document) *schema.Node {
 func (r *Revision) Go() (*golang.Package, error) {
 	r.built.Do(func() {
 		var m *model.Model
-		m, r.err = model.Build(model.Input{Type: r.Type, Name: r.Name, Major: r.Major, Payload: r.Payload, Profiles: r.Profiles, Tolerance: model.Tolerance(r.Policy.Tolerance)})
+		m, r.err = model.Build(model.Input{Type: r.Type, Name: r.Name, Major: r.Major, Payload: r.Payload, Profiles: r.Profiles, Tolerance: r.Policy.Tolerance})
 		if r.err == nil {
 			r.golang, r.err = golang.New(m, r.Package())
 		}

@@ -1,11 +1,11 @@
-// Package check is the CI gate: it holds a catalog to the compatibility
-// policy, its examples and the lints, and writes nothing.
+// Package check is the CI gate. It verifies a catalog's examples, runs the lints,
+// and compares each version with its releases under the compatibility policy.
+// It writes nothing.
 package check
 
 import (
 	"errors"
 	"slices"
-	"strconv"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
@@ -32,77 +32,130 @@ const (
 	ruleRepeatsPayload  = "ENVELOPE_REPEATS_PAYLOAD"
 	ruleKeyMismatch     = "KEY_MISMATCH"
 	rulePayloadClosed   = "PAYLOAD_CLOSED"
+	ruleEnumClosed      = "ENUM_CLOSED"
+	ruleUnionClosed     = "UNION_CLOSED"
+	ruleReinterpreted   = "KEYWORD_REINTERPRETED"
+	ruleUnsatisfiable   = "SCHEMA_UNSATISFIABLE"
 )
 
-// Catalog checks all but the generated files, and returns how those differ from
-// what the schemas give now. With past, which may be nil, it also holds the
-// catalog to what it was at a git revision.
-func Catalog(c *catalog.Catalog, past *Past) ([]finding.Finding, generate.Output, error) {
-	type checked struct {
-		findings []finding.Finding
-		part     generate.Part
-		key      businessKey
-		edited   bool
-	}
-	versions, err := catalog.Each(c, func(v *catalog.Version) (checked, error) {
-		findings, err := version(v, past)
-		if err != nil {
-			return checked{}, err
-		}
-		part, err := generate.Version(c, v)
-		_, edited := errors.AsType[*catalog.EditedError](err)
-		if edited {
-			err = nil // it is among the findings
-		}
-		return checked{append(findings, lint(c, v)...), part, keyOf(v), edited}, err
-	})
+// Result is the outcome of checking a catalog.
+type Result struct {
+	Breaks    []*Break          // what `release --accept` can put on record
+	Findings  []finding.Finding // all the rest, except for stale files
+	Generated generate.Output   // how the generated files differ from what the schemas give now
+}
+
+// All returns the findings together with those of the breaks.
+func (r Result) All() []finding.Finding { return slices.Concat(r.Findings, Findings(r.Breaks)) }
+
+// versionResult is one version's share of a Result. It holds on to none of the version's schemas.
+type versionResult struct {
+	breaks   []*Break
+	findings []finding.Finding
+	part     generate.Part
+	key      businessKey
+	edited   bool // one of its releases is damaged
+}
+
+// Catalog checks every version against its releases, and against bases, which may be empty.
+func Catalog(c *catalog.Catalog, bases Bases) (Result, error) {
+	versions, err := catalog.Each(c, func(v *catalog.Version) (versionResult, error) { return checkVersion(c, v, bases) })
 	if err != nil {
-		return nil, generate.Output{}, err
+		return Result{}, err
 	}
-	findings, err := past.deletedVersions(c)
+	var result Result
 	var parts []generate.Part
 	var keys []businessKey
 	for _, v := range versions {
-		findings, parts, keys = append(findings, v.findings...), append(parts, v.part), append(keys, v.key)
+		result.Breaks, result.Findings = append(result.Breaks, v.breaks...), append(result.Findings, v.findings...)
+		parts, keys = append(parts, v.part), append(keys, v.key)
+	}
+	for _, b := range bases {
+		deleted, err := b.deletedVersions(c)
+		if err != nil {
+			return Result{}, err
+		}
+		result.Findings = append(result.Findings, deleted...)
 	}
 	for _, w := range generate.Warnings(parts) {
 		w.Warning = w.Rule != schema.RuleMisspeltKeyword
-		findings = append(findings, w)
+		result.Findings = append(result.Findings, w)
 	}
-	var output generate.Output
+	result.Findings = c.WithoutIgnoredLints(slices.Concat(result.Findings, lintPrefix(c), lintKeys(keys)))
 	// Nothing can be generated until an edit to a release is undone.
-	if err == nil && !slices.ContainsFunc(versions, func(v checked) bool { return v.edited }) {
-		output, err = generate.Catalog(c, parts)
+	if !slices.ContainsFunc(versions, func(v versionResult) bool { return v.edited }) {
+		result.Generated, err = generate.Catalog(c, parts)
 	}
-	return c.WithoutIgnoredLints(slices.Concat(findings, lintPrefix(c), lintKeys(keys))), output, err
+	return result, err
 }
 
-func version(v *catalog.Version, past *Past) ([]finding.Finding, error) {
-	findings, err := examples(v)
-	if err != nil {
-		return nil, err
-	}
+func checkVersion(c *catalog.Catalog, v *catalog.Version, bases Bases) (versionResult, error) {
+	result := versionResult{key: keyOf(v), findings: lint(c, v)}
 	releases, err := v.Releases()
 	if edited, ok := errors.AsType[*catalog.EditedError](err); ok {
-		return append(findings, finding.New(finding.Start(edited.Path), ruleReleaseEdited, "%s", edited.Message)), nil
+		result.findings = append(result.findings, finding.New(finding.Start(edited.Path), ruleReleaseEdited, "%s", edited.Message))
+		result.edited = true
+		return result, nil
 	}
+	if err != nil {
+		return result, err
+	}
+	h := history{Version: v, releases: releases}
+	if h.content, err = v.ContentDigest(); err != nil {
+		return result, err
+	}
+	if result.part, err = generate.Version(c, v); err != nil {
+		return result, err
+	}
+	var others []baseline
+	for _, base := range bases {
+		b, findings, err := base.baseline(v, releases)
+		if err != nil {
+			return result, err
+		}
+		if result.findings = append(result.findings, findings...); b != nil {
+			others = append(others, *b)
+		}
+	}
+	findings, err := h.checkWorkingFiles(others)
+	if err != nil {
+		return result, err
+	}
+	result.findings = append(result.findings, findings...)
+	result.breaks, err = h.breaks(others)
+	return result, err
+}
+
+// checkWorkingFiles replays the version's own examples, and looks at what the next release would freeze.
+func (h history) checkWorkingFiles(others []baseline) ([]finding.Finding, error) {
+	findings, err := checkExamples(h.Version)
 	if err != nil {
 		return nil, err
 	}
-	var baselines []baseline
-	for _, r := range releases {
-		baselines = append(baselines, baseline{r, "release " + strconv.Itoa(r.Number)})
-	}
-	old, err := past.version(v.ID)
+	m, err := h.Model()
 	if err != nil {
 		return nil, err
 	}
-	if old != nil {
-		findings = append(findings, past.rewrittenReleases(old, v, releases)...)
-		baselines = append(baselines, baseline{&old.Revision, past.ref})
+	findings = append(findings, Unsatisfiable(m)...)
+	oldReadersMatter := h.Policy.Compatibility != catalog.Backward
+	if oldReadersMatter {
+		findings = append(findings, closedObjects(m)...)
 	}
-	breaks, err := policy(v, baselines)
-	return append(findings, breaks...), err
+	switch same, err := h.Unchanged(); {
+	case err != nil:
+		return nil, err
+	case same != nil:
+		return excuseFormat1(same, findings), nil
+	}
+	if oldReadersMatter {
+		closed, err := h.newlyClosed(m)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, closed...)
+	}
+	uncovered, err := h.membersWithoutExample(others)
+	return append(findings, uncovered...), err
 }
 
 // Stale reports the generated files that are not what the schemas give now.

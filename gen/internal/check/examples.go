@@ -11,18 +11,20 @@ import (
 	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
 // verdict is what the generated reader says about one example.
 type verdict struct {
-	pos     schema.Pos // of the first violation
-	refusal string     // "" if the example is accepted
+	pos        schema.Pos // of the first violation
+	refusal    string     // "" if the example is accepted
+	violations []eventcontract.Violation
 }
 
-// replay reads examples byte for byte, as the generated contract test does.
-func replay(v *catalog.Version, list func() ([]string, error)) ([]verdict, error) {
-	p, err := v.Model()
+// replay has a revision's reader decode examples byte for byte, as the generated contract test does.
+func replay(r *catalog.Revision, list func() ([]string, error)) ([]verdict, error) {
+	m, err := r.Model()
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +32,7 @@ func replay(v *catalog.Version, list func() ([]string, error)) ([]verdict, error
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	spec := p.Spec()
+	spec := m.Spec()
 	verdicts := make([]verdict, len(files))
 	for i, file := range files {
 		text, err := os.ReadFile(file)
@@ -43,36 +45,36 @@ func replay(v *catalog.Version, list func() ([]string, error)) ([]verdict, error
 		}
 		verdicts[i] = verdict{pos: finding.Start(file)}
 		if err != nil {
-			verdicts[i] = explain(file, text, err)
+			verdicts[i] = locateRefusal(file, text, err)
 		}
 	}
 	return verdicts, nil
 }
 
-// explain finds the place of a refusal in its file.
-func explain(file string, text []byte, refusal error) verdict {
+// locateRefusal finds the place in an example's file that the reader refused.
+func locateRefusal(file string, text []byte, refusal error) verdict {
 	if !utf8.Valid(text) {
-		return verdict{finding.Start(file), "an event must be UTF-8, and this file is saved in another encoding"}
+		return verdict{pos: finding.Start(file), refusal: "an event must be UTF-8, and this file is saved in another encoding"}
 	}
-	f, err := schema.ReadFile(file)
+	f, err := jsonvalue.ReadFile(file)
 	if syntax, ok := errors.AsType[*schema.Error](err); ok {
-		return verdict{syntax.Pos, syntax.Message}
+		return verdict{pos: syntax.Pos, refusal: syntax.Message}
 	}
-	pos := finding.Start(file)
+	v := verdict{pos: finding.Start(file), refusal: strings.TrimPrefix(refusal.Error(), "eventcontract: ")}
 	if e, ok := errors.AsType[*eventcontract.Error](refusal); ok && err == nil && len(e.Violations) > 0 {
 		value, _ := f.Root.Find(e.Violations[0].Pointer)
-		pos = value.Pos
+		v.pos, v.violations = value.Pos, e.Violations
 	}
-	return verdict{pos, strings.TrimPrefix(refusal.Error(), "eventcontract: ")}
+	return v
 }
 
-// examples checks that the valid examples pass and that the invalid ones do not.
-func examples(v *catalog.Version) ([]finding.Finding, error) {
-	valid, err := replay(v, v.Examples)
+// checkExamples checks that the valid examples are accepted and the invalid ones refused.
+func checkExamples(v *catalog.Version) ([]finding.Finding, error) {
+	valid, err := replay(&v.Revision, v.Examples)
 	if err != nil {
 		return nil, err
 	}
-	invalid, err := replay(v, v.InvalidExamples)
+	invalid, err := replay(&v.Revision, v.InvalidExamples)
 	findings := ignoredExamples(v)
 	if len(valid) == 0 {
 		findings = append(findings, finding.Warn(v.Payload.Root.Pos, ruleExampleMissing, "%s has no example; save a whole event in %s", v.ID, path.Join(v.Dir, catalog.ExamplesDir)))
@@ -105,14 +107,24 @@ func ignoredExamples(v *catalog.Version) (findings []finding.Finding) {
 	return findings
 }
 
-// oldExamples checks that the examples of an earlier revision still pass, unknown members and all.
-func oldExamples(old *catalog.Revision, v *catalog.Version) ([]finding.Finding, error) {
-	verdicts, err := replay(v, old.Examples)
+// refusedOldExamples returns a finding for each rule of a revision that an
+// example of an earlier one breaks, whether or not that one declared the member.
+func refusedOldExamples(old, now *catalog.Revision) ([]finding.Finding, error) {
+	verdicts, err := replay(now, old.Examples)
 	var findings []finding.Finding
 	for _, e := range verdicts {
-		if e.refusal != "" {
-			findings = append(findings, finding.New(v.Payload.Root.Pos, ruleOldExample, "its example %s is now refused (%s); accept such events again, or make the edit in a new version",
-				path.Base(e.pos.File), e.refusal))
+		name := path.Base(e.pos.File)
+		for _, v := range e.violations {
+			f := finding.New(now.Payload.Root.Pos, ruleOldExample, "its example %s is now refused (%s: %s)", name, v.Pointer, v.Detail)
+			pointer, inPayload := strings.CutPrefix(v.Pointer+"/", "/data/")
+			if inPayload {
+				pointer = "/" + pointer
+			}
+			f.Change = &finding.Change{
+				Kind: finding.ExampleRefused, Replay: true, Pointer: strings.TrimSuffix(pointer, "/"), Envelope: !inPayload,
+				Keyword: v.Rule, Origin: name + "#" + v.Pointer,
+			}
+			findings = append(findings, f)
 		}
 	}
 	return findings, err

@@ -1,11 +1,11 @@
 package check
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -20,15 +20,15 @@ type businessKey struct {
 func keyOf(v *catalog.Version) businessKey {
 	for _, n := range v.Payload.Root.Conjuncts() {
 		if n.Key != nil {
-			return businessKey{v.ID, n.At("x-key"), n.Key, slices.Collect(maps.Keys(members(schema.Branches(v.Payload.Root))))}
+			return businessKey{v.ID, n.At("x-key"), n.Key, model.Roots(v.Payload).Whole().Names()}
 		}
 	}
 	return businessKey{id: v.ID}
 }
 
 // lintKeys takes the keys in the catalog's order. The versions of an event
-// compare their keys by position, so that a member can be renamed; two members
-// that are plainly not the same one must not share a position.
+// compare their keys by position, so that a member can be renamed; two
+// different members must not share a position.
 func lintKeys(keys []businessKey) (findings []finding.Finding) {
 	for i, key := range keys {
 		for _, earlier := range slices.Backward(keys[:i]) {
@@ -45,7 +45,8 @@ func lintKeys(keys []businessKey) (findings []finding.Finding) {
 	return findings
 }
 
-// mismatch returns the first position at which two keys have members that are no renaming, or -1.
+// mismatch returns the first position at which two keys have different members, or -1.
+// A member that was only renamed is the same member.
 func (k businessKey) mismatch(other businessKey) int {
 	if len(k.members) != len(other.members) {
 		return -1

@@ -9,6 +9,7 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -35,30 +36,28 @@ func lintPrefix(c *catalog.Catalog) []finding.Finding {
 }
 
 func lint(c *catalog.Catalog, v *catalog.Version) []finding.Finding {
-	findings := slices.Concat(lintAttributes(v), lintClosed(v))
-	if err := typeNaming(c, v); err != nil {
+	findings := lintAttributes(v)
+	if err := checkTypeName(c, v); err != nil {
 		findings = append(findings, finding.New(v.TypePos, ruleTypeNaming, "%v", err))
 	}
 	return findings
 }
 
-func typeNaming(c *catalog.Catalog, v *catalog.Version) error {
-	_, usual := c.Names(v.ID)
+func checkTypeName(c *catalog.Catalog, v *catalog.Version) error {
+	_, conventional := c.Names(v.ID)
 	if suffix := versionSuffix.FindStringSubmatch(v.Type); suffix != nil && suffix[1] != strconv.Itoa(v.Major) {
-		return fmt.Errorf("the type %q ends in another version than its folder; make it %q", v.Type, usual)
+		return fmt.Errorf("the type %q ends in another version than its folder; make it %q", v.Type, conventional)
 	}
-	if v.Type != usual && v.Type != v.Name {
-		return fmt.Errorf("the type %q does not follow <typePrefix>.<domain>.<event>.v<major>; make it %q or, if others own the name, list %s under ignoreLints in catalog.json", v.Type, usual, ruleTypeNaming)
+	if v.Type != conventional && v.Type != v.Name {
+		return fmt.Errorf("the type %q does not follow <typePrefix>.<domain>.<event>.v<major>; make it %q or, if others own the name, list %s under ignoreLints in catalog.json", v.Type, conventional, ruleTypeNaming)
 	}
 	return v.CheckNaming()
 }
 
 func lintAttributes(v *catalog.Version) []finding.Finding {
 	inPayload := map[string]string{}
-	for _, n := range schema.Branches(v.Payload.Root) {
-		for _, p := range n.Properties {
-			inPayload[squash(p.Name)] = p.Name
-		}
+	for _, name := range model.Roots(v.Payload).Whole().Names() {
+		inPayload[asAttributeName(name)] = name
 	}
 	var findings []finding.Finding
 	for name, declarations := range attributes(v) {
@@ -69,13 +68,13 @@ func lintAttributes(v *catalog.Version) []finding.Finding {
 		}
 		switch {
 		case some(func(n *schema.Node) bool { return n.Never }):
-		case credentialName.MatchString(squash(name)):
+		case credentialName.MatchString(asAttributeName(name)):
 			report(ruleCredential, "looks like a credential, and brokers and logs keep envelopes; let the transport carry it")
-		case personalName.MatchString(squash(name)) || some(func(n *schema.Node) bool { return n.Format == wire.Email }):
+		case personalName.MatchString(asAttributeName(name)) || some(func(n *schema.Node) bool { return n.Format == wire.Email }):
 			report(rulePersonalData, "looks like personal data, and brokers and logs keep envelopes; move it into the payload")
 		case slices.Contains(contextAttributes, name) || some(func(n *schema.Node) bool { return n.Tenant || n.ReadOnly }):
-		case inPayload[squash(name)] != "":
-			report(ruleRepeatsPayload, "repeats the member %q of %s, and the two can disagree; keep it in the payload, and route by subject", inPayload[squash(name)], v.ID)
+		case inPayload[asAttributeName(name)] != "":
+			report(ruleRepeatsPayload, "repeats the member %q of %s, and the two can disagree; keep it in the payload, and route by subject", inPayload[asAttributeName(name)], v.ID)
 		}
 	}
 	return findings
@@ -83,41 +82,21 @@ func lintAttributes(v *catalog.Version) []finding.Finding {
 
 // attributes returns the schemas of each attribute that the profiles name.
 func attributes(v *catalog.Version) map[string][]*schema.Node {
-	profiles := schema.Branches(roots(v.Profiles...)...)
-	declared := members(profiles)
-	for _, n := range profiles {
+	profiles, declared := model.Roots(v.Profiles...).Whole(), map[string][]*schema.Node{}
+	for _, n := range profiles.Nodes() {
 		for _, name := range n.Required {
-			if declared[name] == nil {
-				declared[name] = []*schema.Node{{Pos: n.At("required")}}
-			}
+			declared[name] = []*schema.Node{{Pos: n.At("required")}}
+		}
+	}
+	for _, name := range profiles.Names() {
+		if declarations := profiles.Declarations(name); declarations != nil {
+			declared[name] = declarations
 		}
 	}
 	return declared
 }
 
-// squash spells a name as an attribute would: invoiceId and invoice_id become invoiceid.
-func squash(name string) string { return strings.ToLower(wordBreaks.Replace(name)) }
+// asAttributeName spells a name as an attribute would: invoiceId and invoice_id become invoiceid.
+func asAttributeName(name string) string { return strings.ToLower(wordBreaks.Replace(name)) }
 
 var wordBreaks = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
-
-// lintClosed warns once for each file.
-func lintClosed(v *catalog.Version) []finding.Finding {
-	closed := map[string][]schema.Pos{}
-	schema.Walk(v.Payload.Root, func(n *schema.Node) {
-		for _, rest := range []*schema.Node{n.AdditionalProperties, n.UnevaluatedProperties} {
-			if rest != nil && rest.Never && len(n.PatternProperties) == 0 {
-				closed[rest.Pos.File] = append(closed[rest.Pos.File], rest.Pos)
-			}
-		}
-	})
-	var findings []finding.Finding
-	for _, places := range closed {
-		subject := "this object is closed"
-		if len(places) > 1 {
-			subject = fmt.Sprintf("this object and %d more in the file are closed", len(places)-1)
-		}
-		findings = append(findings, finding.Warn(slices.MinFunc(places, schema.Pos.Compare), rulePayloadClosed,
-			"%s, so adding a member will break old readers; leave objects open, since writers write only declared members anyway", subject))
-	}
-	return findings
-}

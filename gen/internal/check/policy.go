@@ -1,100 +1,90 @@
 package check
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
-	"github.com/eventcontract/eventcontract/gen/internal/compat"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
-	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
-// baseline is an earlier revision that a version must stay compatible with.
-type baseline struct {
-	*catalog.Revision
-	label string // such as "release 2"
+// terms are what a policy demands of a revision with regard to one earlier revision.
+type terms struct {
+	forward, replay bool
+	// declarations is set if Go code may still be written against the earlier
+	// revision, so that nothing it declares may go.
+	declarations bool
+	// deprecatedMayGo exempts from that what the earlier revision deprecated.
+	deprecatedMayGo bool
 }
 
-// policy holds v to every baseline. What breaks several is reported once.
-func policy(v *catalog.Version, baselines []baseline) ([]finding.Finding, error) {
-	if len(baselines) == 0 {
-		return nil, nil
+// termsOf applies a policy to the release with a number, when latest is the number of the latest.
+func termsOf(p catalog.Policy, number, latest int) terms {
+	t := terms{forward: p.ChecksForward(number), replay: p.ChecksReplay(number)}
+	if p.Compatibility == catalog.Backward { // readers are upgraded first, so only those of the latest release remain
+		t.declarations, t.deprecatedMayGo = number >= latest, true
+	} else {
+		t.declarations, t.deprecatedMayGo = number >= p.OldestReader, p.OldestReader > 0
 	}
-	digest, err := v.ContentDigest()
-	if err != nil {
-		return nil, err
-	}
-	type identity struct {
-		pos           schema.Pos
-		rule, message string
-	}
-	var findings []finding.Finding
-	labels := map[identity][]string{}
-	for _, old := range baselines {
-		if old.Content == digest {
-			continue
-		}
-		breaks, err := compare(old.Revision, v)
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range breaks {
-			id := identity{f.Pos, f.Rule, f.Message}
-			if labels[id] == nil {
-				findings = append(findings, f)
-			}
-			labels[id] = append(labels[id], old.label)
-		}
-	}
-	for i, f := range findings {
-		against := slices.Compact(labels[identity{f.Pos, f.Rule, f.Message}])
-		findings[i].Message = "against " + strings.Join(against, ", ") + ": " + f.Message
-		if !strings.HasPrefix(f.Pos.File, v.Dir+"/") { // a shared file does not tell whom it breaks
-			findings[i].Message = v.ID.String() + " " + findings[i].Message
-		}
-	}
-	if baselines[len(baselines)-1].Content == digest { // no member is new
-		return findings, nil
-	}
-	unproven, err := unprovenMembers(v, baselines)
-	return append(findings, unproven...), err
+	return t
 }
 
-// compare returns the ways in which v breaks one earlier revision.
-func compare(old *catalog.Revision, v *catalog.Version) ([]finding.Finding, error) {
+// forbid reports whether the terms rule out a change.
+func (t terms) forbid(c *finding.Change) bool {
 	switch {
-	case old.Type != v.Type: // all else would follow from this
-		return []finding.Finding{finding.New(v.TypePos, ruleMeaning, "the type was %q and is now %q; restore it, and put the new type in a new version", old.Type, v.Type)}, nil
-	case old.Name != v.Name:
-		return []finding.Finding{finding.New(v.TypePos, ruleMeaning, "the event's name, which scopes business keys, was %q and is now %q; restore typePrefix and the folder's name", old.Name, v.Name)}, nil
+	case c.Forward || c.Replay:
+		return c.Forward && t.forward || c.Replay && t.replay
+	case c.Kind == finding.Removed || c.Kind == finding.GoNameGone:
+		return t.declarations && (!c.Deprecated || !t.deprecatedMayGo)
+	default:
+		return t.declarations
 	}
-	payload, err := compat.PayloadsUnder(old.Payload, v.Payload, old.Profiles, v.Profiles)
-	if err != nil {
-		return nil, err
-	}
-	profile, err := compat.Profiles(v.Type, v.Payload, old.Profiles, v.Profiles)
-	if err != nil {
-		return nil, err
-	}
-	var findings []finding.Finding
-	for _, f := range slices.Concat(payload.Findings, profile.Findings) {
-		if !holds(v, f.Pos.File) {
-			f.Pos = v.Payload.Root.Pos // an old file is not the one to edit
-		}
-		findings = append(findings, f)
-	}
-	source, err := sourceBreaks(old, &v.Revision)
-	if err != nil {
-		return nil, err
-	}
-	replayed, err := oldExamples(old, v)
-	return slices.Concat(findings, source, replayed), err
 }
 
-// holds reports whether file is one of v's schemas.
-func holds(v *catalog.Version, file string) bool {
-	return slices.ContainsFunc(v.Documents(), func(d *schema.Document) bool {
-		return slices.ContainsFunc(d.Files, func(f schema.File) bool { return f.Path == file })
-	})
+// within reports whether other demands all that t does.
+func (t terms) within(other terms) bool {
+	return (!t.forward || other.forward) && (!t.replay || other.replay) &&
+		(!t.declarations || other.declarations && (t.deprecatedMayGo || !other.deprecatedMayGo))
+}
+
+// violations returns the findings of a comparison that the terms rule out. A Go
+// source break or a refused example that follows from another finding shares
+// that finding's fate, and is not reported on its own.
+func (t terms) violations(all []finding.Finding) (violations []finding.Finding) {
+	effects := map[*finding.Change][]finding.Finding{} // by their cause
+	for _, f := range all {
+		var found []*finding.Change
+		for _, other := range all {
+			if causes(other.Change, f.Change) {
+				found = append(found, other.Change)
+			}
+		}
+		switch forbidden := slices.IndexFunc(found, t.forbid); {
+		case !t.forbid(f.Change):
+		case forbidden >= 0:
+			effects[found[forbidden]] = append(effects[found[forbidden]], f)
+		default:
+			// The policy allows the cause, and the generated types have to follow it.
+			f.Warning = found != nil && isSourceChange(f.Change)
+			violations = append(violations, f)
+		}
+	}
+	for i, f := range violations {
+		violations[i].Message += describeEffects(effects[f.Change])
+	}
+	return violations
+}
+
+func describeEffects(effects []finding.Finding) (text string) {
+	for _, rule := range []string{ruleGoSource, ruleOldExample} {
+		ofRule := slices.DeleteFunc(slices.Clone(effects), func(f finding.Finding) bool { return f.Rule != rule })
+		switch len(ofRule) {
+		case 0:
+		case 1:
+			text += fmt.Sprintf(" (also %s: %s)", rule, ofRule[0].Message)
+		default:
+			text += fmt.Sprintf(" (also %s: %s; and %d more)", rule, ofRule[0].Message, len(ofRule)-1)
+		}
+	}
+	return text
 }

@@ -16,40 +16,57 @@ func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Check the catalog: the one gate for CI",
-		Long: `Check finds stale generated code, failing examples, edited releases, edits that
-break any released revision, and what the lints look for. It writes nothing and
-needs no git history.
+		Long: `Check reports stale generated code, failing examples, edited releases, lints, and
+edits that break a released revision under the version's compatibility policy.
+It writes nothing and needs no git history.
 
-With --against it also holds the catalog to a git revision, which catches breaks
-in versions that were never released, and deleted versions and releases.`,
+With --against it also compares the catalog with the commit at which the working
+tree branched off REF. That catches breaks in versions that were never released,
+and deleted versions and releases.`,
 		Example: `  go tool eventcontract check
   go tool eventcontract check --against origin/main --format github`,
 		Args: arguments(0, 0),
 	}
-	against := cmd.Flags().String("against", "", "also compare with the git revision `REF`")
+	addAgainstFlag(cmd)
 	format := formatFlag(cmd, "text", "json", "github")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("against") && *against == "" {
-			return errors.New("--against is empty; give a git revision, such as origin/main")
-		}
 		c, err := catalog.Open(".")
 		if err != nil {
 			return err
 		}
-		var past *check.Past
-		if *against != "" {
-			if past, err = check.OpenPast(c, *against); err != nil {
-				return err
-			}
-			defer past.Close()
-		}
-		findings, generated, err := check.Catalog(c, past)
+		result, err := checkCatalog(cmd, c)
 		if err != nil {
 			return err
 		}
-		return reportCheck(cmd, c, finding.Sorted(append(findings, check.Stale(generated)...)), *format)
+		return reportCheck(cmd, c, finding.Sorted(append(result.All(), check.Stale(result.Generated)...)), *format)
 	}
 	return cmd
+}
+
+func addAgainstFlag(cmd *cobra.Command) {
+	cmd.Flags().String("against", "", "also compare with the merge base of the git revision `REF`")
+}
+
+// checkCatalog checks c against its releases, and against the revision that the --against flag names.
+func checkCatalog(cmd *cobra.Command, c *catalog.Catalog) (check.Result, error) {
+	against := cmd.Flags().Lookup("against")
+	if !against.Changed {
+		return check.Catalog(c, nil)
+	}
+	if against.Value.String() == "" {
+		return check.Result{}, errors.New("--against is empty; give a git revision, such as origin/main")
+	}
+	bases, err := check.OpenBases(c, against.Value.String())
+	if err != nil {
+		return check.Result{}, err
+	}
+	defer bases.Close()
+	for _, b := range bases {
+		for _, note := range b.Notes {
+			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", finding.Printable(note))
+		}
+	}
+	return check.Catalog(c, bases)
 }
 
 func reportCheck(cmd *cobra.Command, c *catalog.Catalog, findings []finding.Finding, format string) error {

@@ -3,11 +3,14 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/check"
 	"github.com/eventcontract/eventcontract/gen/internal/compat"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
@@ -28,19 +31,37 @@ witness: a payload that one side writes and the other refuses.
 
 Writers write only declared members, so a new optional member is compatible. A
 changed x-unit, default, x-key, x-tenant or x-time breaks both directions, and
-removing a member is refused. Go names are not compared here, but by check.`,
+removing a member is refused. Go names are not compared here, but by check.
+
+Both verdicts are always printed. --compatibility chooses which of them count:
+backward is replay only. --tolerate applies to the readers of both schemas.`,
 		Example: `  go tool eventcontract diff released/1/payload.schema.json payload.schema.json
+  go tool eventcontract diff --compatibility backward --tolerate members,enumValues old.json new.json
   go tool eventcontract diff --literal --format json old.json new.json`,
 		Args: arguments(2, 2),
 	}
 	literal := cmd.Flags().Bool("literal", false, "let writers write any valid value, and ignore formats, meaning and removal")
+	mode := choiceFlag(cmd, "compatibility", "the directions that must be compatible", string(catalog.Full), string(catalog.Backward), string(catalog.Forward))
+	tolerate := cmd.Flags().StringSlice("tolerate", nil, "what binds only writers: `members,enumValues` or one of them")
 	format := formatFlag(cmd, "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		report, err := diffFiles(cmd.ErrOrStderr(), args[0], args[1], *literal)
+		for _, word := range *tolerate {
+			if word != catalog.TolerateMembers && word != catalog.TolerateEnumValues {
+				return fmt.Errorf("--tolerate takes %s and %s, not %q", catalog.TolerateMembers, catalog.TolerateEnumValues, word)
+			}
+			if *literal {
+				return errors.New("--literal reads schemas as the standard does, so it cannot be combined with --tolerate")
+			}
+		}
+		policy := catalog.Policy{Compatibility: catalog.Compatibility(*mode), Tolerance: catalog.ToleranceOf(*tolerate)}
+		report, err := diffFiles(args[0], args[1], *literal, policy)
 		if err != nil {
 			return err
 		}
 		if *format == "json" {
+			var warnings []finding.Finding
+			report.Findings, warnings = finding.Split(report.Findings)
+			_ = printFindings(cmd, warnings) // warnings do not fail
 			return printDiffJSON(cmd.OutOrStdout(), report)
 		}
 		printAnswer(cmd.OutOrStdout(), "forward", report.Forward)
@@ -50,7 +71,7 @@ removing a member is refused. Go names are not compared here, but by check.`,
 	return cmd
 }
 
-func diffFiles(stderr io.Writer, oldPath, newPath string, literal bool) (compat.Report, error) {
+func diffFiles(oldPath, newPath string, literal bool, policy catalog.Policy) (compat.Report, error) {
 	before, err := schema.Load(oldPath)
 	if err != nil {
 		return compat.Report{}, err
@@ -59,16 +80,10 @@ func diffFiles(stderr io.Writer, oldPath, newPath string, literal bool) (compat.
 	if err != nil {
 		return compat.Report{}, err
 	}
-	// A misspelt keyword constrains nothing, so the edit that it was meant to make would pass unseen.
-	for _, w := range after.Warnings {
-		if w.Rule == schema.RuleMisspeltKeyword {
-			finding.WriteText(stderr, []finding.Finding{finding.Warn(w.Pos, w.Rule, "%s", w.Message)}, useColour(stderr))
-		}
-	}
 	if literal {
-		return compat.Literal(before, after)
+		return check.DiffLiteral(before, after, policy.Compatibility)
 	}
-	return compat.Payloads(before, after)
+	return check.Diff(before, after, policy)
 }
 
 func printAnswer(w io.Writer, direction string, a compat.Answer) {

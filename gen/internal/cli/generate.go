@@ -26,11 +26,7 @@ It touches only files that it generated, and if it fails the old ones stay.`,
 			if err != nil {
 				return err
 			}
-			parts, err := catalog.Each(c, func(v *catalog.Version) (generate.Part, error) { return generate.Version(c, v) })
-			if err != nil {
-				return err
-			}
-			output, err := generate.Catalog(c, parts)
+			parts, output, err := render(c)
 			if err != nil {
 				return err
 			}
@@ -40,6 +36,16 @@ It touches only files that it generated, and if it fails the old ones stay.`,
 			return printFindings(cmd, c.WithoutIgnoredLints(generate.Warnings(parts)))
 		},
 	}
+}
+
+// render works out how the generated files must change, and writes nothing.
+func render(c *catalog.Catalog) ([]generate.Part, generate.Output, error) {
+	parts, err := catalog.Each(c, func(v *catalog.Version) (generate.Part, error) { return generate.Version(c, v) })
+	if err != nil {
+		return nil, generate.Output{}, err
+	}
+	output, err := generate.Catalog(c, parts)
+	return parts, output, err
 }
 
 // regenerate brings the generated files up to date, and says what it did.

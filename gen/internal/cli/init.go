@@ -17,7 +17,9 @@ func newInitCommand() *cobra.Command {
 		Short: "Start a catalog in this folder",
 		Long: `Init writes schemas/catalog.json with its schema for editors, an envelope
 profile with tracing, correlation and causation attributes, and generate.go.
-It keeps any of them that exists.`,
+It keeps any of them that exists, except that it updates the schemas for editors.
+It also marks generated and released files in .gitattributes, so that reviews
+collapse them.`,
 		Example: "  go tool eventcontract init --prefix com.example.shop",
 		Args:    arguments(0, 0),
 	}

@@ -1,79 +1,157 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/check"
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
 )
 
 func newReleaseCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "release [TYPE...]",
 		Short: "Freeze the versions that changed",
 		Long: `Release copies each version that changed since its last release into
 released/<n>/, with its profiles, the files it refers to and its examples. From
-then on, check holds the version to that revision. It also generates the code.
+then on, check compares the version with that revision. It also generates the code.
 
 It releases nothing while check has a finding other than stale code. Name types
-or folders to release only those.`,
-		Example: `  go tool eventcontract release
-  go tool eventcontract release order/placed/v1`,
-		ValidArgsFunction: completeTypes,
-		RunE:              runRelease,
-	}
-}
+or folders to release only those.
 
-func runRelease(cmd *cobra.Command, names []string) error {
-	c, err := catalog.Open(".")
-	if err != nil {
-		return err
+With --accept it releases despite today's breaks, and records each of them with
+the reason. Check does not report those again, and still reports every other.`,
+		Example: `  go tool eventcontract release
+  go tool eventcontract release order/placed/v1
+  go tool eventcontract release --accept "Postcodes were always longer." order/placed/v1`,
+		ValidArgsFunction: completeTypes,
 	}
-	chosen := map[catalog.ID]bool{}
-	for _, name := range names {
-		v, err := c.Find(name)
+	reason := cmd.Flags().String("accept", "", "release despite breaks, and record them with this `REASON`")
+	addAgainstFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		c, err := catalog.Open(".")
 		if err != nil {
 			return err
 		}
-		chosen[v.ID] = true
+		// A reason that is not UTF-8 would not survive JSON, and its digest would be wrong.
+		r := releaseRequest{reason: strings.ToValidUTF8(strings.TrimSpace(*reason), "\uFFFD")}
+		if cmd.Flags().Changed("accept") {
+			if err := checkReason(c, r.reason); err != nil {
+				return err
+			}
+		}
+		for _, name := range names {
+			v, err := c.Find(name)
+			if err != nil {
+				return err
+			}
+			r.chosen = append(r.chosen, v.ID)
+		}
+		return r.run(cmd, c)
 	}
-	findings, generated, err := check.Catalog(c, nil)
+	return cmd
+}
+
+// checkReason catches a forgotten reason, whose place the next argument would take.
+func checkReason(c *catalog.Catalog, reason string) error {
+	id, _ := catalog.ParseID(reason)
+	if reason == "" || strings.HasPrefix(reason, "--") || slices.ContainsFunc(c.Versions, func(e catalog.Entry) bool { return e.Type == reason || e.ID == id }) {
+		return errors.New(`--accept needs a reason that says why the breaks are safe, as in: release --accept "Every reader is upgraded." order/placed/v1`)
+	}
+	return nil
+}
+
+type releaseRequest struct {
+	chosen []catalog.ID // empty for all versions
+	reason string       // "" if no break is accepted
+}
+
+func (r releaseRequest) includes(id catalog.ID) bool {
+	return len(r.chosen) == 0 || slices.Contains(r.chosen, id)
+}
+
+func (r releaseRequest) run(cmd *cobra.Command, c *catalog.Catalog) error {
+	result, err := checkCatalog(cmd, c)
 	if err != nil {
 		return err
 	}
+	findings := result.All()
+	if r.reason != "" {
+		_, warnings := finding.Split(check.Findings(result.Breaks))
+		findings = append(warnings, result.Findings...)
+	}
 	if err := printFindings(cmd, findings); err != nil {
+		if r.reason != "" {
+			fmt.Fprintln(cmd.OutOrStdout(), "--accept covers only compatibility breaks, so fix these findings first")
+		}
 		fmt.Fprintln(cmd.OutOrStdout(), "nothing was released")
 		return err
 	}
 	releases, err := catalog.Each(c, func(v *catalog.Version) (*catalog.PendingRelease, error) {
-		if len(chosen) > 0 && !chosen[v.ID] {
+		if !r.includes(v.ID) {
 			return nil, nil
 		}
-		return v.NextRelease(nil)
+		return v.NextRelease(check.Accept(result.Breaks, v.ID, r.reason))
 	})
 	if err != nil {
 		return err
 	}
 	releases = slices.DeleteFunc(releases, func(r *catalog.PendingRelease) bool { return r == nil })
-	if err := catalog.WriteReleases(releases); err != nil {
+	if err := uninterrupted(func() error { return catalog.WriteReleases(releases) }); err != nil {
 		return err
 	}
-	if len(releases) > 0 {
-		if _, generated, err = check.Catalog(c, nil); err != nil {
+	r.report(cmd, releases, result.Breaks)
+	if len(releases) > 0 { // the reference pages list the releases
+		if _, result.Generated, err = render(c); err != nil {
 			return err
 		}
 	}
-	if err := regenerate(cmd, c, generated); err != nil {
-		return err
+	return regenerate(cmd, c, result.Generated)
+}
+
+// uninterrupted runs a short step to its end, and only then reports a Ctrl-C.
+func uninterrupted(step func() error) error {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	err := step()
+	signal.Stop(signals)
+	if err == nil && len(signals) > 0 {
+		return errors.New("interrupted after the releases were written; run: go tool eventcontract generate")
 	}
-	for _, r := range releases {
-		fmt.Fprintf(cmd.OutOrStdout(), "released %s as %s\n", r.ID, r.Dir)
+	return err
+}
+
+func (r releaseRequest) report(cmd *cobra.Command, releases []*catalog.PendingRelease, breaks []*check.Break) {
+	printLine := func(format string, args ...any) {
+		fmt.Fprintln(cmd.OutOrStdout(), finding.Printable(fmt.Sprintf(format, args...)))
+	}
+	for _, release := range releases {
+		printLine("released %s as %s", release.ID, release.Dir)
+		if release.Draft {
+			printLine(`  it is no longer a draft; remove "draft" from its %s`, catalog.PolicyFile)
+		}
+		if release.Accepted != nil {
+			for _, f := range release.Accepted.Findings {
+				printLine("  accepted %s against %s: %s", f.Rule, f.Against, f.Message)
+			}
+		}
 	}
 	if len(releases) == 0 {
-		fmt.Fprintln(cmd.OutOrStdout(), "nothing has changed since the last release")
+		printLine("nothing has changed since the last release")
 	}
-	return nil
+	if r.reason != "" && !slices.ContainsFunc(releases, func(release *catalog.PendingRelease) bool { return release.Accepted != nil }) {
+		printLine("there was no break to accept, so the reason was not recorded")
+	}
+	others, _ := finding.Split(check.Findings(slices.DeleteFunc(breaks, func(b *check.Break) bool { return r.includes(b.Version) })))
+	if len(others) > 0 {
+		printLine("check still has %s in versions that were not named", plural(len(others), "finding"))
+	}
 }

@@ -18,7 +18,7 @@ import (
 
 // The exit statuses.
 const (
-	statusFine     = 0
+	statusOK       = 0
 	statusFailed   = 1
 	statusFindings = 100
 )
@@ -35,7 +35,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 	switch err := root.Execute(); {
 	case err == nil:
-		return statusFine
+		return statusOK
 	case errors.Is(err, errFindings):
 		return statusFindings
 	default:
@@ -97,14 +97,14 @@ func version() string {
 	return "(devel)"
 }
 
-// arguments accepts from least to most arguments; a negative most is no limit.
-func arguments(least, most int) cobra.PositionalArgs {
+// arguments checks the number of arguments. A negative maximum means no limit.
+func arguments(minimum, maximum int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
-		case len(args) < least:
+		case len(args) < minimum:
 			return fmt.Errorf("too few arguments\nusage: %s", cmd.UseLine())
-		case most >= 0 && len(args) > most:
-			return fmt.Errorf("unexpected argument %q\nusage: %s", args[most], cmd.UseLine())
+		case maximum >= 0 && len(args) > maximum:
+			return fmt.Errorf("unexpected argument %q\nusage: %s", args[maximum], cmd.UseLine())
 		}
 		return nil
 	}

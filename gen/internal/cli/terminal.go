@@ -51,9 +51,14 @@ type choice struct {
 
 // formatFlag adds --format to cmd. The first format is the default.
 func formatFlag(cmd *cobra.Command, formats ...string) *string {
-	c := &choice{formats[0], formats}
-	cmd.Flags().Var(c, "format", "how to print the result")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return choiceFlag(cmd, "format", "how to print the result", formats...)
+}
+
+// choiceFlag adds a flag that takes one of some words. The first is the default.
+func choiceFlag(cmd *cobra.Command, name, usage string, words ...string) *string {
+	c := &choice{words[0], words}
+	cmd.Flags().Var(c, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return &c.value
 }
 

@@ -11,7 +11,8 @@ import (
 
 // Package returns the files of one version's package, by name. Its test finds
 // the examples through schemaDir, the slash path to the version's schemas.
-func Package(p *golang.Package, schemaDir string) (map[string][]byte, error) {
+// The contract test replays the releases whose folder names match one of the patterns.
+func Package(p *golang.Package, schemaDir string, releases ...string) (map[string][]byte, error) {
 	declarations, err := types(p)
 	if err != nil {
 		return nil, err
@@ -19,7 +20,7 @@ func Package(p *golang.Package, schemaDir string) (map[string][]byte, error) {
 	sources := map[string][]byte{}
 	for name, f := range map[string]*file{
 		"event.gen.go": event(p), "types.gen.go": declarations, "codec.gen.go": codecs(p),
-		"schema.gen.go": embedded(p), "examples.gen_test.go": examplesTest(schemaDir),
+		"schema.gen.go": embedded(p), "examples.gen_test.go": examplesTest(schemaDir, releases),
 	} {
 		if sources[name], err = f.source(p.PackageName); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
@@ -195,11 +196,15 @@ func (f *file) rules(variable string, t *table.Table) {
 	}
 }
 
-func examplesTest(schemaDir string) *file {
+func examplesTest(schemaDir string, releases []string) *file {
+	patterns := `"examples/*.json"`
+	for _, release := range releases {
+		patterns += `, "released/` + release + `/examples/*.json"`
+	}
 	f := new(file)
-	f.line(`// TestExamples replays the examples of this version and of all its released revisions.
+	f.line(`// TestExamples replays the examples of this version and of the releases that it must still read.
 func TestExamples(t *testing.T) {
-	valid := examples(t, "examples/*.json", "released/*/examples/*.json")
+	valid := examples(t, %s)
 	invalid := examples(t, "examples/invalid/*.json")
 	if len(valid)+len(invalid) == 0 {
 		t.Skip("this version has no examples")
@@ -240,6 +245,6 @@ func examples(t *testing.T, patterns ...string) map[string][]byte {
 		}
 	}
 	return messages
-}`, table.Quote(schemaDir))
+}`, patterns, table.Quote(schemaDir))
 	return f
 }

@@ -47,9 +47,13 @@ func Version(c *catalog.Catalog, v *catalog.Version) (part Part, err error) {
 	if err != nil {
 		return part, err
 	}
-	part.inspect(v, p)
+	part.inspect(p)
 	dir := c.Path(catalog.EventsDir, v.ID.String())
-	files, err := emit.Package(p, catalog.Rel(dir, v.Dir))
+	replayed, err := v.ReplayedReleases()
+	if err != nil {
+		return part, err
+	}
+	files, err := emit.Package(p, catalog.Rel(dir, v.Dir), replayed...)
 	if err != nil {
 		return part, err
 	}
@@ -73,8 +77,15 @@ func (part *Part) add(dir string, named map[string][]byte) error {
 	return err
 }
 
-func (part *Part) inspect(v *catalog.Version, p *golang.Package) {
-	for _, d := range v.Documents() {
+// SchemaWarnings returns the warnings that generating code for one revision would give.
+func SchemaWarnings(p *golang.Package) []finding.Finding {
+	var part Part
+	part.inspect(p)
+	return Warnings([]Part{part})
+}
+
+func (part *Part) inspect(p *golang.Package) {
+	for _, d := range append([]*schema.Document{p.Payload}, p.Profiles...) {
 		for _, w := range d.Warnings {
 			part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/generate"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -53,12 +54,13 @@ func Init(prefix string) (written, kept []string, err error) {
 	for _, file := range []generate.Change{
 		{Path: settings, Text: fmt.Appendf(nil, "{\n  \"$schema\": \"./catalog.schema.json\",\n  \"typePrefix\": %s\n}\n", schema.Quote(prefix))},
 		{Path: path.Join(catalog.SchemasDir, "catalog.schema.json"), Text: catalog.SettingsSchema},
+		{Path: path.Join(catalog.SchemasDir, "policy.schema.json"), Text: catalog.PolicySchema},
 		{Path: path.Join(catalog.SchemasDir, catalog.ProfileFile), Text: profileTemplate},
 		// The constraint keeps the file out of builds, so that it suits whatever package comes to live here.
 		{Path: GenerateFile, Text: fmt.Appendf(nil, "//go:build generate\n\npackage %s\n\n%s\n", packageName(importPath), Directive)},
 	} {
 		switch {
-		case exists(file.Path):
+		case exists(file.Path) && !isOutdatedEditorSchema(file):
 			kept = append(kept, file.Path)
 		case path.Base(file.Path) == catalog.ProfileFile && exists(settings):
 			// A profile would change the contract of a catalog that has done without.
@@ -67,7 +69,23 @@ func Init(prefix string) (written, kept []string, err error) {
 			changes, written = append(changes, file), append(written, file.Path)
 		}
 	}
+	attributes, err := markGenerated()
+	if err != nil {
+		return nil, nil, err
+	}
+	if attributes != nil {
+		changes, written = append(changes, generate.Change{Path: AttributesFile, Action: generate.Update, Text: attributes}), append(written, AttributesFile)
+	}
 	return written, kept, generate.Apply(changes)
+}
+
+// isOutdatedEditorSchema reports whether a file is the schema of a settings
+// file, as another version of the tool wrote it.
+func isOutdatedEditorSchema(file generate.Change) bool {
+	saved, err := jsonvalue.ReadFile(file.Path)
+	wanted, _ := jsonvalue.Parse(file.Text)
+	title := wanted.Get("title").Str()
+	return err == nil && strings.HasPrefix(title, "eventcontract ") && saved.Root.Get("title").Str() == title && saved.Root.Canonical() != wanted.Canonical()
 }
 
 func exists(file string) bool {

@@ -32,6 +32,8 @@ func successor(c *catalog.Catalog, id catalog.ID, previous *catalog.Version) (ma
 		f, malformed := schema.ParseFile(name, text) // an invalid example may be
 		switch {
 		case malformed != nil:
+		case name == catalog.PolicyFile:
+			files[name], err = withoutReleaseNumbers(f)
 		case strings.HasPrefix(name, catalog.ExamplesDir+"/"):
 			files[name] = f.Edited(replaceStrings(f.Root.Get("type"), map[string]string{previous.Type: newType})...)
 		default:
@@ -40,6 +42,19 @@ func successor(c *catalog.Catalog, id catalog.ID, previous *catalog.Version) (ma
 		return err
 	})
 	return files, err
+}
+
+// withoutReleaseNumbers returns a policy without the settings that name releases of the version that it came from.
+func withoutReleaseNumbers(f *jsonvalue.File) (text []byte, err error) {
+	for _, name := range []string{"oldestReader", "oldestWriter"} {
+		if err == nil && f.Root.Get(name) != nil {
+			f, err = jsonvalue.ParseFile(f.Path, f.Edited(jsonvalue.Remove(f.Root, name)))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f.Text, nil
 }
 
 // newIdentifiers maps each $id in a version's folder that names the version to one that names the next.

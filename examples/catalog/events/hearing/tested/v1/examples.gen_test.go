@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// TestExamples replays the examples of this version and of all its released revisions.
+// TestExamples replays the examples of this version and of the releases that it must still read.
 func TestExamples(t *testing.T) {
 	valid := examples(t, "examples/*.json", "released/*/examples/*.json")
 	invalid := examples(t, "examples/invalid/*.json")

@@ -1,0 +1,128 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/compat"
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// scope says which parts of a comparison are needed. Removals and changes of
+// meaning are always looked for.
+type scope struct{ forward, replay, source bool }
+
+// compare returns every way in which a revision breaks an earlier one, whatever
+// the policy allows. Each finding has a Change, and none has advice yet.
+func compare(old, now *catalog.Revision, s scope) ([]finding.Finding, error) {
+	if f, renamed := compareNames(old, now); renamed { // every other difference would follow from this one
+		return []finding.Finding{f}, nil
+	}
+	before, err := old.Model()
+	if err != nil {
+		return nil, err
+	}
+	after, err := now.Model()
+	if err != nil {
+		return nil, err
+	}
+	report, err := compat.Compare(before, after, compat.Options{SkipForward: !s.forward, SkipReplay: !s.replay})
+	if err != nil {
+		return nil, err
+	}
+	findings := report.Findings
+	if s.replay {
+		refused, err := refusedOldExamples(old, now)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, refused...)
+	}
+	if s.source {
+		source, err := sourceBreaks(old, now)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, source...)
+	}
+	for i, f := range findings {
+		if !usesFile(now, f.Pos.File) {
+			findings[i].Pos = now.Payload.Root.Pos // an old file is not the one to edit
+		}
+	}
+	return findings, nil
+}
+
+// The keywords in the Change of a finding about the event's identity.
+const (
+	keywordEventType = "event type"
+	keywordEventName = "event name"
+)
+
+func compareNames(old, now *catalog.Revision) (f finding.Finding, renamed bool) {
+	change := &finding.Change{Kind: finding.MeaningChanged, Forward: true, Replay: true, Envelope: true, Pointer: "/type"}
+	switch {
+	case old.Type != now.Type:
+		f, change.Keyword = finding.New(now.TypePos, ruleMeaning, "the type was %q and is now %q", old.Type, now.Type), keywordEventType
+	case old.Name != now.Name:
+		f, change.Keyword = finding.New(now.TypePos, ruleMeaning, "the event's name, which scopes business keys, was %q and is now %q", old.Name, now.Name), keywordEventName
+	default:
+		return f, false
+	}
+	f.Change = change
+	return f, true
+}
+
+func usesFile(r *catalog.Revision, file string) bool {
+	return slices.ContainsFunc(r.Documents(), func(d *schema.Document) bool {
+		return slices.ContainsFunc(d.Files, func(f schema.File) bool { return f.Path == file })
+	})
+}
+
+// repeats reports whether f is the same break as an earlier one, or a part of
+// it. Both must come from comparisons with the same old revision.
+func repeats(f, earlier finding.Finding) bool {
+	a, b := f.Change, earlier.Change
+	return f.Rule == earlier.Rule && a.Forward == b.Forward && a.Replay == b.Replay && a.Envelope == b.Envelope &&
+		a.Keyword == b.Keyword && a.Origin == b.Origin &&
+		!slices.ContainsFunc(a.Values, func(value string) bool { return !slices.Contains(b.Values, value) })
+}
+
+// encloses reports whether the place of inner is at or below that of outer.
+func encloses(outer, inner *finding.Change) bool {
+	outerSteps, innerSteps := strings.Split(outer.Pointer, "/"), strings.Split(inner.Pointer, "/")
+	return outer.Envelope == inner.Envelope && len(outerSteps) <= len(innerSteps) &&
+		slices.EqualFunc(outerSteps, innerSteps[:len(outerSteps)], func(a, b string) bool { return a == b || a == "*" || b == "*" })
+}
+
+func isSourceChange(c *finding.Change) bool {
+	return c.Kind == finding.GoNameGone || c.Kind == finding.GoTypeChanged
+}
+
+// causes reports whether a change to the schema explains a change to the Go API
+// or the refusal of an old example.
+func causes(cause, effect *finding.Change) bool {
+	if isSourceChange(cause) || cause.Kind == finding.ExampleRefused || cause.Kind == finding.MeaningChanged || !encloses(cause, effect) {
+		return false
+	}
+	samePlace := encloses(effect, cause)
+	reshaped := cause.Kind == finding.TypeChanged || cause.Kind == finding.BranchAdded || cause.Keyword == "anyOf" || cause.Keyword == "oneOf"
+	switch effect.Kind {
+	case finding.ExampleRefused:
+		return cause.Replay && (samePlace || reshaped || cause.Kind == finding.ObjectClosed)
+	case finding.GoTypeChanged:
+		return samePlace || reshaped
+	case finding.GoNameGone:
+		switch {
+		case effect.New != "": // it was renamed, which no constraint does
+			return false
+		case effect.Values != nil:
+			return samePlace
+		}
+		return reshaped || cause.Kind == finding.Removed && cause.Values == nil || cause.Kind == finding.ObjectClosed && samePlace
+	default:
+		return false
+	}
+}

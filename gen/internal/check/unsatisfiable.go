@@ -1,0 +1,121 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+)
+
+// maxNamedClauses is how many of the contradicting keywords a message lists.
+const maxNamedClauses = 6
+
+// Unsatisfiable reports a payload schema that no value satisfies, and names the
+// keywords that contradict each other. It is only a warning if tolerant readers
+// accept some value, because a team that consumes the events can still use it.
+func Unsatisfiable(m *model.Model) []finding.Finding {
+	c := contradiction{solver: instance.NewSolver(), mode: instance.Writer, roots: append([]*schema.Node{m.Payload.Root}, m.Schemas.Always[1:]...)}
+	if !c.remainsWithout(nil) {
+		return nil
+	}
+	clauses := c.minimalClauses()
+	reader := contradiction{solver: c.solver, mode: instance.Reader, roots: m.Schemas.Always}
+	pos := m.Payload.Root.Pos
+	var named []string
+	for i, clause := range clauses[:min(len(clauses), maxNamedClauses)] {
+		if i == 0 {
+			pos = clause.Node.At(clause.Keyword)
+		}
+		named = append(named, describeClause(clause, pos.File))
+	}
+	if len(clauses) > maxNamedClauses {
+		named = append(named, fmt.Sprintf("%d more", len(clauses)-maxNamedClauses))
+	}
+	advice := "correct or remove one of them"
+	switch {
+	case len(named) == 0:
+		named, advice = []string{"a schema that requires itself"}, "make the recursive member optional"
+	case slices.ContainsFunc(clauses, func(c instance.Clause) bool { return c.Keyword == "additionalProperties" }):
+		advice = "additionalProperties sees only the properties beside it, so declare the member there, or remove additionalProperties"
+	}
+	f := finding.New(pos, ruleUnsatisfiable, "no payload can satisfy this schema, because of %s; %s", strings.Join(named, " and "), advice)
+	f.Warning = !reader.remainsWithout(nil)
+	return []finding.Finding{f}
+}
+
+func describeClause(c instance.Clause, file string) string {
+	pos := c.Node.At(c.Keyword)
+	place := fmt.Sprintf("line %d", pos.Line)
+	if pos.File != file {
+		place = fmt.Sprintf("%s:%d", pos.File, pos.Line)
+	}
+	switch {
+	case c.Keyword == "false":
+		return fmt.Sprintf("the schema false (%s)", place)
+	case c.Name != "":
+		return fmt.Sprintf("%q of %q (%s)", c.Keyword, c.Name, place)
+	}
+	return fmt.Sprintf("%q (%s)", c.Keyword, place)
+}
+
+// contradiction is a set of schemas that may have no value in common.
+type contradiction struct {
+	solver *instance.Solver
+	mode   instance.Mode
+	roots  []*schema.Node
+	waived []instance.Clause // those that it was found not to need
+}
+
+// remainsWithout reports whether there is provably no value even without some clauses.
+func (c *contradiction) remainsWithout(clauses []instance.Clause) bool {
+	reading := c.solver.Read(c.mode, slices.Concat(c.waived, clauses)...)
+	_, outcome := reading.Find(reading.Term(c.roots...))
+	return outcome == instance.Empty
+}
+
+// minimalClauses returns clauses that are all needed for the contradiction. It
+// waives as many at a time as it can, halving a group that holds a needed one.
+func (c *contradiction) minimalClauses() (needed []instance.Clause) {
+	var sift func(clauses []instance.Clause)
+	sift = func(clauses []instance.Clause) {
+		switch half := len(clauses) / 2; {
+		case c.remainsWithout(clauses):
+			c.waived = append(c.waived, clauses...)
+		case half == 0:
+			needed = append(needed, clauses...)
+		default:
+			sift(clauses[:half])
+			sift(clauses[half:])
+		}
+	}
+	sift(c.candidates())
+	return needed
+}
+
+// candidates returns the clauses that a message can blame. It looks through the
+// keywords that only apply other schemas, but not into "oneOf", "not" or a
+// condition, where waiving a clause can make a schema stricter.
+func (c *contradiction) candidates() (clauses []instance.Clause) {
+	reading, seen := c.solver.Read(c.mode), map[*schema.Node]bool{nil: true}
+	for queue := slices.Clone(c.roots); len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		if seen[n] {
+			continue
+		}
+		seen[n], queue = true, append(queue, slices.Concat(n.AllOf, n.AnyOf, n.PrefixItems, []*schema.Node{n.Ref, n.Items})...)
+		for _, rule := range reading.Rules(n) {
+			switch rule.Keyword {
+			case "properties":
+				queue = append(queue, n.Property(rule.Name))
+			case "$ref", "allOf", "anyOf", "prefixItems", "items":
+			default:
+				clauses = append(clauses, rule.Clause)
+			}
+		}
+	}
+	return clauses
+}

@@ -42,7 +42,7 @@ func (b *Budget) Match(p *Pattern, s string) bool {
 }
 
 // SetBudget charges backtracking patterns to b. Without one, a pass has a full budget.
-func (c *checker) SetBudget(b *Budget) { c.budget = b }
+func (c *validator) SetBudget(b *Budget) { c.budget = b }
 
 // Backtracks reports whether any rule has a pattern that uses a [Budget].
 func (rules Rules) Backtracks() bool {

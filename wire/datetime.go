@@ -122,8 +122,8 @@ func fixedZone(offset int) *time.Location {
 	return slot.Load()
 }
 
-// AppendDateTime appends t as time.RFC3339Nano spells it, or in UTC if RFC 3339
-// cannot spell its offset. It reports false for a year outside 0 to 9999.
+// AppendDateTime appends t in the layout time.RFC3339Nano, or in UTC if RFC 3339
+// cannot express its offset. It reports false for a year outside 0 to 9999.
 func AppendDateTime(dst []byte, t time.Time) ([]byte, bool) {
 	offset := 0
 	if t.Location() != time.UTC {
@@ -140,8 +140,8 @@ func AppendDateTime(dst []byte, t time.Time) ([]byte, bool) {
 	second := uint32(elapsed % secondsPerDay)
 
 	dst = append(dst, byte('0'+year/1000), byte('0'+year/100%10))
-	dst = append(binary.LittleEndian.AppendUint64(dst, spellPairs(year%100, month, day, '-')), 'T')
-	dst = binary.LittleEndian.AppendUint64(dst, spellPairs(second/3600, second/60%60, second%60, ':'))
+	dst = append(binary.LittleEndian.AppendUint64(dst, formatPairs(year%100, month, day, '-')), 'T')
+	dst = binary.LittleEndian.AppendUint64(dst, formatPairs(second/3600, second/60%60, second%60, ':'))
 	if nano := uint32(t.Nanosecond()); nano != 0 {
 		dst = appendNanos(dst, nano)
 	}
@@ -152,7 +152,7 @@ func AppendDateTime(dst []byte, t time.Time) ([]byte, bool) {
 	if offset < 0 {
 		sign, offset = '-', -offset
 	}
-	w := spellPairs(uint32(offset/3600), uint32(offset/60%60), 0, ':')
+	w := formatPairs(uint32(offset/3600), uint32(offset/60%60), 0, ':')
 	return append(dst, sign, byte(w), byte(w>>8), ':', byte(w>>24), byte(w>>32)), true
 }
 
@@ -170,8 +170,8 @@ func civilDate(days uint32) (year, month, day uint32) {
 	return year, month, day
 }
 
-// spellPairs is the inverse of digitPairs.
-func spellPairs(a, b, c uint32, separator uint64) uint64 {
+// formatPairs is the inverse of digitPairs.
+func formatPairs(a, b, c uint32, separator uint64) uint64 {
 	const pairs = 1 | 1<<24 | 1<<48
 	w := uint64(a) | uint64(b)<<24 | uint64(c)<<48
 	tens := w * 103 >> 10 & (0xf * pairs)

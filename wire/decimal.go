@@ -145,7 +145,7 @@ func (d decimal) multipleOf(step decimal) bool {
 	return rest.Sign() == 0
 }
 
-// appendCanonical appends one spelling for each value: plain digits for an
+// appendCanonical appends the canonical form: plain digits for an
 // integer of up to 20, and otherwise digits with an exponent.
 func (d decimal) appendCanonical(dst []byte) []byte {
 	if d.head == "" {

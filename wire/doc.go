@@ -1,10 +1,18 @@
-// Package wire reads, writes and checks JSON for generated code. Do not import
-// it: programs use the generated packages. Package eventimpl states what stays
-// compatible for code that an earlier release generated.
+// Package wire reads, writes and validates JSON for the code that eventcontract
+// generates. It is for generated code alone: programs use the generated
+// packages and package eventcontract, and should not import this one.
 //
-// A generated codec drives a [Reader] or a [Writer] and checks values as they
-// pass. It only answers yes or no. To explain a refusal, and for keywords too
-// rare to compile, each package also holds its schema as a table of [Rules].
-// Nothing in a [Violation] comes from the message, except names that the schema
-// declares.
+// A generated codec drives a [Reader] or a [Writer] and validates each value as
+// it passes, which only decides whether the message is valid. To explain a
+// refusal, and to check keywords that are too rare to compile, each package
+// also holds its schema as a table of [Rules] that this package interprets.
+// A [Violation] holds nothing from the message but names that the schema declares.
+//
+// One program may import packages that were generated at different times, so
+// the names that generated code uses keep their meaning for as long as
+// [SupportsGeneratedCodeV2] is declared.
 package wire
+
+// SupportsGeneratedCodeV2 is referenced by generated code, so that code from an
+// incompatible generator fails to compile.
+const SupportsGeneratedCodeV2 = true

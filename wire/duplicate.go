@@ -7,11 +7,8 @@ import (
 	"strings"
 )
 
-// seenName is the name of a member, by its place in the text.
-type seenName struct {
-	hash uint64
-	at   int
-}
+// seenName is a member name, by its offset in the text. The size limit keeps that within 32 bits.
+type seenName struct{ hash, at uint32 }
 
 // nameSet is one object's part of Reader.names.
 type nameSet struct {
@@ -19,28 +16,29 @@ type nameSet struct {
 	filter uint64 // one bit for each name, chosen by its hash
 }
 
-// fewNames is the most names that are compared as they come. Larger objects
-// are sorted at their end, and so are all once ties of the quick hash have cost
-// as much as the text, so that no choice of names makes the work quadratic.
-const fewNames = 64
+// maxLinearNames is the most names that are compared one by one as they arrive.
+// A larger object is sorted when it ends. So is every object, once collisions of
+// the fast hash have cost as much as reading the text, so that no choice of
+// names takes quadratic time.
+const maxLinearNames = 64
 
-// add notes a name, and reports whether it may be a repeat.
+// add records a name, and reports whether it may be a duplicate.
 func (set *nameSet) add(r *Reader, hash uint64, at int) bool {
-	r.names = append(r.names, seenName{hash, at})
+	r.names = append(r.names, seenName{uint32(hash >> 32), uint32(at)})
 	before := set.filter
 	set.filter |= 1 << (hash >> 58)
 	return set.filter == before
 }
 
-// repeats refuses the latest name if it is one of those from base on.
-func (r *Reader) repeats(base int) bool {
+// isDuplicate refuses the latest name if it is one of those from base on.
+func (r *Reader) isDuplicate(base int) bool {
 	names := r.names[base:]
-	if len(names) > fewNames || r.fault != nil {
+	if len(names) > maxLinearNames || r.fault != nil {
 		return false
 	}
 	last := names[len(names)-1]
 	for _, other := range names[:len(names)-1] {
-		if other.hash != last.hash || r.tied > len(r.text) {
+		if other.hash != last.hash || r.collisionBytes > len(r.text) {
 			continue
 		}
 		name := r.nameAt(last.at)
@@ -48,27 +46,28 @@ func (r *Reader) repeats(base int) bool {
 			r.duplicate(last.at)
 			return true
 		}
-		r.tied += len(name)
+		r.collisionBytes += len(name)
 	}
 	return false
 }
 
-func (r *Reader) dropNames(base int) {
-	if len(r.names)-base > fewNames || r.tied > len(r.text) {
+// endNames ends the set of names that starts at base.
+func (r *Reader) endNames(base int) {
+	if len(r.names)-base > maxLinearNames || r.collisionBytes > len(r.text) {
 		r.sortNames(r.names[base:])
 	}
 	r.names = r.names[:base]
 }
 
-var nameSeed = maphash.MakeSeed()
+var hashSeed = maphash.MakeSeed()
 
-// sortNames refuses the first name that is a repeat.
+// sortNames refuses the first name that is a duplicate.
 func (r *Reader) sortNames(names []seenName) {
 	if r.fault != nil {
 		return
 	}
 	for i := range names {
-		names[i].hash = maphash.String(nameSeed, r.nameAt(names[i].at))
+		names[i].hash = uint32(maphash.String(hashSeed, r.nameAt(names[i].at)))
 	}
 	order := func(a, b seenName) int {
 		if a.hash != b.hash {
@@ -76,18 +75,18 @@ func (r *Reader) sortNames(names []seenName) {
 		}
 		return strings.Compare(r.nameAt(a.at), r.nameAt(b.at))
 	}
-	slices.SortFunc(names, func(a, b seenName) int { return cmp.Or(order(a, b), a.at-b.at) })
-	first := len(r.text)
+	slices.SortFunc(names, func(a, b seenName) int { return cmp.Or(order(a, b), cmp.Compare(a.at, b.at)) })
+	first := uint32(len(r.text))
 	for i := 1; i < len(names); i++ {
 		if order(names[i-1], names[i]) == 0 {
 			first = min(first, names[i].at)
 		}
 	}
-	if first < len(r.text) {
+	if int(first) < len(r.text) {
 		r.duplicate(first)
 	}
 }
 
-func (r *Reader) nameAt(at int) string { return unquote(r.text[at:quotedEnd(r.text, at)]) }
+func (r *Reader) nameAt(at uint32) string { return unquote(r.text[at:quotedEnd(r.text, int(at))]) }
 
-func (r *Reader) duplicate(at int) { r.stop(Malformed, quotedEnd(r.text, at), errDuplicate) }
+func (r *Reader) duplicate(at uint32) { r.stop(Malformed, quotedEnd(r.text, int(at)), errDuplicate) }

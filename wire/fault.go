@@ -6,37 +6,6 @@ import (
 	"strings"
 )
 
-// Limits bound a message. A field that is not positive takes its default.
-type Limits struct {
-	MaxBytes  int // 16 MiB by default, 1 GiB at most
-	MaxDepth  int // levels of objects and arrays: 256 by default, 10,000 at most
-	MaxMemory int // bytes that the decoded value may take: 128 MiB by default
-}
-
-// Bytes returns the size limit in force.
-func (l Limits) Bytes() int {
-	if l.MaxBytes <= 0 {
-		return 16 << 20
-	}
-	return min(l.MaxBytes, 1<<30)
-}
-
-// Depth returns the nesting limit in force.
-func (l Limits) Depth() int {
-	if l.MaxDepth <= 0 {
-		return 256
-	}
-	return min(l.MaxDepth, 10_000)
-}
-
-// Memory returns the memory limit in force.
-func (l Limits) Memory() int {
-	if l.MaxMemory <= 0 {
-		return 128 << 20
-	}
-	return l.MaxMemory
-}
-
 // Violation is one broken rule.
 type Violation struct {
 	// Pointer is a JSON Pointer to the value. A member name that the schema does
@@ -48,14 +17,14 @@ type Violation struct {
 	Detail string `json:"detail"`
 }
 
-// FaultClass tells what sort of thing a [Fault] is.
+// FaultClass says what kind of [Fault] occurred.
 type FaultClass uint8
 
 // The classes of fault.
 const (
 	Invalid   FaultClass = iota // well-formed JSON, or a Go value, that the contract forbids
-	Malformed                   // not JSON, or JSON that readers would take in different ways
-	TooLarge                    // past a limit
+	Malformed                   // not JSON, or JSON that parsers would read in different ways
+	TooLarge                    // over a limit
 )
 
 // Fault is the first thing that stopped a [Reader] or [Writer].
@@ -65,7 +34,10 @@ type Fault struct {
 	problem
 }
 
+// problem is a violation that has no pointer yet. The zero problem means that there is none.
 type problem struct{ rule, detail string }
+
+func (p problem) at(pointer string) Violation { return Violation{pointer, p.rule, p.detail} }
 
 var (
 	errSchema    = problem{"schema", "does not match the schema"}
@@ -87,25 +59,17 @@ var (
 	errYear      = problem{"format", "a date-time needs a year from 0 to 9999"}
 	errUnset     = problem{"required", "is not set"}
 	errVariants  = problem{"oneOf", "exactly one alternative of the Go value must be set"}
-	errOpenEnum  = problem{"enum", "a writer may use only declared values, and those that it read"}
+	errUnsetEnum = problem{"enum", "is not set"}
 	errName      = problem{"additionalProperties", "the name is not one that this map may hold"}
 	errTimeout   = problem{"pattern", "matching took too long"}
 )
-
-func tooLong(l Limits) problem {
-	return problem{"size", fmt.Sprintf("the message is over the limit of %d bytes", l.Bytes())}
-}
-
-func tooDeep(l Limits) problem {
-	return problem{"depth", fmt.Sprintf("the value nests more than %d levels deep", l.Depth())}
-}
 
 // NameFilter decides which member names a pointer may show. Level 0 is the outermost object.
 type NameFilter func(level int, name string) bool
 
 // Violation describes the fault, given the text that it was found in.
 func (f *Fault) Violation(text string, show NameFilter) Violation {
-	v := Violation{Rule: f.rule, Detail: f.detail}
+	v := f.at("")
 	if f.Class != TooLarge {
 		v.Pointer = pointerAt(text, f.Offset, show)
 	}

@@ -81,6 +81,15 @@ func (f Format) Valid(s string) bool {
 	}
 }
 
+// Problem says what is wrong with s, which does not have the format, without quoting it.
+func (f Format) Problem(s string) string {
+	text := "must be a valid " + f.String()
+	if (f == DateTime || f == Time) && f.Valid(s+"Z") {
+		text += ", but its offset is missing: end it with Z or an offset such as +01:00"
+	}
+	return text
+}
+
 func validUUID(s string) bool {
 	if len(s) != 36 || s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' {
 		return false

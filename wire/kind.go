@@ -50,3 +50,8 @@ var kindByFirstByte = [256]Kind{
 	'0': Number, '1': Number, '2': Number, '3': Number, '4': Number,
 	'5': Number, '6': Number, '7': Number, '8': Number, '9': Number,
 }
+
+var kindPhrases = map[Kind]string{
+	Null: "null", Boolean: "a boolean", Integer: "an integer", Fraction: "a number with a fraction",
+	String: "a string", Array: "an array", Object: "an object",
+}

@@ -1,99 +1,152 @@
 package wire
 
 import (
+	"reflect"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 )
 
-// Lists is the source of the [List] values for one type of item.
-type Lists[T any] struct{ number int }
-
-var listCount atomic.Int32
-
-// NewLists returns the Lists for a package-level variable.
-func NewLists[T any]() Lists[T] { return Lists[T]{int(listCount.Add(1) - 1)} }
-
-// List builds the slices of one item type, one after another in a block of
-// memory. It sizes that by how many items the last message had for its length,
-// so that most messages need one allocation and no item is moved.
+// List builds a slice whose length is not known in advance. It collects the
+// items in scratch space and then copies them to a slice of the exact size.
 type List[T any] struct {
-	block      []T
-	start, end int // the slice that is being built
-	given      int // items of this message
-	density    float32
+	chunk  []T // the one of chunks that is being filled
+	used   int // items in chunk
+	before int // items in the earlier chunks
+	chunks [][]T
+	filled int // how many chunks are full
 
-	busy  bool
-	inner *List[T] // for an array of the same type within this one
+	reader     *Reader
+	storage    storage
+	generation int // of the allocator, when the list started
 }
 
-type list interface{ reset(textSize int) }
+// storage says where a short slice can share an allocation with other values.
+type storage uint8
 
-func (l *List[T]) reset(textSize int) {
-	l.density = float32(l.given) / float32(textSize)
-	l.block, l.start, l.end, l.given = nil, 0, 0, 0
+const (
+	ownAllocation storage = iota
+	inBlock
+	inHeaders
+)
+
+// The sizes, in bytes, of a list's first chunk and of the later ones.
+const (
+	firstChunkSize = 4 << 10
+	laterChunkSize = 32 << 10
+)
+
+// listPool holds a Reader's idle lists, each a *List of some item type, with
+// the most recently used last.
+type listPool struct {
+	idle  []any
+	bytes int // of all their chunks
 }
 
-// Start returns an empty list, to be ended by [List.Slice].
-func (lists Lists[T]) Start(r *Reader) *List[T] {
-	for lists.number >= len(r.lists) {
-		r.lists = append(r.lists, nil)
-	}
-	l, ok := r.lists[lists.number].(*List[T])
-	if !ok {
-		l = new(List[T])
-		r.lists[lists.number] = l
-	}
-	for ; l.busy; l = l.inner {
-		if l.inner == nil {
-			l.inner = new(List[T])
+// NewList returns an empty list, to be ended by [List.Slice].
+func NewList[T any](r *Reader) *List[T] {
+	idle := r.lists.idle
+	for i := len(idle) - 1; i >= 0; i-- {
+		if l, ok := idle[i].(*List[T]); ok {
+			if last := len(idle) - 1; i != last {
+				idle[i] = idle[last]
+			}
+			r.lists.idle = r.lists.idle[:len(idle)-1]
+			l.generation = r.generation
+			return l
 		}
 	}
-	l.busy = true
+	l := &List[T]{reader: r, storage: storageOf(reflect.TypeFor[T]().Kind()), generation: r.generation}
+	l.chunk = l.newChunk(firstChunkSize)
 	return l
 }
 
+func storageOf(item reflect.Kind) storage {
+	switch item {
+	case reflect.Bool, reflect.Int64, reflect.Uint64, reflect.Float64:
+		return inBlock
+	case reflect.String:
+		return inHeaders
+	default:
+		return ownAllocation
+	}
+}
+
+func (l *List[T]) itemSize() int { return max(1, int(unsafe.Sizeof(l.chunk[0]))) }
+
+func (l *List[T]) newChunk(size int) []T {
+	chunk := make([]T, max(1, size/l.itemSize()))
+	l.chunks = append(l.chunks, chunk)
+	l.reader.lists.bytes += len(chunk) * l.itemSize()
+	return chunk
+}
+
+// Len returns the number of items.
+func (l *List[T]) Len() int { return l.before + l.used }
+
 // Add appends a zero item and returns it.
-func (l *List[T]) Add(r *Reader) *T {
-	if l.end == len(l.block) {
-		l.grow(r)
+func (l *List[T]) Add() *T {
+	if l.used == len(l.chunk) {
+		l.nextChunk()
 	}
-	l.end++
-	return &l.block[l.end-1]
+	l.used++
+	return &l.chunk[l.used-1]
 }
 
-// maxGuess is the most bytes that are allocated on a guess alone.
-const maxGuess = 256 << 10
-
-func (l *List[T]) grow(r *Reader) {
-	if l.block == nil {
-		r.touched = append(r.touched, l)
+func (l *List[T]) nextChunk() {
+	l.reader.charge(l.used * l.itemSize())
+	l.before, l.used = l.Len(), 0
+	if l.filled++; l.filled == len(l.chunks) {
+		l.newChunk(laterChunkSize)
 	}
-	building := l.block[l.start:l.end]
-	// Expect the rest of the text to be like the last message, or else like the part already read.
-	expected := int(l.density*float32(len(r.text))*1.0625+1) - l.given
-	if expected <= len(building) {
-		expected = len(building) + 1 + (l.given+len(building))*min(len(r.text)-r.pos, 4*r.pos)/max(r.pos, 1)
-	}
-	size := max(min(expected, maxGuess/max(int(unsafe.Sizeof(l.block[0])), 1)), len(building)+len(building)/2+1)
-	block := append(slices.Grow([]T(nil), size), building...)
-	l.block, l.start, l.end = block[:cap(block)], 0, len(building)
+	l.chunk = l.chunks[l.filled]
 }
 
-// Slice returns the items, and never nil.
+// Slice ends the list and returns its items. The result is never nil. It is
+// empty if the Reader has stopped.
 func (l *List[T]) Slice() []T {
-	l.busy = false
-	if l.start == l.end {
+	r := l.reader
+	r.lists.idle = append(r.lists.idle, l)
+	if l.used == 0 {
 		return []T{}
 	}
-	items := l.block[l.start:l.end:l.end]
-	l.start, l.given = l.end, l.given+len(items)
+	r.charge(l.used * l.itemSize())
+	items, last := []T{}, l.chunk[:l.used]
+	switch {
+	case r.fault != nil:
+	case l.filled == 0:
+		items = l.clone(last)
+	default:
+		l.chunks[l.filled] = last
+		items = slices.Clip(slices.Concat(l.chunks[:l.filled+1]...))
+		l.chunks[l.filled] = l.chunk
+	}
+	if l.filled > 0 {
+		for _, chunk := range l.chunks[:l.filled] {
+			clear(chunk)
+		}
+		l.chunk, l.before, l.filled = l.chunks[0], 0, 0
+	}
+	clear(last)
+	l.used = 0
 	return items
 }
 
-// one returns a pointer to a copy of v.
-func (l *List[T]) one(r *Reader, v T) *T {
-	item := l.Add(r)
-	*item, l.start, l.given = v, l.end, l.given+1
-	return item
+func (l *List[T]) clone(items []T) []T {
+	r, size := l.reader, len(items)*l.itemSize()
+	var shared unsafe.Pointer
+	switch {
+	case l.storage == inBlock && size <= maxShared:
+		shared = r.scalars(size)
+	case l.storage == inHeaders && len(items) <= headersPerArray/2 && l.generation == r.generation:
+		shared = unsafe.Pointer(&r.stringHeaders(len(items))[0])
+	default:
+		clone := make([]T, len(items))
+		copy(clone, items)
+		return clone
+	}
+	clone := unsafe.Slice((*T)(shared), len(items))
+	for i := range clone {
+		clone[i] = items[i]
+	}
+	return clone
 }

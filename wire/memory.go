@@ -6,83 +6,197 @@ import (
 	"unsafe"
 )
 
-// memory hands out what decoded values need, many to an allocation. Blocks
-// without pointers serve one message after another. Blocks with pointers serve
-// one message only, so that keeping a value never keeps another message alive.
-type memory struct {
-	arena []byte // for strings; handed out up to used
+// allocator provides the memory of decoded values. Small values share blocks,
+// which saves most allocations. Keeping one value keeps its whole block alive,
+// and all that the block points to, so blocks are small and point to little.
+type allocator struct {
+	// block holds text, numbers and booleans up to used. It has no pointers, so
+	// the next message can use the rest of it.
+	block []byte
 	used  int
 
-	ints   []int64
-	floats []float64
-	bools  []bool
+	// headers is the unused part of an array that holds the targets of *string
+	// and the items of short []string values. All of its strings are in block.
+	headers []string
+	// generation changes whenever text goes anywhere but the current block.
+	generation int
 
-	strings List[string]
-	times   List[time.Time]
-	lists   []list // by the number of their Lists
-	touched []list // those that have a block from this message
+	// memoryLeft is what remains of the memory limit. It counts the sizes of
+	// values and not of blocks, so that it does not depend on earlier messages.
+	memoryLeft int
 }
 
 const (
-	arenaSize = 4096
-	// Anything larger gets an allocation to itself, so that little of an arena is wasted.
-	maxShared = arenaSize / 4
+	blockSize = 512
+	// maxShared is the size of the largest value that may start a new block. A
+	// larger one is allocated alone, so that little of a block is wasted.
+	maxShared       = blockSize / 4
+	headersPerArray = 8
+	headerSize      = int(unsafe.Sizeof(""))
 )
 
-// take hands out the arena up to n.
-func (m *memory) take(n int) string {
-	start := m.used
-	m.used = n
-	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(m.arena)), start)), n-start)
+func (a *allocator) newGeneration() {
+	a.generation++
+	a.headers = nil
+}
+
+func (a *allocator) newBlock() {
+	a.newGeneration()
+	a.block, a.used = make([]byte, blockSize), 0
+}
+
+func (a *allocator) blockAt(i int) unsafe.Pointer {
+	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(a.block)), i)
+}
+
+// takeString returns the text that the caller has put in the block up to end.
+func (a *allocator) takeString(end int) string {
+	start := a.used
+	a.used = end
+	return unsafe.String((*byte)(a.blockAt(start)), end-start)
 }
 
 // reserve returns an empty slice with room for size bytes, to fill and commit.
-func (m *memory) reserve(size int) []byte {
+func (a *allocator) reserve(size int) []byte {
 	if size > maxShared {
+		a.newGeneration()
 		return make([]byte, 0, size)
 	}
-	if m.used+size+16 > len(m.arena) {
-		m.arena, m.used = make([]byte, arenaSize), 0
+	if a.used+size >= len(a.block) {
+		a.newBlock()
 	}
-	return m.arena[m.used : m.used : m.used+size]
+	return a.block[a.used : a.used : a.used+size]
 }
 
-func (m *memory) commit(filled []byte) string {
+func (a *allocator) commit(filled []byte) string {
 	if cap(filled) <= maxShared {
-		m.used += len(filled)
+		a.used += len(filled)
 	}
-	return view(filled)
+	return unsafeString(filled)
 }
 
-// own returns a copy of text.
-func (m *memory) own(text string) string {
+func (a *allocator) copyString(text string) string {
 	if len(text) > maxShared {
+		a.newGeneration()
 		return strings.Clone(text)
 	}
-	return m.commit(append(m.reserve(len(text)), text...))
+	return a.commit(append(a.reserve(len(text)), text...))
 }
 
-func place[T any](block *[]T, v T, size int) *T {
-	if len(*block) == cap(*block) {
-		*block = make([]T, 0, size)
+// scalars returns up to maxShared bytes of aligned memory, which is not zeroed
+// and must not be given a pointer to hold.
+func (a *allocator) scalars(size int) unsafe.Pointer {
+	start := (a.used + 7) &^ 7
+	if start+size > len(a.block) {
+		a.newBlock()
+		start = 0
 	}
-	*block = (*block)[:len(*block)+1]
-	last := &(*block)[len(*block)-1]
-	*last = v
-	return last
+	a.used = start + size
+	return a.blockAt(start)
 }
 
-// NewString returns a pointer to a copy of v.
-func (r *Reader) NewString(v string) *string { return r.strings.one(r, v) }
+// stringHeaders returns up to headersPerArray variables for strings of the current block.
+func (a *allocator) stringHeaders(n int) []string {
+	if len(a.headers) < n {
+		a.headers = make([]string, headersPerArray)
+	}
+	// Taking from the end changes only the length, which needs no write barrier.
+	rest := len(a.headers) - n
+	taken := a.headers[rest : rest+n : rest+n]
+	a.headers = a.headers[:rest]
+	return taken
+}
 
-// NewTime returns a pointer to a copy of v.
-func (r *Reader) NewTime(v time.Time) *time.Time { return r.times.one(r, v) }
+// charge counts size bytes against the memory limit, and stops the Reader if that is exceeded.
+func (r *Reader) charge(size int) {
+	if r.memoryLeft -= size; r.memoryLeft < 0 {
+		r.outOfMemory()
+	}
+}
+
+func (r *Reader) outOfMemory() {
+	if r.pos = r.end(); r.fault == nil {
+		r.stop(TooLarge, 0, tooMuchMemory(r.limits))
+	}
+}
+
+// New returns a pointer to a zero value, which counts against the memory limit.
+func New[T any](r *Reader) *T {
+	v := new(T)
+	r.charge(int(unsafe.Sizeof(*v)))
+	return v
+}
+
+// newScalar leaves the memory limit to be checked by the enclosing container.
+func newScalar[T int64 | float64 | bool](a *allocator, v T) *T {
+	const size = 8
+	a.memoryLeft -= size
+	p := (*T)(a.scalars(size))
+	*p = v
+	return p
+}
 
 // NewInt returns a pointer to a copy of v.
-func (m *memory) NewInt(v int64) *int64 { return place(&m.ints, v, 128) }
+func (r *Reader) NewInt(v int64) *int64 { return newScalar(&r.allocator, v) }
 
 // NewFloat returns a pointer to a copy of v.
-func (m *memory) NewFloat(v float64) *float64 { return place(&m.floats, v, 128) }
+func (r *Reader) NewFloat(v float64) *float64 { return newScalar(&r.allocator, v) }
 
 // NewBool returns a pointer to a copy of v.
-func (m *memory) NewBool(v bool) *bool { return place(&m.bools, v, 256) }
+func (r *Reader) NewBool(v bool) *bool { return newScalar(&r.allocator, v) }
+
+// NewString returns a pointer to a copy of v, the string that was just read.
+func (r *Reader) NewString(v string) *string {
+	r.memoryLeft -= headerSize
+	if len(v) > maxShared {
+		return new(v)
+	}
+	p := &r.stringHeaders(1)[0]
+	*p = v
+	return p
+}
+
+// NewTime returns a pointer to a copy of v.
+func (r *Reader) NewTime(v time.Time) *time.Time {
+	r.memoryLeft -= int(unsafe.Sizeof(v))
+	return new(v)
+}
+
+// These describe Go's maps closely enough to estimate their memory.
+const (
+	mapHeaderSize   = 48
+	mapGroupSlots   = 8   // a map with any entry has at least this many slots
+	mapMaxInlineLen = 128 // a larger value is allocated apart from its slot
+)
+
+// NewMap returns an empty map, which counts against the memory limit.
+func NewMap[T any](r *Reader) map[string]T {
+	r.charge(mapHeaderSize)
+	return map[string]T{}
+}
+
+// Put adds an entry to a map, and counts it against the memory limit.
+func Put[M ~map[string]T, T any](r *Reader, m M, name string, value T) {
+	inline, apart := int(unsafe.Sizeof(value)), 0
+	if inline > mapMaxInlineLen {
+		inline, apart = 8, inline
+	}
+	slots := 2 // a map that has just grown is half empty
+	if len(m) == 0 {
+		slots = mapGroupSlots
+	}
+	r.charge(slots*(1+headerSize+inline) + apart)
+	m[name] = value
+}
+
+// maxScratch is the most bytes of any one kind of scratch space that a pooled
+// Reader or Writer keeps for the next message.
+const maxScratch = 512 << 10
+
+// recycle empties scratch space, or drops it if a huge message made it grow.
+func recycle[T any](scratch []T) []T {
+	if uintptr(cap(scratch))*unsafe.Sizeof(*new(T)) > maxScratch {
+		return nil
+	}
+	return scratch[:0]
+}

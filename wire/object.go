@@ -2,30 +2,31 @@ package wire
 
 // Cursor is the state of one object that is being read.
 type Cursor struct {
-	// Member is the number, in the shape, of the member that Next stopped at.
+	// Member is the index in [Shape.Members] of the member that [Reader.Next]
+	// stopped at, or [UnknownMember].
 	Member int
 
-	shape     *Shape
-	guess     int  // the member that is likely to come next
-	separator byte // what comes before the next member
-	seen      uint64
-	rare      rareCursor
+	shape     *shapeIndex
+	guess     int    // the member that is likely to come next
+	separator byte   // what precedes the next member
+	seen      uint64 // a bit for each of the first 64 members
+	extra     cursorExtra
 }
 
-// rareCursor is what only objects with unknown or very many members need.
-type rareCursor struct {
-	names    nameSet
-	from, to int      // the latest run of unknown members
-	loose    bool     // some of them have white space or deep nesting
-	base     int      // where the runs before it start in Reader.runs
-	seen     []uint64 // members from number 64 on
+// cursorExtra is the state that only objects with unknown or very many members need.
+type cursorExtra struct {
+	names     nameSet
+	from, to  int      // the latest run of unknown members
+	irregular bool     // whether any of them has white space or deep nesting
+	base      int      // where the earlier runs start in Reader.runs
+	seen      []uint64 // a bit for each member from index 64 on
 }
 
 // Object enters an object. The caller must call [Reader.Next] until it returns
 // false, and read one value after each true.
 func (r *Reader) Object(o *Cursor, shape *Shape) {
-	o.shape, o.separator = shape, '{'
-	if r.room--; r.room < 0 {
+	o.shape, o.separator = shape.index(), '{'
+	if r.depthLeft--; r.depthLeft < 0 {
 		r.pos = r.end() // where Next refuses
 	}
 }
@@ -34,21 +35,21 @@ func (r *Reader) Object(o *Cursor, shape *Shape) {
 // checks that the required members were there, and returns false.
 func (r *Reader) Next(o *Cursor) bool {
 	text, i, n := r.text, r.pos, o.guess
-	c, m := byteAt(text, i), &o.shape.members[n]
+	c, m := byteAt(text, i), &o.shape.entries[n]
 	if c == o.separator && m.differs(text, i+1) == 0 {
 		if i += 1 + m.size; m.bit&^o.seen != 0 && byteAt(text, i) > ' ' {
 			r.pos, o.Member, o.guess, o.seen, o.separator = i, n, n+1, o.seen|m.bit, ','
 			return true
 		}
-	} else if c == '}' && o.separator == ',' && o.shape.required&^o.seen|o.rare.names.filter == 0 && o.shape.alsoNeeds == nil {
+	} else if c == '}' && o.separator == ',' && o.shape.required&^o.seen|o.extra.names.filter == 0 && o.shape.requiredRest == nil {
 		r.pos = i + 1
-		r.room++
+		r.depthLeft++
 		return false
 	}
 	return r.next(o)
 }
 
-// next is Next for any text.
+// next is the general case of Next: members in any order, with any white space.
 func (r *Reader) next(o *Cursor) bool {
 	text := r.text
 	for i := r.pos; ; i = r.pos {
@@ -61,22 +62,22 @@ func (r *Reader) next(o *Cursor) bool {
 		o.separator = ','
 
 		n, start := o.guess, i
-		if m := &o.shape.members[n]; word(text, i)&m.masks[0] == m.words[0] && m.differs(text, i) == 0 {
+		if m := &o.shape.entries[n]; word(text, i)&m.masks[0] == m.words[0] && m.differs(text, i) == 0 {
 			i += m.size
 		} else {
 			end := plainEnd(text, i+1)
 			name := between(text, i+1, end)
 			if i = end + 2; !endsName(text, end) {
-				r.loose = false
+				r.irregular = false
 				name, i = r.memberName(start)
-				o.rare.loose = o.rare.loose || r.loose
+				o.extra.irregular = o.extra.irregular || r.irregular
 			}
 			hash := hashName(name)
-			if n = o.shape.likely(hash); o.shape.members[n].differs(text, start) != 0 {
+			if n = o.shape.firstCandidate(hash); o.shape.entries[n].differs(text, start) != 0 {
 				n = o.shape.find(name, hash)
 			}
-			if n == UnknownMember {
-				if r.stranger(o, hash, start, i) {
+			if n == notFound {
+				if r.unknownMember(o, hash, start, i) {
 					return true
 				}
 				continue
@@ -85,7 +86,7 @@ func (r *Reader) next(o *Cursor) bool {
 
 		if bit := uint64(1) << n; bit&^o.seen != 0 {
 			o.seen |= bit
-		} else if n < 64 || !o.rare.see(n) {
+		} else if n < 64 || !o.extra.markSeen(n) {
 			r.stop(Malformed, i, errDuplicate)
 			return false
 		}
@@ -97,16 +98,16 @@ func (r *Reader) next(o *Cursor) bool {
 	}
 }
 
-// stranger deals with a member that the shape does not name, given where it
+// unknownMember handles a member that the shape does not declare, given where it
 // starts and where its colon ends. It reports whether the caller is to read it.
-func (r *Reader) stranger(o *Cursor, hash uint64, start, i int) bool {
-	if o.rare.names.filter == 0 {
-		o.rare.names.base = len(r.names)
+func (r *Reader) unknownMember(o *Cursor, hash uint64, start, i int) bool {
+	if o.extra.names.filter == 0 {
+		o.extra.names.base = len(r.names)
 	}
-	if o.rare.names.add(r, hash, start) && r.repeats(o.rare.names.base) || r.fault != nil {
+	if o.extra.names.add(r, hash, start) && r.isDuplicate(o.extra.names.base) || r.fault != nil {
 		return false
 	}
-	r.loose = false
+	r.irregular = false
 	r.pos, r.name, o.Member = r.space(i), start, UnknownMember
 	switch o.shape.policy {
 	case KeepUnknown:
@@ -128,29 +129,29 @@ func (r *Reader) Name() string {
 	return name
 }
 
-// shallow is how many levels an unknown member may have and still be copied
+// shallowDepth is how many levels an unknown member may have and still be copied
 // to a writer without a count of its depth.
-const shallow = 16
+const shallowDepth = 16
 
 // KeepMember adds the member that Next reported as [UnknownMember] to the unknown ones.
 func (r *Reader) KeepMember(o *Cursor) {
-	c, start := &o.rare, r.name
-	r.floor = r.room - shallow
+	c, start := &o.extra, r.name
+	r.deepBelow = r.depthLeft - shallowDepth
 	r.pos = r.skip(r.pos)
-	c.loose = c.loose || r.loose
+	c.irregular = c.irregular || r.irregular
 	switch {
 	case c.to == 0:
 		c.base, c.from = len(r.runs), start
 	case start == c.to+1:
 	case skipSpace(r.text, c.to+1) == start:
-		c.loose = true
+		c.irregular = true
 	default:
 		r.runs, c.from = append(r.runs, [2]int{c.from, c.to}), start
 	}
 	c.to = r.pos
 }
 
-func (c *rareCursor) see(n int) (first bool) {
+func (c *cursorExtra) markSeen(n int) (first bool) {
 	if c.has(n) {
 		return false
 	}
@@ -161,35 +162,35 @@ func (c *rareCursor) see(n int) (first bool) {
 	return true
 }
 
-func (c *rareCursor) has(n int) bool { return len(c.seen) >= n/64 && c.seen[n/64-1]&(1<<(n%64)) != 0 }
+func (c *cursorExtra) has(n int) bool { return len(c.seen) >= n/64 && c.seen[n/64-1]&(1<<(n%64)) != 0 }
 
-// leave ends the object at i, if it may end there.
-func (r *Reader) leave(o *Cursor, i int, may bool) bool {
-	if r.text[i] != '}' || !may {
+// leave ends the object at i, or refuses it.
+func (r *Reader) leave(o *Cursor, i int, mayEnd bool) bool {
+	if r.text[i] != '}' || !mayEnd {
 		r.Refuse()
 		return false
 	}
 	r.pos = i + 1
-	r.room++
-	if o.rare.names.filter != 0 {
-		r.dropNames(o.rare.names.base)
+	r.depthLeft++
+	if o.extra.names.filter != 0 {
+		r.endNames(o.extra.names.base)
 	}
 	r.Check(o.shape.required&^o.seen == 0)
-	for _, n := range o.shape.alsoNeeds {
-		r.Check(o.rare.has(n))
+	for _, n := range o.shape.requiredRest {
+		r.Check(o.extra.has(n))
 	}
 	return false
 }
 
 // Unknown returns the members that were kept, once Next has returned false.
 func (r *Reader) Unknown(o *Cursor) Unknown {
-	if o.rare.to == 0 {
+	if o.extra.to == 0 {
 		return Unknown{}
 	}
-	return r.gather(&o.rare)
+	return r.gather(&o.extra)
 }
 
-func (r *Reader) gather(c *rareCursor) Unknown {
+func (r *Reader) gather(c *cursorExtra) Unknown {
 	if r.fault != nil {
 		return Unknown{}
 	}
@@ -201,7 +202,7 @@ func (r *Reader) gather(c *rareCursor) Unknown {
 	}
 	var text string
 	if len(runs) == 1 {
-		text = r.own(r.text[c.from-1 : c.to])
+		text = r.copyString(r.text[c.from-1 : c.to])
 	} else {
 		joined := r.reserve(size)
 		for _, run := range runs {
@@ -209,7 +210,7 @@ func (r *Reader) gather(c *rareCursor) Unknown {
 		}
 		text = r.commit(joined)
 	}
-	if !c.loose {
+	if !c.irregular {
 		text = text[1:]
 	}
 	return Unknown{text}

@@ -3,32 +3,35 @@ package wire
 import (
 	"strings"
 	"sync"
-	"unsafe"
 )
 
 // Reader is a cursor over one JSON text, which it copies into scratch space.
-// Between calls it rests on the first byte of a value, or just after one.
+// Between calls it stands on the first byte of a value, or just after a value.
 // After a fault every method returns a zero value and every loop ends, so
-// callers check once, in [PooledReader.Close].
+// callers check only once, in [PooledReader.Close].
 type Reader struct {
-	text   string // padded
-	pos    int
-	room   int // levels that may still be opened
-	limits Limits
-	fault  *Fault
+	text      string // the message, followed by padding
+	buffer    []byte // the memory of text
+	pos       int
+	depthLeft int // how many more levels may be opened
+	limits    Limits
+	fault     *Fault
 
-	buffer  []byte     // holds text
-	name    int        // where the member that Next did not find in its shape starts
-	names   []seenName // such members, of all the objects that are open
-	tied    int        // bytes of them that were compared because their hashes are equal
-	runs    [][2]int   // stretches of them that are to be kept
-	loose   bool       // skipped text had white space or deep nesting
-	floor   int        // the room below which skipped text counts as deep
-	rounded int        // the end of the last number that float64 may have rounded
-	peeked  int        // bytes read twice in search of tags
-	learned Learned
-	memory
-	checker
+	name           int        // the offset of the name of the latest unknown member
+	names          []seenName // the unknown members of all the objects that are open
+	collisionBytes int        // bytes of names that were compared because their hashes are equal
+	runs           [][2]int   // the stretches of text that hold unknown members to keep
+	irregular      bool       // whether skipped text had white space or deep nesting
+	deepBelow      int        // the depthLeft below which skipped text counts as deep
+	lookaheadBytes int        // bytes that were scanned in search of discriminators
+
+	rounded    []roundedNumber // of the member that is being read
+	roundedEnd int             // the offset after the latest number that float64 rounded
+	exactStart int             // see BeginExact
+
+	lists listPool
+	allocator
+	validator
 }
 
 var readers = sync.Pool{New: func() any { return new(Reader) }}
@@ -42,38 +45,45 @@ type PooledReader struct {
 	result *Fault
 }
 
-// NewReader starts reading a message, to which nothing that it returns refers.
+// NewReader starts reading a message. Nothing that it returns refers to the message.
 // The rules may be nil if no method that takes a [Ref] is called.
 func NewReader(message []byte, rules Rules, limits Limits) PooledReader {
-	return NewStringReader(view(message), rules, limits)
+	return NewStringReader(unsafeString(message), rules, limits)
 }
 
 // NewStringReader is [NewReader] for a string.
 func NewStringReader(message string, rules Rules, limits Limits) PooledReader {
-	r := borrow(rules)
-	r.pos, r.limits, r.room = 0, limits, limits.Depth()
-	if len(message) > limits.Bytes() {
+	r := acquireReader(rules, limits)
+	// The size of the message stands for all the text that is copied out of it.
+	r.pos, r.depthLeft, r.memoryLeft = 0, limits.Depth(), r.maxMemory-len(message)
+	switch {
+	case len(message) > limits.Bytes():
 		r.fill("")
 		r.stop(TooLarge, 0, tooLong(limits))
-	} else if r.fill(message); byteAt(r.text, 0) != '{' {
-		r.pos = skipSpace(r.text, len(message)-len(strings.TrimPrefix(message, byteOrderMark)))
+	case r.memoryLeft < 0:
+		r.fill("")
+		r.outOfMemory()
+	default:
+		if r.fill(message); byteAt(r.text, 0) != '{' {
+			r.pos = skipSpace(r.text, len(message)-len(strings.TrimPrefix(message, byteOrderMark)))
+		}
 	}
 	return PooledReader{Reader: r}
 }
 
-func borrow(rules Rules) *Reader {
+func acquireReader(rules Rules, limits Limits) *Reader {
 	r := readers.Get().(*Reader)
-	r.rules = rules
+	r.rules, r.limits, r.maxMemory = rules, limits, limits.Memory()
 	return r
 }
 
 func (r *Reader) fill(message string) {
 	size := len(message) + padding
 	if size > cap(r.buffer) {
-		r.buffer = make([]byte, size+size/8)
+		r.buffer = make([]byte, size+min(size/8, 4<<10))
 	}
 	*(*[padding]byte)(r.buffer[copy(r.buffer, message):]) = [padding]byte{}
-	r.text, r.tied = view(r.buffer[:size]), 0
+	r.text, r.collisionBytes = unsafeString(r.buffer[:size]), 0
 }
 
 // end returns where the padding starts.
@@ -93,49 +103,39 @@ func (r *Reader) finish() *Fault {
 	if i := skipSpace(r.text, r.pos); i < r.end() {
 		r.stop(Malformed, i, errTrailing)
 	}
+	r.charge(0)
 	fault := r.fault
 	r.release()
 	return fault
 }
 
-// forget drops what a fault or a huge text left behind.
-func (r *Reader) forget() {
-	if r.fault != nil || len(r.buffer) > maxScratch {
-		r.text, r.names, r.runs, r.fault = "", keep(r.names), keep(r.runs), nil
-		r.buffer = keep(r.buffer)
+// resetText drops what a fault or a huge text left behind.
+func (r *Reader) resetText() {
+	if r.fault != nil || len(r.buffer) > maxScratch/2 {
+		r.text, r.names, r.runs, r.fault = "", recycle(r.names), recycle(r.runs), nil
+		r.buffer = recycle(r.buffer)
 		r.buffer = r.buffer[:cap(r.buffer)]
 	}
 }
 
 func (r *Reader) release() {
-	for _, l := range r.touched {
-		l.reset(len(r.text))
+	r.resetText()
+	if r.lists.bytes > maxScratch {
+		r.lists = listPool{}
 	}
-	r.touched = r.touched[:0]
-	if r.forget(); r.learned.values != nil {
-		r.learned.values = nil
+	if r.roundedEnd != 0 {
+		r.dropRounded()
 	}
-	r.rounded, r.peeked = 0, 0
-	r.checker.reset()
+	r.headers, r.roundedEnd, r.lookaheadBytes = nil, 0, 0
+	r.validator.reset()
 	readers.Put(r)
-}
-
-// maxScratch is how many bytes of any scratch space are kept for the next message.
-const maxScratch = 2 << 20
-
-// keep empties scratch space, and lets go of it if one huge message grew it.
-func keep[T any](scratch []T) []T {
-	if uintptr(cap(scratch))*unsafe.Sizeof(*new(T)) > maxScratch {
-		return nil
-	}
-	return scratch[:0]
 }
 
 // stop records a fault and moves to the padding, whose position it returns.
 func (r *Reader) stop(class FaultClass, offset int, p problem) int {
 	if r.fault == nil {
-		// These faults leave the brackets their meaning, and a limit outranks them.
-		if (p == errDuplicate || p == errSurrogate || p == errUTF8) && deepest(r.text) > r.limits.Depth() {
+		// A limit takes precedence, and after these faults the depth can still be counted.
+		if (p == errDuplicate || p == errSurrogate || p == errUTF8) && maxNesting(r.text) > r.limits.Depth() {
 			class, p = TooLarge, tooDeep(r.limits)
 		}
 		r.fault = &Fault{Class: class, Offset: min(offset, r.end()), problem: p}
@@ -144,8 +144,8 @@ func (r *Reader) stop(class FaultClass, offset int, p problem) int {
 	return r.pos
 }
 
-// deepest returns how deep the brackets outside strings go.
-func deepest(text string) (depth int) {
+// maxNesting returns how deep the brackets outside strings go.
+func maxNesting(text string) (depth int) {
 	for i, level := 0, 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
@@ -164,7 +164,7 @@ func deepest(text string) (depth int) {
 func (r *Reader) unexpected(i int) int {
 	p := errSyntax
 	switch {
-	case i >= r.end() && r.room == r.limits.Depth() && i == r.pos:
+	case i >= r.end() && r.depthLeft == r.limits.Depth() && i == r.pos:
 		p = errEmpty
 	case i >= r.end():
 		p = errTruncated
@@ -174,8 +174,8 @@ func (r *Reader) unexpected(i int) int {
 	return r.stop(Malformed, i, p)
 }
 
-// Refuse stops the Reader because the schema forbids what it is at. The text
-// may be malformed or too deep as well: [Reader.RawString] on all of it tells.
+// Refuse stops the Reader because the schema forbids the current value. The text
+// may also be malformed or too deep: [Reader.Skip] on all of it finds out.
 //
 //go:noinline
 func (r *Reader) Refuse() { r.stop(Invalid, r.pos, errSchema) }
@@ -187,7 +187,7 @@ func (r *Reader) Check(ok bool) {
 	}
 }
 
-// Kind returns the type of the next value, going by its first byte: [Number]
+// Kind returns the type of the next value, judged by its first byte: [Number]
 // for any number, and 0 if no value starts there.
 func (r *Reader) Kind() Kind { return kindByFirstByte[byteAt(r.text, r.pos)] }
 
@@ -223,7 +223,7 @@ func (r *Reader) Bool() bool {
 // Array enters an array and reports whether it has an item.
 func (r *Reader) Array() bool {
 	text, i := r.text, r.pos
-	if byteAt(text, i) != '[' || r.room == 0 {
+	if byteAt(text, i) != '[' || r.depthLeft == 0 {
 		r.Refuse()
 		return false
 	}
@@ -232,7 +232,7 @@ func (r *Reader) Array() bool {
 		return false
 	}
 	r.pos = i
-	r.room--
+	r.depthLeft--
 	return true
 }
 
@@ -245,7 +245,7 @@ func (r *Reader) More() bool {
 		return true
 	case ']':
 		r.pos = i + 1
-		r.room++
+		r.depthLeft++
 	default:
 		r.unexpected(i)
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-// Int reads an integer, however it is spelled.
+// Int reads an integer, in any notation.
 func (r *Reader) Int() int64 {
 	text, i := r.text, r.pos
 	negative := byteAt(text, i) == '-'
@@ -30,20 +30,20 @@ func (r *Reader) Int() int64 {
 	return n
 }
 
-// Uint reads an integer that is not negative, however it is spelled.
+// Uint reads an integer that is not negative, in any notation.
 func (r *Reader) Uint() uint64 { return readInteger(r, decimal.uint64, errUint64) }
 
-func readInteger[T int64 | uint64](r *Reader, convert func(decimal) (T, bool), misfit problem) T {
+func readInteger[T int64 | uint64](r *Reader, convert func(decimal) (T, bool), overflow problem) T {
 	start := r.pos
 	n, ok := convert(parseDecimal(r.number()))
 	if !ok {
-		r.stop(Invalid, start, misfit)
+		r.stop(Invalid, start, overflow)
 	}
 	return n
 }
 
 // Number reads a number and keeps its text.
-func (r *Reader) Number() json.Number { return json.Number(r.own(r.number())) }
+func (r *Reader) Number() json.Number { return json.Number(r.copyString(r.number())) }
 
 func (r *Reader) number() string {
 	start := r.pos
@@ -93,12 +93,24 @@ func (r *Reader) Float() float64 {
 
 func (r *Reader) longFloat() float64 {
 	start := r.pos
-	f := parseFloat(r.number())
+	text := r.number()
+	f := parseFloat(text)
 	if math.IsInf(f, 0) {
 		r.stop(Invalid, start, errFloat64)
+	} else if !roundTrips(text, f) {
+		r.noteRounded(f, text)
 	}
-	r.rounded = r.pos
 	return f
+}
+
+// roundTrips reports whether the shortest text of f, the float64 nearest to a
+// number, has the same value as that number.
+func roundTrips(text string, f float64) bool {
+	var scratch [32]byte
+	if size := math.Abs(f); size > 1e-6 && size < 1e21 && string(strconv.AppendFloat(scratch[:0], f, 'f', -1, 64)) == text {
+		return true
+	}
+	return parseDecimal(text).compare(parseDecimal(unsafeString(strconv.AppendFloat(scratch[:0], f, 'e', -1, 64)))) == 0
 }
 
 // parseFloat returns the float64 nearest to a well-formed number, or an infinity.
@@ -113,10 +125,10 @@ func parseFloat(text string) float64 {
 }
 
 // CheckNumber checks the number just read against the numeric keywords of a rule.
-// The caller passes sure if its own comparison of the Go value passed; the
-// exact text is then looked at only if that value may have been rounded.
-func (r *Reader) CheckNumber(sure bool, rule Ref) {
-	if !sure || r.rounded == r.pos {
+// The caller sets proven if its own comparisons of the Go value show that it is
+// valid. The text is then examined only if that value was rounded.
+func (r *Reader) CheckNumber(proven bool, rule Ref) {
+	if !proven || r.roundedEnd == r.pos {
 		r.checkNumber(&r.rules[rule])
 	}
 }
@@ -128,7 +140,7 @@ func (r *Reader) checkNumber(rule *Rule) {
 	text := lastNumber(r.text[:r.pos])
 	if p := rule.number(text); p != (problem{}) {
 		r.stop(Invalid, r.pos-len(text), p)
-	} else if r.rounded == r.pos && !rule.survivesFloat(text) {
+	} else if r.roundedEnd == r.pos && !rule.survivesFloat(text) {
 		r.stop(Invalid, r.pos-len(text), errFloat64)
 	}
 }
@@ -136,8 +148,12 @@ func (r *Reader) checkNumber(rule *Rule) {
 // lastNumber returns the number that text ends with.
 func lastNumber(text string) string {
 	i := len(text)
-	for i > 0 && (isDigit(text[i-1]) || text[i-1] == '.' || text[i-1] == '-' || text[i-1] == '+' || text[i-1]|0x20 == 'e') {
+	for i > 0 && isNumberByte(text[i-1]) {
 		i--
 	}
 	return text[i:]
+}
+
+func isNumberByte(c byte) bool {
+	return isDigit(c) || c == '.' || c == '-' || c == '+' || c|0x20 == 'e'
 }

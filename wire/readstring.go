@@ -14,8 +14,8 @@ func (r *Reader) String() string {
 	if byteAt(text, i-1) != '"' {
 		return r.slowString()
 	}
-	// Each word is copied before it is looked at; the next one overwrites what was too much.
-	out, n := r.arena, r.used
+	// Each word is copied before it is examined. Bytes past the end of the string land in unused space.
+	out, n := r.block, r.used
 	for n+8 <= len(out) {
 		w := word(text, i)
 		putWord(out, n, w)
@@ -27,7 +27,7 @@ func (r *Reader) String() string {
 		plain := bits.TrailingZeros64(m) >> 3
 		if i, n = i+plain, n+plain; byteAt(text, i) == '"' {
 			r.pos = i + 1
-			return r.take(n)
+			return r.takeString(n)
 		}
 		if i, n = r.copySpecial(i, n); i == 0 {
 			break
@@ -36,10 +36,10 @@ func (r *Reader) String() string {
 	return r.slowString()
 }
 
-// copySpecial copies escapes and non-ASCII characters from i to the arena at n,
-// and returns both places after them. It returns 0 if it could not copy one.
+// copySpecial copies escapes and non-ASCII characters from i to the block at n,
+// and returns the positions after them. It returns 0 if it could not copy one.
 func (r *Reader) copySpecial(i, n int) (int, int) {
-	text, out := r.text, r.arena
+	text, out := r.text, r.block
 	for from := i; n+8 <= len(out); {
 		switch c := byteAt(text, i); {
 		case c >= utf8.RuneSelf:
@@ -63,7 +63,7 @@ func (r *Reader) copySpecial(i, n int) (int, int) {
 	return 0, 0
 }
 
-// slowString finds the fault in a string, or makes room for it.
+// slowString reads a string that is malformed or does not fit the rest of the block.
 func (r *Reader) slowString() string {
 	start := r.pos + 1
 	if byteAt(r.text, start-1) != '"' {
@@ -78,11 +78,11 @@ func (r *Reader) slowString() string {
 	if escaped {
 		return r.commit(appendUnescaped(r.reserve(len(content)), content))
 	}
-	return r.own(content)
+	return r.copyString(content)
 }
 
-// transient reads a string that is valid only until the Reader is closed.
-func (r *Reader) transient() string {
+// borrowString reads a string that is valid only until the Reader is closed.
+func (r *Reader) borrowString() string {
 	if text, start := r.text, r.pos+1; byteAt(text, start-1) == '"' {
 		if end := plainEnd(text, start); byteAt(text, end) == '"' {
 			r.pos = end + 1
@@ -92,21 +92,24 @@ func (r *Reader) transient() string {
 	return r.String()
 }
 
-// ExpectedString reads a string that is likely to be usual, which then costs no memory.
-// That must hold nothing that JSON escapes.
-func (r *Reader) ExpectedString(usual string) string {
+// ExpectedString reads a string, which takes no memory if it is the expected
+// one. That must hold nothing that JSON escapes.
+func (r *Reader) ExpectedString(expected string) string {
 	text, start := r.text, r.pos+1
-	if end := start + len(usual); end < len(text) && byteAt(text, end) == '"' && byteAt(text, start-1) == '"' && text[start:end] == usual {
+	if end := start + len(expected); end < len(text) && byteAt(text, end) == '"' && byteAt(text, start-1) == '"' && text[start:end] == expected {
 		r.pos = end + 1
-		return usual
+		return expected
 	}
 	return r.String()
 }
 
-// Time reads an RFC 3339 date-time.
+// Time reads an RFC 3339 date-time. The zero time gets a location by which
+// [Writer.RequiredTime] can tell it from a time that was never set.
 func (r *Reader) Time() time.Time {
-	t, ok := ParseDateTime(r.transient())
-	r.Check(ok)
+	t, ok := ParseDateTime(r.borrowString())
+	if r.Check(ok); t.IsZero() && t.Location() == time.UTC {
+		return t.In(fixedZone(0))
+	}
 	return t
 }
 
@@ -160,7 +163,7 @@ func unquote(quoted string) string {
 	if strings.IndexByte(content, '\\') < 0 {
 		return content
 	}
-	return view(appendUnescaped(make([]byte, 0, len(content)), content))
+	return unsafeString(appendUnescaped(make([]byte, 0, len(content)), content))
 }
 
 // quotedEnd returns the position after the string that opens at i, checking

@@ -11,7 +11,7 @@ import (
 // Rules is a JSON Schema as a table. Entry 0 is empty and accepts any value.
 type Rules []Rule
 
-// Ref is a place in [Rules]. As a keyword's value, 0 means that it is absent.
+// Ref is an index into [Rules]. As a keyword's value, 0 means that it is absent.
 type Ref int32
 
 // Rule is one schema. Its fields are the keywords of draft 2020-12.
@@ -49,8 +49,8 @@ type Rule struct {
 	Dependents            []Property // what the object must match if it has that member
 	UnevaluatedProperties Ref
 
-	// Shared marks a rule that is reached in several ways, whose verdicts are
-	// remembered so that a diamond of references costs no more than a line.
+	// Shared marks a rule that is reached in several ways, whose results are
+	// cached so that a diamond of references does not take exponential time.
 	Shared bool
 }
 
@@ -139,9 +139,20 @@ func (rules Rules) Declares(name string) bool {
 // number applies the numeric keywords, exactly.
 func (r *Rule) number(text string) problem {
 	d := parseDecimal(text)
+	if r.Kinds&Number == Integer && !d.isInteger() {
+		return r.wrongKind(Fraction)
+	}
+	if p := r.bounds(d); p != (problem{}) {
+		return p
+	}
+	if r.MultipleOf != "" && !d.multipleOf(parseDecimal(r.MultipleOf)) {
+		return problem{"multipleOf", "must be a multiple of " + r.MultipleOf}
+	}
+	return problem{}
+}
+
+func (r *Rule) bounds(d decimal) problem {
 	switch {
-	case r.Kinds&Number == Integer && !d.isInteger():
-		return r.wrongKind()
 	case r.Minimum != "" && d.compare(parseDecimal(r.Minimum)) < 0:
 		return problem{"minimum", "must be at least " + r.Minimum}
 	case r.ExclusiveMinimum != "" && d.compare(parseDecimal(r.ExclusiveMinimum)) <= 0:
@@ -150,8 +161,6 @@ func (r *Rule) number(text string) problem {
 		return problem{"maximum", "must be at most " + r.Maximum}
 	case r.ExclusiveMaximum != "" && d.compare(parseDecimal(r.ExclusiveMaximum)) >= 0:
 		return problem{"exclusiveMaximum", "must be below " + r.ExclusiveMaximum}
-	case r.MultipleOf != "" && !d.multipleOf(parseDecimal(r.MultipleOf)):
-		return problem{"multipleOf", "must be a multiple of " + r.MultipleOf}
 	}
 	return problem{}
 }
@@ -174,18 +183,20 @@ func (r *Rule) fit(text string) problem {
 	return problem{}
 }
 
-// survivesFloat reports whether the nearest float64, written out again, still
-// passes the numeric keywords.
+// survivesFloat reports whether the nearest float64, which is what the program
+// sees, is finite and within the rule's bounds.
 func (r *Rule) survivesFloat(text string) bool {
 	if d := parseDecimal(text); d.len() <= exactDigits && d.exp > -290 && d.exp < 290 {
 		return true
 	}
 	f := parseFloat(text)
-	var room [32]byte
-	return !math.IsInf(f, 0) && r.number(view(strconv.AppendFloat(room[:0], f, 'e', -1, 64))) == problem{}
+	var scratch [32]byte
+	return !math.IsInf(f, 0) && r.bounds(parseDecimal(unsafeString(strconv.AppendFloat(scratch[:0], f, 'e', -1, 64)))) == problem{}
 }
 
-func (r *Rule) wrongKind() problem { return problem{"type", "must be of type " + r.Kinds.String()} }
+func (r *Rule) wrongKind(actual Kind) problem {
+	return problem{"type", "must be of type " + r.Kinds.String() + ", but is " + kindPhrases[actual]}
+}
 
 // HasLength reports whether s has from minLength to maxLength characters. It
 // counts them only if the size in bytes does not settle the question.
@@ -211,9 +222,11 @@ func UniqueItems[S ~[]T, T comparable](items S) bool {
 		}
 		return true
 	}
-	seen := make(map[T]struct{}, len(items))
-	for _, item := range items {
-		seen[item] = struct{}{}
+	seen := map[T]struct{}{}
+	for i, item := range items {
+		if seen[item] = struct{}{}; len(seen) == i {
+			return false
+		}
 	}
-	return len(seen) == len(items)
+	return true
 }

@@ -18,28 +18,28 @@ const (
 	highBits = 0x8080808080808080
 )
 
-// word loads s[i:i+8]. The caller makes sure that those bytes exist.
+// word loads s[i:i+8]. The caller makes proven that those bytes exist.
 func word(s string, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
 
-// byteAt loads s[i]. The caller makes sure that it exists.
+// byteAt loads s[i]. The caller makes proven that it exists.
 func byteAt(s string, i int) byte {
 	return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))
 }
 
-// between returns s[i:j]. The caller makes sure that s has more than j bytes.
+// between returns s[i:j]. The caller makes proven that s has more than j bytes.
 func between(s string, i, j int) string {
 	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i)), j-i)
 }
 
-// putWord stores b[i:i+8]. The caller makes sure that b has the capacity.
+// putWord stores b[i:i+8]. The caller makes proven that b has the capacity.
 func putWord(b []byte, i int, w uint64) {
 	binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), i))[:], w)
 }
 
-// view returns b as a string. The bytes must not change while it is in use.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+// unsafeString returns b as a string. The bytes must not change while it is in use.
+func unsafeString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // notPlain is non-zero if w holds a quote, a backslash, a control character or
 // a byte outside ASCII. Its lowest set bit is in the first of them.
@@ -59,7 +59,7 @@ func plainEnd(text string, i int) int {
 
 // skipSpace returns the first position from i on where padded text is not white space.
 func skipSpace(text string, i int) int {
-	// Indentation is regular, so branches on it are foreseen and cost less than counting would.
+	// Indentation is regular, so branches on it are predicted well and cost less than counting would.
 	for isSpace[byteAt(text, i)] {
 		for i++; uint32(word(text, i)) == ' '*0x01010101; {
 			i += 4

@@ -6,7 +6,7 @@ import (
 )
 
 // RawString checks the syntax of the next value and returns its text.
-func (r *Reader) RawString() string { return r.own(r.skipped()) }
+func (r *Reader) RawString() string { return r.copyString(r.skipped()) }
 
 // Skip checks the syntax of the next value and moves past it.
 func (r *Reader) Skip() { r.pos = r.skip(r.pos) }
@@ -21,10 +21,10 @@ func (r *Reader) skipped() string {
 
 // Raw reads any value into a slice of its own.
 func (r *Reader) Raw() json.RawMessage {
-	r.loose = false
+	r.irregular = false
 	text := r.skipped()
 	raw := r.reserve(len(text))
-	if r.loose {
+	if r.irregular {
 		raw = appendCompact(raw, text)
 	} else {
 		raw = append(raw, text...)
@@ -65,9 +65,9 @@ func (r *Reader) skip(i int) int {
 
 // descend opens a level, if the limit allows.
 func (r *Reader) descend() bool {
-	r.room--
-	r.loose = r.loose || r.room < r.floor
-	return r.room >= 0
+	r.depthLeft--
+	r.irregular = r.irregular || r.depthLeft < r.deepBelow
+	return r.depthLeft >= 0
 }
 
 func (r *Reader) skipArray(i int) int {
@@ -83,7 +83,7 @@ func (r *Reader) skipArray(i int) int {
 			return r.unexpected(i)
 		}
 	}
-	r.room++
+	r.depthLeft++
 	return i + 1
 }
 
@@ -93,7 +93,7 @@ func (r *Reader) skipObject(i int) int {
 	}
 	text, names := r.text, nameSet{base: len(r.names)}
 	if i = r.space(i + 1); byteAt(text, i) == '}' {
-		r.room++
+		r.depthLeft++
 		return i + 1
 	}
 	for {
@@ -109,7 +109,7 @@ func (r *Reader) skipObject(i int) int {
 			name, i = r.memberName(at)
 			hash = hashName(name)
 		}
-		if names.add(r, hash, at) && r.repeats(names.base) {
+		if names.add(r, hash, at) && r.isDuplicate(names.base) {
 			return r.pos
 		}
 		if byteAt(text, i) != '"' {
@@ -130,23 +130,23 @@ func (r *Reader) skipObject(i int) int {
 	if byteAt(text, i) != '}' {
 		return r.unexpected(i)
 	}
-	if r.dropNames(names.base); r.fault != nil {
+	if r.endNames(names.base); r.fault != nil {
 		return r.pos
 	}
-	r.room++
+	r.depthLeft++
 	return i + 1
 }
 
-// space skips white space, and notes that there was some.
+// space skips white space, and records that there was some.
 func (r *Reader) space(i int) int {
 	if byteAt(r.text, i) > ' ' {
 		return i
 	}
-	return r.someSpace(i)
+	return r.skipAndNoteSpace(i)
 }
 
-func (r *Reader) someSpace(i int) int {
-	r.loose = true
+func (r *Reader) skipAndNoteSpace(i int) int {
+	r.irregular = true
 	return skipSpace(r.text, i)
 }
 
@@ -164,7 +164,7 @@ func (r *Reader) memberName(i int) (name string, next int) {
 		return text[:1], r.unexpected(next)
 	}
 	if name = text[i+1 : end-1]; escaped {
-		name = view(appendUnescaped(make([]byte, 0, len(name)+8), name))
+		name = unsafeString(appendUnescaped(make([]byte, 0, len(name)+8), name))
 	}
 	return name, next + 1
 }

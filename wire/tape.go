@@ -3,6 +3,7 @@ package wire
 import (
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // tape indexes one well-formed JSON value, so that rules can visit its parts in
@@ -18,12 +19,18 @@ type token struct {
 	next       uint32 // the token after this one and all its children
 }
 
-func (t *tape) index(text string, i int) {
+const tokenSize = int(unsafe.Sizeof(token{}))
+
+// index fills the tape with the value at i. It returns false if that has more than maxTokens.
+func (t *tape) index(text string, i, maxTokens int) bool {
 	t.text, t.tokens = text, t.tokens[:0]
-	parent := -1 // an open container keeps its own parent in next
+	parent := -1 // while a container is open, its next field holds its own parent
 	for {
-		if len(t.tokens) == cap(t.tokens) {
-			t.tokens = slices.Grow(t.tokens, moreTokens(text[i:], len(t.tokens)))
+		if full := len(t.tokens); full == cap(t.tokens) {
+			if full > maxTokens {
+				return false
+			}
+			t.tokens = slices.Grow(t.tokens, min(moreTokens(text[i:], full), maxTokens-full+1))
 		}
 		start := i
 		switch c := text[i]; c {
@@ -50,7 +57,7 @@ func (t *tape) index(text string, i int) {
 			t.tokens = append(t.tokens, token{uint32(start), uint32(i), uint32(len(t.tokens) + 1)})
 		}
 		if parent < 0 {
-			return
+			return len(t.tokens) <= maxTokens
 		}
 	}
 }
@@ -61,7 +68,8 @@ func moreTokens(rest string, full int) int {
 	if full < 1<<16 {
 		return max(full, 16)
 	}
-	return 1 + strings.Count(rest, ",") + strings.Count(rest, ":") + strings.Count(rest, "[") + strings.Count(rest, "{")
+	return 1 + strings.Count(rest, ",") + strings.Count(rest, ":") + strings.Count(rest, "[") + strings.Count(rest, "{") -
+		strings.Count(rest, "[]") - strings.Count(rest, "{}")
 }
 
 func (t *tape) at(n int) string { return t.text[t.tokens[n].start:t.tokens[n].end] }
@@ -88,7 +96,7 @@ func (t *tape) member(object int, name string) int {
 	return 0
 }
 
-// appendCanonical appends the one spelling that all equal values share.
+// appendCanonical appends the canonical form, which all equal values share.
 func (t *tape) appendCanonical(dst []byte, n int) []byte {
 	switch text := t.at(n); kindByFirstByte[text[0]] {
 	case String:
@@ -130,10 +138,10 @@ func closeList(dst []byte, closer byte) []byte {
 	return append(dst, closer)
 }
 
-// AppendCanonical appends well-formed JSON, respelled so that equal values give equal text.
+// AppendCanonical appends well-formed JSON in a canonical form, so that equal values give equal text.
 func AppendCanonical(dst, value []byte) []byte {
-	r := borrow(nil)
+	r := acquireReader(nil, noLimits)
 	defer r.release()
-	r.load(view(value), 0)
+	r.load(unsafeString(value), 0)
 	return r.appendCanonical(dst, 0)
 }

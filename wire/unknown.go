@@ -1,16 +1,16 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"iter"
-	"math"
 )
 
 // Unknown holds the members of an object that its schema does not declare, as
 // they were read. They are written again with the object.
 type Unknown struct {
 	// text is the members, joined by commas. If they have white space or deep
-	// nesting, and so cannot be copied blindly, one byte that is not a quote
+	// nesting, and so cannot be written without a check, one byte that is not a quote
 	// comes first.
 	text string
 }
@@ -35,48 +35,28 @@ func (u Unknown) Get(name string) (value json.RawMessage, ok bool) {
 		if ok = r.Name() == name; ok {
 			value = r.Raw()
 		} else {
-			r.skipped()
+			r.Skip()
 		}
 		return !ok
 	})
 	return value, ok
 }
 
-// each has read take one member after another, until it returns false.
-func (u Unknown) each(read func(*Reader) bool) {
+// Equal reports whether both hold the same members with equal JSON values, in any order.
+func (u Unknown) Equal(other Unknown) bool {
+	return u == other || bytes.Equal(AppendCanonical(nil, u.object()), AppendCanonical(nil, other.object()))
+}
+
+func (u Unknown) object() []byte {
 	text, _ := u.members()
-	r := NewStringReader("{"+text+"}", nil, Limits{MaxBytes: math.MaxInt, MaxDepth: math.MaxInt})
+	return append(append(append(make([]byte, 0, len(text)+2), '{'), text...), '}')
+}
+
+// each calls read for one member after another, until it returns false.
+func (u Unknown) each(read func(*Reader) bool) {
+	r := NewReader(u.object(), nil, noLimits)
 	defer r.Close()
 	var o Cursor
 	for r.Object(&o, MapShape); r.Next(&o) && read(r.Reader); {
-	}
-}
-
-// OpenEnum is a value of an enum that readers leave open.
-type OpenEnum interface{ Known() bool }
-
-// Learned holds the undeclared enum values that a payload was read with. A
-// writer passes those on, and refuses any other.
-type Learned struct{ values *map[OpenEnum]bool } // a pointer keeps structs comparable
-
-// Learn notes an undeclared value.
-func (r *Reader) Learn(v OpenEnum) {
-	if r.learned.values == nil {
-		r.learned.values = &map[OpenEnum]bool{}
-	}
-	(*r.learned.values)[v] = true
-}
-
-// Learned returns all that Learn noted.
-func (r *Reader) Learned() Learned { return r.learned }
-
-// Recall lets the Writer pass on what a Reader learned.
-func (w *Writer) Recall(l Learned) { w.learned = l }
-
-// Undeclared refuses the enum value that is written next, unless it was read
-// or the Writer follows the reader's rules.
-func (w *Writer) Undeclared(v OpenEnum) {
-	if w.strict && (w.learned.values == nil || !(*w.learned.values)[v]) {
-		w.fail(errOpenEnum)
 	}
 }

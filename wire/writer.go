@@ -7,23 +7,23 @@ import (
 	"sync"
 )
 
-// Writer builds one compact JSON value in scratch space. It follows every value
-// with a comma, which the end of the enclosing value takes back. It goes on
-// after a fault, with null for what it cannot write, so that the whole text
-// can be explained; callers check once, in [Writer.Finish].
+// Writer builds one compact JSON value in scratch space. It writes a comma after
+// every value, and the end of the enclosing value removes the last one. After a
+// fault it continues, with null for anything that it cannot write, so that the
+// whole text can be explained. Callers check only once, in [Writer.Finish].
 type Writer struct {
-	buf    []byte
-	most   int // the size limit, or -1 once any limit is passed
-	room   int // levels that may still be opened
-	limits Limits
-	fault  *Fault
+	buf       []byte
+	maxBytes  int // the size limit, or -1 once any limit is exceeded
+	depthLeft int // how many more levels may be opened
+	limits    Limits
+	fault     *Fault
 
 	strict  bool
-	learned Learned
-	pending []pendingRule
-	keys    []string // of the maps that are being written
-	raw     Reader   // checks JSON text that is written as it is
-	checker
+	exact   exactWriter
+	pending []pendingRule // to validate once the text is complete
+	keys    []string      // of the maps that are being written
+	raw     Reader        // checks JSON text that is written as it is
+	validator
 }
 
 type pendingRule struct {
@@ -36,12 +36,13 @@ var writers = sync.Pool{New: func() any { return new(Writer) }}
 // PooledWriter is a [Writer] on loan from a pool.
 type PooledWriter struct{ *Writer }
 
-// NewWriter starts a value. A strict Writer follows the writer's rules, and any
-// other the reader's.
+// NewWriter starts a value. A strict Writer also refuses what a reader accepts
+// but a producer must not send: an unset time or an unset open enum.
 func NewWriter(rules Rules, limits Limits, strict bool) PooledWriter {
 	w := writers.Get().(*Writer)
 	w.buf = w.buf[:0]
-	w.most, w.limits, w.room, w.rules, w.strict = limits.Bytes(), limits, limits.Depth(), rules, strict
+	w.maxBytes, w.limits, w.depthLeft, w.rules, w.strict = limits.Bytes(), limits, limits.Depth(), rules, strict
+	w.maxMemory, w.exact.active, w.exact.end = limits.Memory(), registry.size.Load() != 0, 0
 	return PooledWriter{w}
 }
 
@@ -49,7 +50,7 @@ func NewWriter(rules Rules, limits Limits, strict bool) PooledWriter {
 // fault. Unless that is [TooLarge], the text is well formed.
 func (w *Writer) Finish() ([]byte, *Fault) {
 	w.buf = w.buf[:len(w.buf)-1]
-	if len(w.buf) > w.most {
+	if len(w.buf) > w.maxBytes {
 		w.exceed(tooLong(w.limits))
 	}
 	for _, p := range w.pending {
@@ -58,10 +59,12 @@ func (w *Writer) Finish() ([]byte, *Fault) {
 		}
 		n, ok := w.find(p.offset)
 		if !ok {
-			w.load(view(w.buf), p.offset)
-			n = 0
+			n, ok = 0, w.load(unsafeString(w.buf), p.offset)
 		}
-		if !w.valid(p.rule, n) || w.budget.Exhausted() {
+		switch ok = ok && w.valid(p.rule, n); {
+		case w.overLimit:
+			w.exceed(tooMuchMemory(w.limits))
+		case !ok || w.aborted():
 			w.fault = &Fault{Offset: p.offset, problem: errSchema}
 		}
 	}
@@ -78,18 +81,19 @@ func (p *PooledWriter) Close() {
 }
 
 func (w *Writer) release() {
-	if w.fault != nil || w.learned.values != nil || len(w.pending) > 0 || cap(w.buf) > maxScratch {
-		w.buf, w.fault, w.learned, w.pending = keep(w.buf), nil, Learned{}, keep(w.pending)
+	if w.fault != nil || w.exact.active || len(w.pending) > 0 || cap(w.buf) > maxScratch/4 {
+		w.buf, w.pending, w.keys = recycle(w.buf), recycle(w.pending), recycle(w.keys)
+		w.fault, w.exact = nil, exactWriter{}
 	}
-	w.checker.reset()
+	w.validator.reset()
 	writers.Put(w)
 }
 
 // Len returns how many bytes of the value have been written.
 func (w *Writer) Len() int { return len(w.buf) }
 
-// fail blames the value that is written next. What only Go can get wrong
-// outranks a broken rule, which the text itself shows.
+// fail records a problem with the value that is written next. It replaces a
+// schema violation, because that can be found again in the text and this cannot.
 func (w *Writer) fail(p problem) {
 	if w.fault == nil || w.fault.problem == errSchema {
 		w.fault = &Fault{Offset: w.Len(), problem: p}
@@ -106,7 +110,7 @@ func (w *Writer) exceed(p problem) {
 	if w.fault == nil || w.fault.Class != TooLarge {
 		w.fault = &Fault{Class: TooLarge, problem: p}
 	}
-	w.most = -1
+	w.maxBytes = -1
 }
 
 // IsSchemaViolation reports whether [Rules.Explain] can find the fault in the text.
@@ -125,11 +129,11 @@ func (w *Writer) refuse() { w.fail(errSchema) }
 // Validate checks the value that is written next against a rule.
 func (w *Writer) Validate(rule Ref) { w.pending = append(w.pending, pendingRule{rule, len(w.buf)}) }
 
-// Missing stands in for a required value that is nil.
+// Missing refuses a required value that is nil, and writes null in its place.
 func (w *Writer) Missing() { w.unwritable(errUnset) }
 
-// CheckOneOf reports whether exactly one alternative of a Go value is set. If not, it
-// stands in for the value.
+// CheckOneOf reports whether exactly one alternative of a Go value is set. If not,
+// it refuses the value and writes null in its place.
 func (w *Writer) CheckOneOf(set ...bool) bool {
 	if ExactlyOne(set...) {
 		return true
@@ -159,16 +163,16 @@ func (w *Writer) Object() bool { return w.open('{') }
 func (w *Writer) Array() bool { return w.open('[') }
 
 func (w *Writer) open(bracket byte) bool {
-	if w.room == 0 || len(w.buf) > w.most {
+	if w.depthLeft == 0 || len(w.buf) > w.maxBytes {
 		return w.overflow()
 	}
-	w.room--
+	w.depthLeft--
 	w.buf = append(w.buf, bracket)
 	return true
 }
 
 func (w *Writer) overflow() bool {
-	if w.room == 0 {
+	if w.depthLeft == 0 {
 		p := tooDeep(w.limits)
 		w.exceed(problem{p.rule, p.detail + ", or is cyclic"})
 	}
@@ -184,7 +188,7 @@ func (w *Writer) EndObject() { w.end('}') }
 func (w *Writer) EndArray() { w.end(']') }
 
 func (w *Writer) end(bracket byte) {
-	w.room++
+	w.depthLeft++
 	if last := len(w.buf) - 1; w.buf[last] == ',' {
 		w.buf = w.buf[:last]
 	}
@@ -211,8 +215,8 @@ func (w *Writer) Key(name string) {
 	w.buf[len(w.buf)-1] = ':'
 }
 
-// AdditionalKey starts a member that stands beside those of a shape, if its name is
-// allowed. The caller writes the value in any case.
+// AdditionalKey starts a member that a shape does not declare, and refuses it
+// unless its name is allowed. The caller writes the value in any case.
 func (w *Writer) AdditionalKey(name string, shape *Shape, allowed bool) {
 	w.Key(name)
 	if !allowed || shape.Declares(name) {

@@ -11,18 +11,18 @@ func (w *Writer) Unknown(u Unknown) {
 
 func (w *Writer) unknown(u Unknown) {
 	text, plain := u.members()
-	if plain && w.room >= shallow {
+	if plain && w.depthLeft >= shallowDepth {
 		w.put(text)
 		w.buf = append(w.buf, ',')
 		return
 	}
 	start := len(w.buf)
 	w.buf = append(append(append(w.buf, '{'), text...), '}')
-	w.room++
+	w.depthLeft++
 	if w.verify(start) {
 		w.buf = append(append(w.buf[:start], w.buf[start+1:len(w.buf)-1]...), ',')
 	}
-	w.room--
+	w.depthLeft--
 }
 
 // Raw writes JSON text, which it checks as a Reader would.
@@ -32,7 +32,7 @@ func (w *Writer) Raw(text json.RawMessage) {
 		return
 	}
 	start := len(w.buf)
-	w.put(view(text))
+	w.put(unsafeString(text))
 	if w.verify(start) {
 		w.buf = append(w.buf, ',')
 	}
@@ -41,8 +41,8 @@ func (w *Writer) Raw(text json.RawMessage) {
 // verify checks and compacts the value from start on, or else puts null there.
 func (w *Writer) verify(start int) bool {
 	r := &w.raw
-	r.fill(view(w.buf[start:]))
-	r.limits, r.room, r.pos, r.loose = w.limits, w.room, 0, false
+	r.fill(unsafeString(w.buf[start:]))
+	r.limits, r.depthLeft, r.pos, r.irregular = w.limits, w.depthLeft, 0, false
 	if r.pos = r.space(r.skip(r.space(0))); r.pos < r.end() {
 		r.stop(Malformed, r.pos, errTrailing)
 	}
@@ -54,9 +54,9 @@ func (w *Writer) verify(start int) bool {
 			w.exceed(fault.problem)
 		}
 		w.unwritable(fault.problem)
-	case r.loose:
+	case r.irregular:
 		w.buf = appendCompact(w.buf[:start], r.text[:r.pos])
 	}
-	r.forget()
+	r.resetText()
 	return fault == nil
 }

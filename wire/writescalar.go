@@ -27,8 +27,8 @@ func (w *Writer) Int(v int64) {
 		w.digits(uint32(v), ',')
 		return
 	}
-	var room [24]byte
-	w.put(view(append(strconv.AppendInt(room[:0], v, 10), ',')))
+	var scratch [24]byte
+	w.put(unsafeString(append(strconv.AppendInt(scratch[:0], v, 10), ',')))
 }
 
 // digits writes v < 1e8, and one more byte.
@@ -63,8 +63,12 @@ func eightDigits(n uint32) uint64 { return uint64(fourDigits(n/1e4)) | uint64(fo
 // Uint writes an integer.
 func (w *Writer) Uint(v uint64) { w.buf = append(strconv.AppendUint(w.buf, v, 10), ',') }
 
-// Float writes the shortest number that reads back as v.
+// Float writes the shortest number that reads back as v, or the number that v
+// was rounded from: see [UseExact].
 func (w *Writer) Float(v float64) {
+	if w.exact.table != nil && w.restore(v) {
+		return
+	}
 	size := math.Abs(v)
 	// Most numbers have a few decimals. Digits that read back as v and are few
 	// enough to be exact are the shortest.
@@ -74,7 +78,7 @@ func (w *Writer) Float(v float64) {
 	case v-v != 0:
 		w.unwritable(errNotFinite)
 		return
-	case size < 1e-6 || size >= 1<<53: // plain digits would pass for an exact integer
+	case size < 1e-6 || size >= 1<<53: // plain digits would look like an exact integer
 		w.buf = append(strconv.AppendFloat(w.buf, v, 'e', -1, 64), ',')
 		return
 	default:
@@ -96,35 +100,46 @@ func (w *Writer) Float(v float64) {
 	w.buf[len(w.buf)-1] = ','
 }
 
-// Number writes a number with its own spelling.
+// Number writes a number as its text has it.
 func (w *Writer) Number(v json.Number) {
 	start := len(w.buf)
 	w.buf = append(append(w.buf, v...), ',')
-	if numberEnd(view(w.buf), start) != len(w.buf)-1 {
+	if numberEnd(unsafeString(w.buf), start) != len(w.buf)-1 {
 		w.buf = w.buf[:start]
 		w.unwritable(errNumber)
 	}
 }
 
 // CheckNumber checks the number just written against the numeric keywords of a
-// rule, unless the caller is sure that it passes.
-func (w *Writer) CheckNumber(sure bool, rule Ref) {
-	if !sure && w.fault == nil {
+// rule, unless the caller's own comparisons of the Go value have proven it valid.
+func (w *Writer) CheckNumber(proven bool, rule Ref) {
+	if !proven || w.exact.end == len(w.buf) {
 		w.checkNumber(&w.rules[rule])
 	}
 }
 
 func (w *Writer) checkNumber(rule *Rule) {
-	w.Check(rule.number(lastNumber(view(w.buf[:len(w.buf)-1]))) == problem{})
+	w.Check(w.fault != nil || rule.number(lastNumber(unsafeString(w.buf[:len(w.buf)-1]))) == problem{})
 }
 
 // Time writes an RFC 3339 date-time.
 func (w *Writer) Time(v time.Time) {
-	var room [len(`"2006-01-02T15:04:05.999999999+07:00",`)]byte
-	text, ok := AppendDateTime(append(room[:0], '"'), v)
+	var scratch [len(`"2006-01-02T15:04:05.999999999+07:00",`)]byte
+	text, ok := AppendDateTime(append(scratch[:0], '"'), v)
 	if !ok {
 		w.unwritable(errYear)
 		return
 	}
-	w.put(view(append(text, '"', ',')))
+	w.put(unsafeString(append(text, '"', ',')))
+}
+
+// RequiredTime is [Writer.Time] for a required member. A strict Writer refuses
+// the zero time, which a producer forgot to set, unless a [Reader] returned it.
+func (w *Writer) RequiredTime(v time.Time) {
+	if w.strict && v.IsZero() {
+		if zone, _ := v.Zone(); zone != "" { // a Reader's locations have no name
+			w.fail(errUnset)
+		}
+	}
+	w.Time(v)
 }

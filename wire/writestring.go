@@ -74,7 +74,7 @@ func lastBytes(s string, i int) (w uint64) {
 }
 
 // special writes, at n, one escape or a run of non-ASCII characters from s[i:].
-// It returns both places after them, or 0 if they are not UTF-8.
+// It returns the positions after them, or 0 if they are not UTF-8.
 func (w *Writer) special(s string, i, n int) (int, int) {
 	if c := s[i]; c < utf8.RuneSelf {
 		w.buf = w.buf[:n]
@@ -83,8 +83,8 @@ func (w *Writer) special(s string, i, n int) (int, int) {
 		} else {
 			w.buf = append(w.buf, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
 		}
-		if room := len(s) - i + stringSlack; cap(w.buf)-len(w.buf) < room {
-			w.buf = slices.Grow(w.buf, room)
+		if needed := len(s) - i + stringSlack; cap(w.buf)-len(w.buf) < needed {
+			w.buf = slices.Grow(w.buf, needed)
 		}
 		return i + 1, len(w.buf)
 	}
@@ -103,7 +103,7 @@ func (w *Writer) special(s string, i, n int) (int, int) {
 var escapeLetters = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 
 // Quote returns s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
-func Quote(s string) string { return view(appendQuoted(nil, strings.ToValidUTF8(s, "\ufffd"))) }
+func Quote(s string) string { return unsafeString(appendQuoted(nil, strings.ToValidUTF8(s, "\ufffd"))) }
 
 func appendQuoted(dst []byte, s string) []byte {
 	w := NewWriter(nil, Limits{}, false)

@@ -1,8 +1,12 @@
 package wire
 
-import "slices"
+import (
+	"bytes"
+	"hash/maphash"
+	"slices"
+)
 
-func (c *checker) array(r *Rule, n int) bool {
+func (c *validator) array(r *Rule, n int) bool {
 	ok := true
 	count, contained := 0, 0
 	for item := n + 1; item < c.next(n); item = c.next(item) {
@@ -19,7 +23,7 @@ func (c *checker) array(r *Rule, n int) bool {
 		ok = c.expect(n, r.ContainsCount.check(contained, "contains", "maxContains", "matching items")) && ok
 	}
 	if r.UniqueItems && count > 1 {
-		ok = c.unique(n, count) && ok
+		ok = c.unique(n) && ok
 	}
 	return ok
 }
@@ -31,33 +35,36 @@ func (r *Rule) item(i int) Ref {
 	return r.Items
 }
 
-// child checks an item or a member, and blames keyword if none may be there.
-func (c *checker) child(ref Ref, n int, keyword string) bool {
+// child checks an item or a member, and reports keyword if the schema allows none there.
+func (c *validator) child(ref Ref, n int, keyword string) bool {
 	if c.rules[ref].Never {
 		return c.fail(n, problem{keyword, "is not allowed"})
 	}
 	return c.valid(ref, n)
 }
 
-func (c *checker) unique(n, count int) bool {
-	seen := make(map[string]struct{}, count)
+func (c *validator) unique(n int) bool {
+	seen := map[uint64]int{} // the items, by the hash of their canonical form
 	var text []byte
-	for item := n + 1; item < c.next(n); item = c.next(item) {
-		// An item with most of the tokens has no equal. Passing over it keeps
-		// nested arrays from being respelled once for each level.
+	for item := n + 1; item < c.next(n) && c.canHold(len(seen)); item = c.next(item) {
+		// An item that has most of the tokens can have no equal. Skipping it keeps
+		// nested arrays from being canonicalized once for each level.
 		if 2*c.size(item) >= c.size(n) {
 			continue
 		}
-		start, before := len(text), len(seen)
-		text = c.appendCanonical(text, item)
-		if seen[view(text[start:])] = struct{}{}; len(seen) == before {
-			return c.fail(n, problem{"uniqueItems", "must not hold an item twice"})
+		text = c.appendCanonical(text[:0], item)
+		hash := maphash.Bytes(hashSeed, text)
+		for ; seen[hash] != 0; hash++ {
+			if bytes.Equal(text, c.appendCanonical(nil, seen[hash])) {
+				return c.fail(n, problem{"uniqueItems", "must not hold an item twice"})
+			}
 		}
+		seen[hash] = item
 	}
 	return true
 }
 
-func (c *checker) object(r *Rule, n int) bool {
+func (c *validator) object(r *Rule, n int) bool {
 	ok := true
 	count, required := 0, 0
 	for at := n + 1; at < c.next(n); at = c.next(at + 1) {
@@ -82,7 +89,7 @@ func (c *checker) object(r *Rule, n int) bool {
 }
 
 // property checks the member whose name is token at.
-func (c *checker) property(r *Rule, name string, at int) bool {
+func (c *validator) property(r *Rule, name string, at int) bool {
 	if !c.test(r.PropertyNames, at) {
 		return c.fail(at+1, problem{"propertyNames", "the schema does not allow this name"})
 	}
@@ -96,10 +103,10 @@ func (c *checker) property(r *Rule, name string, at int) bool {
 	return ok && (described || c.child(r.AdditionalProperties, at+1, "additionalProperties"))
 }
 
-func (c *checker) missing(r *Rule, n int) bool {
+func (c *validator) missing(r *Rule, n int) bool {
 	for _, name := range r.Required {
 		if c.explaining && c.member(n, name) == 0 {
-			c.note(absence(n, name))
+			c.record(missingMember(n, name))
 		}
 	}
 	return false
@@ -107,7 +114,7 @@ func (c *checker) missing(r *Rule, n int) bool {
 
 // unevaluated checks the items or members that no other keyword looked at. The
 // value has passed all of those.
-func (c *checker) unevaluated(r *Rule, n int) bool {
+func (c *validator) unevaluated(r *Rule, n int) bool {
 	ref, keyword, step := r.UnevaluatedItems, "unevaluatedItems", 0
 	if c.at(n)[0] == '{' {
 		ref, keyword, step = r.UnevaluatedProperties, "unevaluatedProperties", 1
@@ -126,16 +133,16 @@ func (c *checker) unevaluated(r *Rule, n int) bool {
 	return ok
 }
 
-func (c *checker) describes(r *Rule, name string) bool {
+func (c *validator) describes(r *Rule, name string) bool {
 	return r.AdditionalProperties != 0 || r.Property(name) != 0 ||
 		slices.ContainsFunc(r.PatternProperties, func(p PatternProperty) bool { return c.matches(p.Pattern, name) })
 }
 
 // inPlace adds the rules that r applies to the same value and that it passes.
-func (c *checker) inPlace(applied []*Rule, r *Rule, n int) []*Rule {
+func (c *validator) inPlace(applied []*Rule, r *Rule, n int) []*Rule {
 	refs := slices.Concat(r.AllOf, r.AnyOf, r.OneOf)
 	if r.If != 0 {
-		refs = append(refs, r.If, c.consequence(r, n))
+		refs = append(refs, r.If, c.thenOrElse(r, n))
 	}
 	for _, d := range r.Dependents {
 		if c.at(n)[0] == '{' && c.member(n, d.Name) != 0 {

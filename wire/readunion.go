@@ -1,0 +1,90 @@
+package wire
+
+// token returns the next value on the tape. Outer values are loaded first, so
+// the values within one are already there, with their cached results.
+func (r *Reader) token() (n int, ok bool) {
+	if n, ok = r.find(r.pos); ok {
+		return n, r.fault == nil
+	}
+	if r.skip(r.pos); r.fault != nil {
+		return 0, false
+	}
+	return 0, r.load(r.text, r.pos) || r.concluded()
+}
+
+// concluded reports whether the validator's results can be trusted. If not, it stops the Reader.
+func (r *Reader) concluded() bool {
+	if r.overLimit {
+		r.outOfMemory()
+	}
+	r.Check(!r.aborted())
+	return r.fault == nil
+}
+
+// Validate checks the next value against a rule, and leaves it to be read.
+func (r *Reader) Validate(rule Ref) {
+	if n, ok := r.token(); ok {
+		valid := r.valid(rule, n)
+		r.Check(r.concluded() && valid)
+	}
+}
+
+// MatchBranch returns the branch of a rule's oneOf or anyOf that the next value
+// matches, or -1. The value is left to be read.
+func (r *Reader) MatchBranch(rule Ref) int {
+	n, ok := r.token()
+	if !ok {
+		return -1
+	}
+	branches, exactlyOne := r.rules[rule].OneOf, true
+	if branches == nil {
+		branches, exactlyOne = r.rules[rule].AnyOf, false
+	}
+	if branch := r.branch(branches, n, exactlyOne); r.concluded() {
+		return branch
+	}
+	return -1
+}
+
+// Discriminator returns the string that the next value, an object, has as its member
+// name. It refuses any other value. The object is left to be read, and the
+// result is valid only until the Reader is closed.
+func (r *Reader) Discriminator(name string) string {
+	start := r.pos
+	if r.text[start] != '{' {
+		r.Refuse()
+		return ""
+	}
+	if r.pos = r.findMember(name); r.fault != nil {
+		return ""
+	}
+	tag := r.borrowString()
+	if r.fault == nil {
+		r.pos = start
+	}
+	return tag
+}
+
+// findMember returns the position of a member's value.
+func (r *Reader) findMember(name string) int {
+	// Looking ahead reads nested unions once for each level. Once that has
+	// cost as much as indexing the text would, use the tape instead.
+	if r.lookaheadBytes > 2*r.end() {
+		if n, ok := r.token(); ok {
+			if tag := r.member(n, name); tag != 0 {
+				return int(r.tokens[tag].start)
+			}
+		}
+		return r.stop(Invalid, r.pos, errSchema)
+	}
+	for i := r.pos; ; {
+		other, next := r.memberName(r.space(i + 1))
+		if i = r.space(next); other == name {
+			r.lookaheadBytes += i - r.pos
+			return i
+		}
+		if i = r.space(r.skip(i)); r.text[i] != ',' {
+			return r.stop(Invalid, r.pos, errSchema)
+		}
+	}
+}

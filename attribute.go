@@ -125,7 +125,7 @@ func (e *Envelope) setMember(member int, v Value) error {
 	case field != nil:
 		*field = v.text
 	case !e.parseTime(v.text):
-		return attributeError(memberNames[member], "format", "must be a valid date-time")
+		return attributeError(memberNames[member], "format", wire.DateTime.Problem(v.text))
 	}
 	return nil
 }

@@ -10,9 +10,10 @@ type Limits struct {
 	// MaxDepth is how deep objects and arrays may nest: 256 levels by default,
 	// and 10,000 at most.
 	MaxDepth int
-	// MaxMemory is how many bytes the decoded Go value may take: 128 MiB by
-	// default. A short message can need far more memory than its size, for
-	// example an array of empty objects that each become a large struct.
+	// MaxMemory is how many bytes the decoded Go value may take: by default
+	// 128 MiB, or 8 times MaxBytes if that is more. A short message can need far
+	// more memory than its size, for example an array of empty objects that each
+	// become a large struct.
 	MaxMemory int
 }
 

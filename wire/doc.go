@@ -9,10 +9,5 @@
 // A [Violation] holds nothing from the message but names that the schema declares.
 //
 // One program may import packages that were generated at different times, so
-// the names that generated code uses keep their meaning for as long as
-// [SupportsGeneratedCodeV2] is declared.
+// the names that generated code uses keep their meaning: see package eventimpl.
 package wire
-
-// SupportsGeneratedCodeV2 is referenced by generated code, so that code from an
-// incompatible generator fails to compile.
-const SupportsGeneratedCodeV2 = true

@@ -5,9 +5,9 @@ import "slices"
 // Explain returns the rules that a well-formed JSON text breaks, up to
 // [MaxViolations] of them, or nil if it is valid. The budget may be nil.
 func (rules Rules) Explain(root Ref, text string, show NameFilter, budget *Budget) []Violation {
-	r := acquireReader(rules, Limits{MaxBytes: len(text)})
+	r := acquireReader(Limits{MaxBytes: len(text)})
 	defer r.release()
-	r.budget, r.explaining = budget, true
+	r.rules, r.budget, r.explaining = rules, budget, true
 	if r.load(text, 0) {
 		r.valid(root, 0)
 	}
@@ -29,7 +29,8 @@ func (rules Rules) Explain(root Ref, text string, show NameFilter, budget *Budge
 
 // Accepts reports whether a well-formed JSON text is valid against a rule.
 func (rules Rules) Accepts(root Ref, text string) bool {
-	r := acquireReader(rules, noLimits)
+	r := acquireReader(noLimits)
 	defer r.release()
+	r.rules = rules
 	return r.load(text, 0) && r.valid(root, 0) && !r.aborted()
 }

@@ -46,14 +46,13 @@ type PooledReader struct {
 }
 
 // NewReader starts reading a message. Nothing that it returns refers to the message.
-// The rules may be nil if no method that takes a [Ref] is called.
-func NewReader(message []byte, rules Rules, limits Limits) PooledReader {
-	return NewStringReader(unsafeString(message), rules, limits)
+func NewReader(message []byte, limits Limits) PooledReader {
+	return NewStringReader(unsafeString(message), limits)
 }
 
 // NewStringReader is [NewReader] for a string.
-func NewStringReader(message string, rules Rules, limits Limits) PooledReader {
-	r := acquireReader(rules, limits)
+func NewStringReader(message string, limits Limits) PooledReader {
+	r := acquireReader(limits)
 	// The size of the message stands for all the text that is copied out of it.
 	r.pos, r.depthLeft, r.memoryLeft = 0, limits.Depth(), r.maxMemory-len(message)
 	switch {
@@ -71,9 +70,9 @@ func NewStringReader(message string, rules Rules, limits Limits) PooledReader {
 	return PooledReader{Reader: r}
 }
 
-func acquireReader(rules Rules, limits Limits) *Reader {
+func acquireReader(limits Limits) *Reader {
 	r := readers.Get().(*Reader)
-	r.rules, r.limits, r.maxMemory = rules, limits, limits.Memory()
+	r.limits, r.maxMemory = limits, limits.Memory()
 	return r
 }
 

@@ -20,7 +20,10 @@ import (
 
 func showAll(int, string) bool { return true }
 
-var someMembers = wire.NewShape(wire.ReportUnknown, "?a", "?id", "?a name of over sixteen bytes", "?é\"")
+var someMembers = &wire.Shape{
+Unknown: wire.ReportUnknown,
+Members: []wire.Member{{Name: "a"}, {Name: "id"}, {Name: "a name of over sixteen bytes"}, {Name: "é\""}},
+}
 
 // copyValue moves a value from r to w through the methods that codecs use.
 func copyValue(r *wire.Reader, w *wire.Writer) {
@@ -54,7 +57,7 @@ func copyValue(r *wire.Reader, w *wire.Writer) {
 	}
 }
 
-var keepsAll = wire.NewShape(wire.KeepUnknown, "?a")
+var keepsAll = &wire.Shape{Unknown: wire.KeepUnknown, Members: []wire.Member{{Name: "a"}}}
 
 // copyUnknown moves an object whose members, but for one, are unknown.
 func copyUnknown(r *wire.Reader, w *wire.Writer) {
@@ -236,11 +239,12 @@ func TestFaultsNameTheirCauseAndPlace(t *testing.T) {
 }
 
 func TestRequiredMembersPastTheSixtyFourth(t *testing.T) {
-	var marked, members []string
+	shape := &wire.Shape{Unknown: wire.RefuseUnknown}
+	var members []string
 	for i := range 200 {
-		marked, members = append(marked, fmt.Sprint("!m", i)), append(members, fmt.Sprintf(`"m%d":0`, i))
+		shape.Members = append(shape.Members, wire.Member{Name: fmt.Sprint("m", i), Required: true})
+		members = append(members, fmt.Sprintf(`"m%d":0`, i))
 	}
-	shape := wire.NewShape(wire.RefuseUnknown, marked...)
 	accepts := func(members []string) bool {
 		r := wire.NewReader([]byte("{"+strings.Join(members, ",")+"}"), nil, wire.Limits{})
 		var o wire.Cursor
@@ -256,12 +260,10 @@ func TestRequiredMembersPastTheSixtyFourth(t *testing.T) {
 
 type tree []tree
 
-var trees = wire.NewLists[tree]()
-
 func readTree(r *wire.Reader) tree {
-	items := trees.Start(r)
+	items := wire.NewList[tree](r)
 	for more := r.Array(); more; more = r.More() {
-		*items.Add(r) = readTree(r)
+		*items.Add() = readTree(r)
 	}
 	return items.Slice()
 }

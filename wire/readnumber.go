@@ -127,9 +127,9 @@ func parseFloat(text string) float64 {
 // CheckNumber checks the number just read against the numeric keywords of a rule.
 // The caller sets proven if its own comparisons of the Go value show that it is
 // valid. The text is then examined only if that value was rounded.
-func (r *Reader) CheckNumber(proven bool, rule Ref) {
+func (r *Reader) CheckNumber(proven bool, rule *Rule) {
 	if !proven || r.roundedEnd == r.pos {
-		r.checkNumber(&r.rules[rule])
+		r.checkNumber(rule)
 	}
 }
 

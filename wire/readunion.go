@@ -22,7 +22,8 @@ func (r *Reader) concluded() bool {
 }
 
 // Validate checks the next value against a rule, and leaves it to be read.
-func (r *Reader) Validate(rule Ref) {
+func (r *Reader) Validate(rules Rules, rule Ref) {
+	r.rules = rules
 	if n, ok := r.token(); ok {
 		valid := r.valid(rule, n)
 		r.Check(r.concluded() && valid)
@@ -31,7 +32,8 @@ func (r *Reader) Validate(rule Ref) {
 
 // MatchBranch returns the branch of a rule's oneOf or anyOf that the next value
 // matches, or -1. The value is left to be read.
-func (r *Reader) MatchBranch(rule Ref) int {
+func (r *Reader) MatchBranch(rules Rules, rule Ref) int {
+	r.rules = rules
 	n, ok := r.token()
 	if !ok {
 		return -1

@@ -140,7 +140,7 @@ func closeList(dst []byte, closer byte) []byte {
 
 // AppendCanonical appends well-formed JSON in a canonical form, so that equal values give equal text.
 func AppendCanonical(dst, value []byte) []byte {
-	r := acquireReader(nil, noLimits)
+	r := acquireReader(noLimits)
 	defer r.release()
 	r.load(unsafeString(value), 0)
 	return r.appendCanonical(dst, 0)

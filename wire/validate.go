@@ -7,7 +7,7 @@ import (
 
 // validator interprets Rules over a tape.
 type validator struct {
-	rules Rules
+	rules Rules // the table that is being applied
 	tape
 	results map[resultKey]uint64 // of shared rules, two bits for each token
 	scratch []byte
@@ -22,7 +22,7 @@ type validator struct {
 
 // resultKey names the results of one rule for tokensPerResult consecutive tokens.
 type resultKey struct {
-	rule  Ref
+	rule  *Rule
 	group int32
 }
 
@@ -101,7 +101,7 @@ func (c *validator) valid(ref Ref, n int) bool {
 	if !r.Shared {
 		return ref == 0 || c.apply(r, n)
 	}
-	key, shift := resultKey{ref, int32(n / tokensPerResult)}, n%tokensPerResult*2
+	key, shift := resultKey{r, int32(n / tokensPerResult)}, n%tokensPerResult*2
 	if result := c.results[key] >> shift; result&resultValid != 0 || result&resultKnown != 0 && !c.explaining {
 		return result&resultValid != 0
 	}

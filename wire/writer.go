@@ -27,6 +27,7 @@ type Writer struct {
 }
 
 type pendingRule struct {
+	rules Rules
 	rule   Ref
 	offset int
 }
@@ -38,10 +39,10 @@ type PooledWriter struct{ *Writer }
 
 // NewWriter starts a value. A strict Writer also refuses what a reader accepts
 // but a producer must not send: an unset time or an unset open enum.
-func NewWriter(rules Rules, limits Limits, strict bool) PooledWriter {
+func NewWriter(limits Limits, strict bool) PooledWriter {
 	w := writers.Get().(*Writer)
 	w.buf = w.buf[:0]
-	w.maxBytes, w.limits, w.depthLeft, w.rules, w.strict = limits.Bytes(), limits, limits.Depth(), rules, strict
+	w.maxBytes, w.limits, w.depthLeft, w.strict = limits.Bytes(), limits, limits.Depth(), strict
 	w.maxMemory, w.exact.active, w.exact.end = limits.Memory(), registry.size.Load() != 0, 0
 	return PooledWriter{w}
 }
@@ -57,6 +58,7 @@ func (w *Writer) Finish() ([]byte, *Fault) {
 		if w.fault != nil {
 			break
 		}
+		w.rules = p.rules
 		n, ok := w.find(p.offset)
 		if !ok {
 			n, ok = 0, w.load(unsafeString(w.buf), p.offset)
@@ -127,7 +129,9 @@ func (w *Writer) Check(ok bool) {
 func (w *Writer) refuse() { w.fail(errSchema) }
 
 // Validate checks the value that is written next against a rule.
-func (w *Writer) Validate(rule Ref) { w.pending = append(w.pending, pendingRule{rule, len(w.buf)}) }
+func (w *Writer) Validate(rules Rules, rule Ref) {
+w.pending = append(w.pending, pendingRule{rules, rule, len(w.buf)})
+}
 
 // Missing refuses a required value that is nil, and writes null in its place.
 func (w *Writer) Missing() { w.unwritable(errUnset) }

@@ -112,9 +112,9 @@ func (w *Writer) Number(v json.Number) {
 
 // CheckNumber checks the number just written against the numeric keywords of a
 // rule, unless the caller's own comparisons of the Go value have proven it valid.
-func (w *Writer) CheckNumber(proven bool, rule Ref) {
+func (w *Writer) CheckNumber(proven bool, rule *Rule) {
 	if !proven || w.exact.end == len(w.buf) {
-		w.checkNumber(&w.rules[rule])
+		w.checkNumber(rule)
 	}
 }
 

@@ -42,7 +42,7 @@ func (c *codec) tenantsMethod(t *golang.Type) {
 
 func (c *codec) claims(t *golang.Type, holder golang.Holder, from expr) {
 	switch {
-	case !c.claimants[t]:
+	case !c.holdsTenant[t]:
 	case holder == golang.ThreeState:
 		c.claims(t, golang.Pointer, from.field("Value"))
 	case holder == golang.Pointer:
@@ -78,7 +78,7 @@ func (c *codec) claimsInline(t *golang.Type, from expr) {
 }
 
 func (c *codec) claimsOfEach(u golang.Use, from expr) {
-	if c.claimants[u.Type] {
+	if c.holdsTenant[u.Type] {
 		c.block(func() { c.claims(u.Type, u.Holder(false), "item") }, "for _, item := range %s", from)
 	}
 }

@@ -3,94 +3,38 @@ package emit
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 )
 
-// expr is an addressable Go expression.
-type expr string
-
-// operand returns the expression in a form that an index or selector may follow.
-func (e expr) operand() expr {
-	if e[0] == '*' {
-		return "(" + e + ")"
-	}
-	return e
-}
-
-// receiver returns the expression for a field or method, which see through one pointer.
-func (e expr) receiver() expr {
-	if e[0] == '*' {
-		return e[1:].operand()
-	}
-	return e
-}
-
-func (e expr) field(name string) expr { return e.receiver() + "." + expr(name) }
-
-// basic converts a value of a named scalar type to the built-in one.
-func (e expr) basic(t *golang.Type) expr {
-	if t.Name == "" {
-		return e
-	}
-	return expr(t.Underlying()) + "(" + e + ")"
-}
-
-// codec prints the methods that read and write one package's types.
-type codec struct {
-	file
-	pkg       *golang.Package
-	claimants map[*golang.Type]bool // the types that hold a value marked x-tenant
-	lists     []string              // the item types that have a wire.Lists
-	depth     int                   // of the loops around the code being printed
-}
-
-// local returns a variable name that no enclosing loop has.
-func (c *codec) local(name string) expr {
-	if c.depth > 1 {
-		name += strconv.Itoa(c.depth)
-	}
-	return expr(name)
-}
-
-// hasMethods reports whether a type is read and written by methods of its own.
-func (c *codec) hasMethods(t *golang.Type) bool {
-	return t == c.pkg.Root || t.Name != "" && t.Form >= model.Slice
-}
-
-// scalarMethods are the methods of wire.Reader and wire.Writer for each scalar form.
-var scalarMethods = [...]string{
-	model.Raw: "Raw", model.Bool: "Bool", model.Int: "Int", model.Uint: "Uint", model.Float: "Float",
-	model.Number: "Number", model.String: "String", model.Time: "Time",
-}
-
-// apply leaves the next value to the interpreter too. The side is "r" or "w".
-func (c *codec) apply(side string, t *golang.Type) {
+// validateResidual has the interpreter check the keywords of the next value that are not compiled.
+func (c *codec) validateResidual(s side, t *golang.Type) {
 	if t.Residual != 0 {
-		c.line("%s.Validate(%d)", side, t.Residual)
+		c.line("%s.Validate(rules, %s)", s, c.rule(t.Residual, "Conditions"))
 	}
 }
 
-// check prints the compiled keywords, the same for a value just read or just written.
-func (c *codec) check(side string, t *golang.Type, v expr) {
-	conditions := strings.Join(c.conditions(t, v), " && ")
+// check prints the compiled keywords of a value that was just read or written.
+func (c *codec) check(s side, t *golang.Type, v expr) {
+	conditions := strings.Join(c.conditions(s, t, v), " && ")
 	switch {
 	case t.Numeric != 0 && (t.Inexact || conditions == ""):
-		c.line("%s.CheckNumber(false, %d)", side, t.Numeric)
+		c.line("%s.CheckNumber(false, &rules[%s])", s, c.rule(t.Numeric, "Number"))
 	case t.Numeric != 0:
-		c.line("%s.CheckNumber(%s, %d)", side, conditions, t.Numeric)
+		c.line("%s.CheckNumber(%s, &rules[%s])", s, conditions, c.rule(t.Numeric, "Number"))
 	case conditions != "":
-		c.line("%s.Check(%s)", side, conditions)
+		c.line("%s.Check(%s)", s, conditions)
 	}
 }
 
-func (c *codec) conditions(t *golang.Type, v expr) (all []string) {
+// conditions leaves out what is checked in the course of reading: the values of
+// a string enum, and the maximum size of a container.
+func (c *codec) conditions(s side, t *golang.Type, v expr) (all []string) {
 	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	switch {
-	case t.Enum != nil && !t.Open:
+	case t.Enum != nil && !t.Open && (s == writing || !isStringEnum(t)):
 		add("%s()", v.field("Known"))
 	case t.Only != nil && *t.Only:
 		add("%s", v)
@@ -112,7 +56,7 @@ func (c *codec) conditions(t *golang.Type, v expr) (all []string) {
 		if size.Min > 0 {
 			add("len(%s) >= %d", v, size.Min)
 		}
-		if size.HasMax {
+		if size.HasMax && s == writing {
 			add("len(%s) <= %d", v, size.Max)
 		}
 	}
@@ -153,7 +97,7 @@ func presence(t *golang.Type, p model.Presence, v expr) string {
 	return cmp.Or(strings.Join(of, " && "), "true")
 }
 
-// isSet fills in the one of two tests that suits how a field is held.
+// isSet formats whichever of two tests suits the way that a field is held.
 func isSet(f *golang.Field, v expr, threeState, other string) string {
 	if f.Holder() == golang.ThreeState {
 		return fmt.Sprintf(threeState, v.field(f.Name))
@@ -162,9 +106,9 @@ func isSet(f *golang.Field, v expr, threeState, other string) string {
 }
 
 // allowsName returns the condition on a map's key.
-func allowsName(t *golang.Type, name expr) string {
+func (c *codec) allowsName(t *golang.Type, name expr) string {
 	if t.Keys == 0 {
 		return "true"
 	}
-	return fmt.Sprintf("rules.AcceptsString(%d, %s)", t.Keys, name)
+	return fmt.Sprintf("rules.AcceptsString(%s, %s)", c.rule(t.Keys, "Names"), name)
 }

@@ -32,22 +32,24 @@ func (f *file) comment(text string) {
 	}
 }
 
-// describe returns the doc comment of name, with summary standing in for a
-// description that the schema lacks. Notes are further paragraphs.
+// describe returns the doc comment of name, which may be empty. The summary is
+// used if the schema has no description. Notes are further paragraphs.
 func describe(name string, doc model.Doc, summary string, notes ...string) string {
-	text := name + " " + summary
+	var text string
 	if strings.TrimSpace(doc.Text) != "" {
 		text = name + ": " + doc.Text
+	} else if summary != "" {
+		text = name + " " + summary
 	}
 	var facts []string
 	if doc.Unit != "" {
 		facts = append(facts, "Unit: "+doc.Unit+".")
 	}
 	if doc.Default != "" && len(doc.Default) < 200 {
-		facts = append(facts, "Default, which is never filled in: "+doc.Default+".")
+		facts = append(facts, "The default is "+doc.Default+". Decoding does not fill it in.")
 	}
 	if doc.Deprecated {
-		notes = append(notes, "Deprecated: the schema marks it so.")
+		notes = append(notes, "Deprecated: The schema marks this as deprecated.")
 	}
 	for _, paragraph := range append([]string{strings.Join(facts, " ")}, notes...) {
 		if paragraph != "" {

@@ -1,15 +1,13 @@
 package emit
 
 import (
-	"slices"
-	"strconv"
-
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 )
 
 func (c *codec) decodeMethod(t *golang.Type) {
+	c.place = t.Name
 	c.block(func() {
 		switch t.Form {
 		case model.Struct:
@@ -17,36 +15,41 @@ func (c *codec) decodeMethod(t *golang.Type) {
 		case model.Union:
 			c.readUnion(t)
 		case model.Wrapper:
-			c.readUse(t.Elem, t.Elem.Holder(false), "v."+golang.WrapperField)
+			c.readMember(golang.WrapperField, t.Elem, t.Elem.Holder(false), "v."+golang.WrapperField)
 		default:
-			c.readInline(t, "*v")
+			if t == c.pkg.Root {
+				c.keepExact(t, exactMember{value: "*v"}, func() { c.readInline(t, "*v") })
+			} else {
+				c.readInline(t, "*v")
+			}
 		}
 	}, "\nfunc (v *%s) decode(r *wire.Reader)", t.Name)
 }
 
 func (c *codec) shape(t *golang.Type) {
-	strangers := "wire.KeepUnknown"
+	policy := "wire.KeepUnknown"
 	if t.Elem.Type != nil {
-		strangers = "wire.ReportUnknown"
+		policy = "wire.ReportUnknown"
 	} else if t.Closed {
-		strangers = "wire.RefuseUnknown"
+		policy = "wire.RefuseUnknown"
 	}
-	c.shapeOf("shape"+t.Name, strangers, t.Fields)
+	c.shapeOf("shape"+t.Name, policy, t.Fields)
 }
 
-func (f *file) shapeOf(variable, strangers string, fields []*golang.Field) {
-	list, width := strangers, 60
-	for _, field := range fields {
-		marked := table.Quote("?" + field.Member)
-		if field.Required {
-			marked = table.Quote("!" + field.Member)
+func (f *file) shapeOf(variable, policy string, fields []*golang.Field) {
+	f.line("\nvar %s = &wire.Shape{\nUnknown: %s,", variable, policy)
+	if len(fields) > 0 {
+		f.line("Members: []wire.Member{")
+		for i, field := range fields {
+			required := ""
+			if field.Required {
+				required = ", Required: true"
+			}
+			f.line("%d: {Name: %s%s},", i, table.Quote(field.Member), required)
 		}
-		if width += len(marked) + 2; width > 110 {
-			marked, width = "\n"+marked, len(marked)
-		}
-		list += ", " + marked
+		f.line("},")
 	}
-	f.line("\nvar %s = wire.NewShape(%s)", variable, list)
+	f.line("}")
 }
 
 func (c *codec) readStruct(t *golang.Type) {
@@ -56,7 +59,7 @@ func (c *codec) readStruct(t *golang.Type) {
 			c.line("return")
 		}, "if r.Kind() != wire.Object")
 	}
-	c.apply("r", t)
+	c.validateResidual(reading, t)
 	c.line("var o wire.Cursor")
 	c.block(func() {
 		if t.Fields == nil && t.Elem.Type == nil {
@@ -68,18 +71,20 @@ func (c *codec) readStruct(t *golang.Type) {
 	if t.KeepsUnknown() {
 		c.line("v.unknown = r.Unknown(&o)")
 	}
-	c.check("r", t, "v")
+	c.check(reading, t, "v")
 }
 
 func (c *codec) readMembers(t *golang.Type) {
 	for i, f := range t.Fields {
+		c.place = t.Name + f.Name
 		c.line("case %d:", i)
 		if f.Name == "" {
 			c.line("r.Refuse()")
 		} else {
-			c.readUse(f.Use, f.Holder(), expr("v."+f.Name))
+			c.readMember(f.Member, f.Use, f.Holder(), expr("v."+f.Name))
 		}
 	}
+	c.place = t.Name
 	if t.Elem.Type == nil {
 		return
 	}
@@ -89,11 +94,13 @@ func (c *codec) readMembers(t *golang.Type) {
 		if t.Closed {
 			action = "r.Refuse()"
 		}
-		c.line("if !%s {\n%s\ncontinue\n}", allowsName(t, "r.Name()"), action)
+		c.line("if !%s {\n%s\ncontinue\n}", c.allowsName(t, "r.Name()"), action)
 	}
-	c.line("if v.%s == nil {\nv.%[1]s = map[string]%s{}\n}", golang.ExtraField, t.Elem.Go())
+	c.line("if v.%s == nil {\nv.%[1]s = wire.NewMap[%s](r)\n}", golang.ExtraField, t.Elem.Go())
 	c.depth++
-	c.readEntry(t.Elem, "v."+golang.ExtraField)
+	c.readEntry("v."+golang.ExtraField, func(name, value expr) {
+		c.keepExact(t.Elem.Type, exactMember{string(name), value}, func() { c.readVariable(t.Elem, value) })
+	})
 	c.depth--
 }
 
@@ -102,7 +109,7 @@ func (c *codec) readUnion(t *golang.Type) {
 	if t.Tag != nil {
 		selector = "r.Discriminator(" + table.Quote(*t.Tag) + ")"
 	} else if t.Choice != 0 {
-		selector = "r.MatchBranch(" + strconv.Itoa(int(t.Choice)) + ")"
+		selector = "r.MatchBranch(rules, " + c.rule(t.Choice, "Branches") + ")"
 	}
 	c.block(func() {
 		exhaustive := false
@@ -118,12 +125,18 @@ func (c *codec) readUnion(t *golang.Type) {
 				c.line("default:")
 				exhaustive = true
 			}
-			c.readUse(golang.Use{Type: v.Type}, v.Holder(), expr("v."+v.Name))
+			c.place = t.Name + v.Name
+			c.readMember(v.Name, golang.Use{Type: v.Type}, v.Holder(), expr("v."+v.Name))
 		}
 		if !exhaustive {
 			c.line("default:\nr.Refuse()")
 		}
 	}, "switch %s", selector)
+}
+
+// readMember reads a field of the receiver, which key tells from its other fields.
+func (c *codec) readMember(key string, u golang.Use, holder golang.Holder, into expr) {
+	c.keepExact(u.Type, newExactMember(table.Quote(key), holder, into), func() { c.readUse(u, holder, into) })
 }
 
 // readUse reads a value into its holder, which is zero.
@@ -148,22 +161,22 @@ func (c *codec) readUse(u golang.Use, holder golang.Holder, into expr) {
 	}
 }
 
-// slabs are the forms whose pointers the Reader allocates in bulk.
-var slabs = map[model.Form]bool{model.Bool: true, model.Int: true, model.Float: true, model.String: true, model.Time: true}
+// hasNewMethod holds the forms for which the Reader has a method that returns a pointer.
+var hasNewMethod = map[model.Form]bool{model.Bool: true, model.Int: true, model.Float: true, model.String: true, model.Time: true}
 
 func (c *codec) readPointer(t *golang.Type, into expr) {
-	if !slabs[t.Form] || c.hasMethods(t) {
-		c.line("%s = new(%s)", into, t.Go())
+	if !hasNewMethod[t.Form] || c.hasMethods(t) {
+		c.line("%s = wire.New[%s](r)", into, t.Go())
 		c.read(t, "*"+into)
 		return
 	}
-	c.apply("r", t)
-	value := "r.New" + scalarMethods[t.Form] + "(r." + scalarMethods[t.Form] + "())"
+	c.validateResidual(reading, t)
+	value := "r.New" + scalarMethods[t.Form] + "(" + readCall(t) + ")"
 	if t.Name != "" {
 		value = "(*" + t.Name + ")(" + value + ")"
 	}
 	c.line("%s = %s", into, value)
-	c.checkRead(t, "*"+into)
+	c.check(reading, t, "*"+into)
 }
 
 func (c *codec) read(t *golang.Type, into expr) {
@@ -175,7 +188,7 @@ func (c *codec) read(t *golang.Type, into expr) {
 }
 
 func (c *codec) readInline(t *golang.Type, into expr) {
-	c.apply("r", t)
+	c.validateResidual(reading, t)
 	c.depth++
 	switch t.Form {
 	case model.Null:
@@ -188,36 +201,36 @@ func (c *codec) readInline(t *golang.Type, into expr) {
 		c.line("%s = %s", into, scalarValue(t))
 	}
 	c.depth--
-	c.checkRead(t, into)
+	c.check(reading, t, into)
 }
 
-// scalarValue returns the expression that reads a scalar.
+// readCall returns the call that reads a scalar as a built-in type.
+func readCall(t *golang.Type) string {
+	if isStringEnum(t) {
+		return "r.Enum(" + enumVariable(t) + ")"
+	}
+	return "r." + scalarMethods[t.Form] + "()"
+}
+
+// scalarValue returns the expression that reads a scalar as its own type.
 func scalarValue(t *golang.Type) string {
-	value := "r." + scalarMethods[t.Form] + "()"
 	if t.Name != "" {
-		return t.Name + "(" + value + ")"
+		return t.Name + "(" + readCall(t) + ")"
 	}
-	return value
-}
-
-func (c *codec) checkRead(t *golang.Type, v expr) {
-	c.check("r", t, v)
-	if t.Open {
-		c.line("if !%s() {\nr.Learn(%s)\n}", v.field("Known"), v)
-	}
+	return readCall(t)
 }
 
 func (c *codec) readSlice(t *golang.Type, into expr) {
 	items, item := c.local("items"), c.local("item")
-	if !slices.Contains(c.lists, t.Elem.Go()) {
-		c.lists = append(c.lists, t.Elem.Go())
-	}
-	c.line("%s := lists%d.Start(r)", items, slices.Index(c.lists, t.Elem.Go())+1)
+	c.line("%s := wire.NewList[%s](r)", items, t.Elem.Go())
 	c.block(func() {
+		if t.Size.HasMax {
+			c.line("r.Check(%s.Len() < %d)", items, t.Size.Max)
+		}
 		if t.Elem.Type.Form == model.Null {
-			c.line("%s.Add(r)", items)
+			c.line("%s.Add()", items)
 		} else {
-			c.line("%s := %s.Add(r)", item, items)
+			c.line("%s := %s.Add()", item, items)
 		}
 		c.readUse(t.Elem, t.Elem.Holder(false), "*"+item)
 	}, "for more := r.Array(); more; more = r.More()")
@@ -225,26 +238,35 @@ func (c *codec) readSlice(t *golang.Type, into expr) {
 }
 
 func (c *codec) readMap(t *golang.Type, into expr) {
-	c.line("%s = %s{}", into, t.Go())
+	c.line("%s = wire.NewMap[%s](r)", into, t.Elem.Go())
 	c.line("var %s wire.Cursor", c.local("m"))
 	c.block(func() {
-		if t.Keys != 0 {
-			c.line("r.Check(%s)", allowsName(t, "r.Name()"))
+		if t.Size.HasMax {
+			c.line("r.Check(len(%s) < %d)", into, t.Size.Max)
 		}
-		c.readEntry(t.Elem, into)
+		if t.Keys != 0 {
+			c.line("r.Check(%s)", c.allowsName(t, "r.Name()"))
+		}
+		c.readEntry(into, func(_, value expr) { c.readVariable(t.Elem, value) })
 	}, "for r.Object(&%s, wire.MapShape); r.Next(&%[1]s);", c.local("m"))
 }
 
-func (c *codec) readEntry(u golang.Use, into expr) {
+// readEntry adds the current member to a map. The code that read prints declares the value.
+func (c *codec) readEntry(into expr, read func(name, value expr)) {
 	name, value := c.local("name"), c.local("value")
 	c.line("%s := r.Name()", name)
+	read(name, value)
+	c.line("wire.Put(r, %s, %s, %s)", into, name, value)
+}
+
+// readVariable declares a variable and reads a value into it.
+func (c *codec) readVariable(u golang.Use, variable expr) {
 	if u.Type.Form != model.Null && u.Type.Form < model.Slice && !u.Nullable && !c.hasMethods(u.Type) {
-		c.apply("r", u.Type)
-		c.line("%s := %s", value, scalarValue(u.Type))
-		c.checkRead(u.Type, value)
+		c.validateResidual(reading, u.Type)
+		c.line("%s := %s", variable, scalarValue(u.Type))
+		c.check(reading, u.Type, variable)
 	} else {
-		c.line("var %s %s", value, u.Go())
-		c.readUse(u, u.Holder(false), value)
+		c.line("var %s %s", variable, u.Go())
+		c.readUse(u, u.Holder(false), variable)
 	}
-	c.line("%s[%s] = %s", into.operand(), name, value)
 }

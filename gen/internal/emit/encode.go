@@ -11,6 +11,7 @@ import (
 )
 
 func (c *codec) encodeMethod(t *golang.Type) {
+	c.place = t.Name
 	c.block(func() {
 		switch t.Form {
 		case model.Struct:
@@ -18,8 +19,12 @@ func (c *codec) encodeMethod(t *golang.Type) {
 		case model.Union:
 			c.writeUnion(t)
 		case model.Wrapper:
-			c.writeUse(t.Elem, t.Elem.Holder(false), "v."+golang.WrapperField)
+			c.useExact(t.Elem.Type, exactMember{table.Quote(golang.WrapperField), "v." + golang.WrapperField})
+			c.writeRequired(t.Elem, t.Elem.Holder(false), "v."+golang.WrapperField)
 		default:
+			if t == c.pkg.Root {
+				c.useExact(t, exactMember{value: "*v"})
+			}
 			c.writeInline(t, "*v")
 		}
 	}, "\nfunc (v *%s) encode(w *wire.Writer)", t.Name)
@@ -35,7 +40,7 @@ func (c *codec) writeStruct(t *golang.Type) {
 			c.line("return")
 		}, "if v.%s != nil", golang.NonObjectField)
 	}
-	c.apply("w", t)
+	c.validateResidual(writing, t)
 	c.line("if !w.Object() {\nreturn\n}")
 	for _, f := range t.Fields {
 		if f.Name != "" {
@@ -44,8 +49,9 @@ func (c *codec) writeStruct(t *golang.Type) {
 	}
 	if t.Elem.Type != nil {
 		c.depth++
-		c.writeEntries(t.Elem, "v."+golang.ExtraField, func(name expr) {
-			c.line("w.AdditionalKey(%s, shape%s, %s)", name, t.Name, allowsName(t, name))
+		c.writeEntries(t.Elem, "v."+golang.ExtraField, func(name, value expr) {
+			c.line("w.AdditionalKey(%s, shape%s, %s)", name, t.Name, c.allowsName(t, name))
+			c.useExact(t.Elem.Type, exactMember{string(name), value})
 		})
 		c.depth--
 	}
@@ -53,11 +59,14 @@ func (c *codec) writeStruct(t *golang.Type) {
 		c.line("w.Unknown(v.unknown)")
 	}
 	c.line("w.EndObject()")
-	c.check("w", t, "v")
+	c.check(writing, t, "v")
 }
 
 func (c *codec) writeField(f *golang.Field, from expr) {
-	name := func() { c.line("w.Name(%s)", memberKey(f.Member)) }
+	name := func() {
+		c.line("w.Name(%s)", memberKey(f.Member))
+		c.useExact(f.Type, newExactMember(table.Quote(f.Member), f.Holder(), from))
+	}
 	switch holder := f.Holder(); {
 	case f.Implied:
 		name()
@@ -65,7 +74,7 @@ func (c *codec) writeField(f *golang.Field, from expr) {
 		c.block(func() { c.write(f.Type, from) }, "} else")
 	case f.Required:
 		name()
-		c.writeUse(f.Use, holder, from)
+		c.writeRequired(f.Use, holder, from)
 	case holder == golang.ThreeState:
 		c.block(func() {
 			name()
@@ -90,7 +99,7 @@ func held(holder golang.Holder, from expr) expr {
 
 func (c *codec) writeUnion(t *golang.Type) {
 	if t.Choice != 0 {
-		c.line("w.Validate(%d)", t.Choice)
+		c.line("w.Validate(rules, %s)", c.rule(t.Choice, "Branches"))
 	}
 	set := make([]string, len(t.Variants))
 	for i, v := range t.Variants {
@@ -100,9 +109,19 @@ func (c *codec) writeUnion(t *golang.Type) {
 		c.line("case !w.CheckOneOf(%s):", strings.Join(set, ", "))
 		for i, v := range t.Variants {
 			c.line("case %s:", set[i])
+			c.useExact(v.Type, exactMember{table.Quote(v.Name), expr("v." + v.Name)})
 			c.write(v.Type, held(v.Holder(), expr("v."+v.Name)))
 		}
 	}, "switch")
+}
+
+// writeRequired writes a field that a producer could forget to set.
+func (c *codec) writeRequired(u golang.Use, holder golang.Holder, from expr) {
+	if u.Type.Form == model.Time && holder == golang.Direct {
+		c.line("w.RequiredTime(%s)", from)
+	} else {
+		c.writeUse(u, holder, from)
+	}
 }
 
 // writeUse writes a value that cannot be absent.
@@ -111,7 +130,7 @@ func (c *codec) writeUse(u golang.Use, holder golang.Holder, from expr) {
 	case u.Nullable:
 		c.line("if %s == nil {\nw.Null()", from)
 	case holder == golang.Pointer:
-		c.line("if %s == nil {\nw.Unset()", from)
+		c.line("if %s == nil {\nw.Missing()", from)
 	default:
 		c.write(u.Type, from)
 		return
@@ -128,12 +147,12 @@ func (c *codec) write(t *golang.Type, from expr) {
 }
 
 func (c *codec) writeInline(t *golang.Type, from expr) {
-	c.apply("w", t)
-	if t.Open {
-		c.line("if !%s() {\nw.Undeclared(%s)\n}", from.field("Known"), from)
+	c.validateResidual(writing, t)
+	if zero, listed := enumZero(t); t.Open && !listed {
+		c.line("w.CheckEnumSet(%s != %s)", from, zero)
 	}
 	if needsNoEscapes(t) {
-		c.line("w.PlainString(%s, %s)", from.basic(t), strings.Join(c.conditions(t, from), " && "))
+		c.line("w.PlainString(%s, %s)", from.basic(t), strings.Join(c.conditions(writing, t, from), " && "))
 		return
 	}
 	c.depth++
@@ -144,9 +163,9 @@ func (c *codec) writeInline(t *golang.Type, from expr) {
 		c.block(func() { c.writeItems(t, from) }, "if w.Array()")
 	case model.Map:
 		c.block(func() {
-			c.writeEntries(t.Elem, from, func(name expr) {
+			c.writeEntries(t.Elem, from, func(name, _ expr) {
 				if c.line("w.Key(%s)", name); t.Keys != 0 {
-					c.line("w.Check(%s)", allowsName(t, name))
+					c.line("w.Check(%s)", c.allowsName(t, name))
 				}
 			})
 			c.line("w.EndObject()")
@@ -155,10 +174,10 @@ func (c *codec) writeInline(t *golang.Type, from expr) {
 		c.line("w.%s(%s)", scalarMethods[t.Form], from.basic(t))
 	}
 	c.depth--
-	c.check("w", t, from)
+	c.check(writing, t, from)
 }
 
-// needsNoEscapes reports whether every valid value is a string that JSON spells as it is.
+// needsNoEscapes reports whether every valid value is a string that JSON writes without escapes.
 func needsNoEscapes(t *golang.Type) bool {
 	if t.Form == model.String && t.Enum != nil && !t.Open {
 		return !slices.ContainsFunc(t.Enum, func(c golang.Constant) bool { return wire.Quote(c.Value) != `"`+c.Value+`"` })
@@ -176,13 +195,13 @@ func (c *codec) writeItems(t *golang.Type, from expr) {
 	c.line("w.EndArray()")
 }
 
-func (c *codec) writeEntries(u golang.Use, from expr, key func(name expr)) {
+func (c *codec) writeEntries(u golang.Use, from expr, key func(name, value expr)) {
 	name, value := c.local("name"), c.local("value")
 	if u.Type.Form == model.Null {
 		value = "_"
 	}
 	c.block(func() {
-		key(name)
+		key(name, value)
 		c.writeUse(u, u.Holder(false), value)
 	}, "for %s, %s := range wire.SortedEntries(w, %s)", name, value, from)
 }

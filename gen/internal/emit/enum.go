@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
@@ -11,9 +12,7 @@ import (
 func (f *file) constants(t *golang.Type) {
 	f.line("// The values of %s.\nconst (", t.Name)
 	for _, c := range t.Enum {
-		if c.Doc != (model.Doc{}) {
-			f.comment(describe(c.Name, c.Doc, "is a value of "+t.Name+"."))
-		}
+		f.comment(describe(c.Name, c.Doc, ""))
 		if t.Form == model.String {
 			c.Value = table.Quote(c.Value)
 		}
@@ -47,4 +46,33 @@ func constantList(t *golang.Type, suffix string) string {
 		}
 	}
 	return strings.Join(items, ", ")
+}
+
+func isStringEnum(t *golang.Type) bool { return t.Form == model.String && t.Enum != nil }
+
+func enumVariable(t *golang.Type) string { return "enum" + t.Name }
+
+// enumTable prints the wire.Enum with which a string enum is read.
+func (f *file) enumTable(t *golang.Type) {
+	f.line("\nvar %s = &wire.Enum{\nValues: []string{", enumVariable(t))
+	for values := range slices.Chunk(t.Enum, 4) {
+		texts := make([]string, len(values))
+		for i, c := range values {
+			texts[i] = c.Value
+		}
+		f.line("%s,", quoteAll(texts, ", "))
+	}
+	if f.line("},"); t.Open {
+		f.line("Open: true,")
+	}
+	f.line("}")
+}
+
+// enumZero returns the zero value of an enum as Go source, and whether the schema lists it.
+func enumZero(t *golang.Type) (source string, listed bool) {
+	source, value := "0", "0"
+	if t.Form == model.String {
+		source, value = `""`, ""
+	}
+	return source, slices.ContainsFunc(t.Enum, func(c golang.Constant) bool { return c.Value == value })
 }

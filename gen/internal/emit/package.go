@@ -78,10 +78,13 @@ func (Data) EventCodec() *eventimpl.Codec[Data] { return &codec }`)
 }
 
 func codecs(p *golang.Package) *file {
-	c := &codec{pkg: p, claimants: model.Containing(model.Reachable(p.Root), func(t *golang.Type) bool { return t.Tenant })}
+	c := &codec{pkg: p, holdsTenant: model.Containing(model.Reachable(p.Root), func(t *golang.Type) bool { return t.Tenant })}
 	c.line("// If this does not compile, the eventcontract module does not support this generated\n// code. Upgrade the module, or run go generate.\nconst _ = eventimpl.SupportsGeneratedCodeV2\n")
 	c.block(c.contract, "var codec = eventimpl.Codec[Data]")
 	for _, t := range p.Types {
+		if isStringEnum(t) {
+			c.enumTable(t)
+		}
 		if !c.hasMethods(t) {
 			continue
 		}
@@ -90,7 +93,7 @@ func codecs(p *golang.Package) *file {
 		}
 		c.decodeMethod(t)
 		c.encodeMethod(t)
-		if c.claimants[t] {
+		if c.holdsTenant[t] {
 			c.tenantsMethod(t)
 		}
 		if (t == p.Root || t.Form >= model.Struct) && !hasField(t, "Equal") {
@@ -104,19 +107,16 @@ func (v %s) Equal(other %[1]s) bool {
 			c.line(`
 // MarshalJSON validates v and returns it as JSON.
 func (v %s) MarshalJSON() ([]byte, error) {
-	return eventimpl.Marshal(rules, %d, v.encode)
+	return eventimpl.Marshal(rules, %s, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *%[1]s) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, %[2]d, text, v, (*%[1]s).decode)
-}`, t.Name, t.Rule)
+	return eventimpl.Unmarshal(rules, %[2]s, text, v, (*%[1]s).decode)
+}`, t.Name, c.ruleNames.name(t.Rule, t.Name))
 		}
 	}
-	c.line("")
-	for i, item := range c.lists {
-		c.line("var lists%d = wire.NewLists[%s]()", i+1, item)
-	}
+	c.ruleConstants()
 	return &c.file
 }
 
@@ -142,7 +142,10 @@ func (c *codec) contract() {
 	if p.Envelope.ContentType != "" {
 		c.line("ContentType: %s,", table.Quote(p.Envelope.ContentType))
 	}
-	c.line("Rules: rules,\nPayload: %d,\nProfile: %d,", p.PayloadRule, p.Envelope.Rule)
+	c.line("Rules: rules,\nPayload: %s,", c.ruleNames.name(p.PayloadRule, "Payload"))
+	if p.Envelope.Rule != 0 {
+		c.line("Profile: %s,", c.ruleNames.name(p.Envelope.Rule, "Profile"))
+	}
 	attributes := func(field string, names []string) {
 		if names != nil {
 			c.line("%s: []string{%s},", field, quoteAll(names, ", "))
@@ -154,18 +157,14 @@ func (c *codec) contract() {
 	attributes("Tenant", tenant)
 	c.line("},")
 
-	learn, recall := "", ""
-	if learns(p) {
-		learn, recall = "v.learned = r.Learned()\n", "w.Recall(v.learned)\n"
-	}
-	c.line("Read: func(r *wire.Reader) (v Data) {\nv.decode(r)\n%sreturn v\n},", learn)
-	c.line("Write: func(w *wire.Writer, v Data) {\n%sv.encode(w)\n},", recall)
+	c.line("Read: func(r *wire.Reader) (v Data) {\nv.decode(r)\nreturn v\n},")
+	c.line("Write: func(w *wire.Writer, v Data) { v.encode(w) },")
 	if hasKey(p.Root) {
 		c.line("Key: func(w *wire.Writer, v Data) {")
 		c.writeKey(p.Root, "v")
 		c.line("},")
 	}
-	if c.claimants[p.Root] {
+	if c.holdsTenant[p.Root] {
 		c.line("Tenants: func(v Data) []string { return v.tenants(nil) },")
 	}
 }

@@ -2,6 +2,7 @@ package emit
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,7 +18,7 @@ type structField struct {
 	tag               string // the value of its json tag, if it has one
 }
 
-// jsonTag returns the tag for a member, or none if a tag cannot spell its name.
+// jsonTag returns the tag for a member, or none if a tag cannot express its name.
 // Generated code needs no tags: they are for tools that reflect on the struct.
 func jsonTag(member string, required bool) string {
 	if member == "" || strings.ContainsFunc(member, func(r rune) bool {
@@ -34,10 +35,14 @@ func jsonTag(member string, required bool) string {
 	return member
 }
 
+// noComment is the description of a field that has none. It keeps go-jsonschema
+// from making up a comment, and is removed from what that prints.
+const noComment = "eventcontract:no-comment"
+
 type noLoader struct{}
 
 func (noLoader) Load(string, string) (*schemas.Schema, error) {
-	return nil, errors.New("a planned struct has no references")
+	return nil, errors.New("a generated struct has no references")
 }
 
 // declareStruct has go-jsonschema print a struct. It is handed a flat object
@@ -54,7 +59,7 @@ func (f *file) declareStruct(name, doc string, fields []structField) error {
 		if field.tag != "" {
 			extension.ExtraTags = map[string]string{"json": field.tag}
 		}
-		object.Properties[fmt.Sprintf("%09d", i)] = &schemas.Type{Description: field.doc, GoJSONSchemaExtension: extension}
+		object.Properties[fmt.Sprintf("%09d", i)] = &schemas.Type{Description: cmp.Or(field.doc, noComment), GoJSONSchemaExtension: extension}
 	}
 	var warning error
 	printer, err := generator.New(generator.Config{
@@ -72,6 +77,6 @@ func (f *file) declareStruct(name, doc string, fields []structField) error {
 		return fmt.Errorf("declaring %s: %w", name, err)
 	}
 	_, declaration, _ := bytes.Cut(sources["struct"], []byte("package p\n\n"))
-	f.line("%s", declaration)
+	f.line("%s", bytes.ReplaceAll(declaration, []byte("\t// "+noComment+"\n"), nil))
 	return nil
 }

@@ -2,7 +2,6 @@ package emit
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,13 +19,13 @@ func types(p *golang.Package) (*file, error) {
 			notes = append(notes, "Exactly one field is set.")
 		}
 		if t.Open {
-			notes = append(notes, "More values may be added: a reader takes any, and Known tells the ones below.")
+			notes = append(notes, "More values may be added later, so readers accept any value. Known reports whether it is one of the constants.")
 		}
 		doc := describe(t.Name, t.Doc, summaries[t], notes...)
 		if t.Form < model.Struct {
 			f.comment(doc)
 			f.line("type %s %s\n", t.Name, t.Underlying())
-		} else if err := f.declareStruct(t.Name, doc, structFields(p, t)); err != nil {
+		} else if err := f.declareStruct(t.Name, doc, structFields(t)); err != nil {
 			return nil, err
 		}
 		if t.Enum != nil {
@@ -67,15 +66,18 @@ func summaries(p *golang.Package) map[*golang.Type]string {
 	return texts
 }
 
-func structFields(p *golang.Package, t *golang.Type) (fields []structField) {
+func structFields(t *golang.Type) (fields []structField) {
 	for _, field := range t.Fields {
 		if field.Name != "" {
 			var note string
 			if field.Implied {
 				note = "If it is unset, [" + field.Type.Enum[0].Name + "] is written."
 			}
-			doc := describe(field.Name, field.Doc, "is the member "+strconv.Quote(field.Member)+".", note)
-			fields = append(fields, structField{field.Name, field.Go(), doc, jsonTag(field.Member, field.Required)})
+			tag, summary := jsonTag(field.Member, field.Required), ""
+			if tag == "" {
+				summary = "is named " + strconv.Quote(field.Member) + " in JSON."
+			}
+			fields = append(fields, structField{field.Name, field.Go(), describe(field.Name, field.Doc, summary, note), tag})
 		}
 	}
 	for _, v := range t.Variants {
@@ -89,21 +91,16 @@ func structFields(p *golang.Package, t *golang.Type) (fields []structField) {
 		fields = append(fields, structField{golang.ExtraField, "map[string]" + t.Elem.Go(), doc, "-"})
 	}
 	if t.NonObject != nil {
-		doc := golang.NonObjectField + ` is set, and nothing else, if the value is no object. The schema allows that by having no "type".`
+		doc := golang.NonObjectField + ` holds the value if it is not an object, which the schema allows because it has no "type". No other field is set then.`
 		fields = append(fields, structField{golang.NonObjectField, t.NonObject.Go(), doc, "-"})
 	}
 	if t.KeepsUnknown() {
-		fields = append(fields, structField{name: "unknown", goType: "wire.Unknown", doc: "unknown is written back as it was read."})
+		fields = append(fields, structField{name: "unknown", goType: "wire.Unknown", doc: "unknown holds the undeclared members that were read, to be written again."})
 	}
-	if t == p.Root && learns(p) {
-		fields = append(fields, structField{name: "learned", goType: "wire.Learned", doc: "learned is the new enum values that were read."})
+	if hasExactField(t) {
+		fields = append(fields, structField{name: "exact", goType: "wire.ExactNumbers", doc: "exact holds the digits of any number that was read and that float64 rounds."})
 	}
 	return fields
-}
-
-// learns reports whether Data remembers the values of open enums that it was read with.
-func learns(p *golang.Package) bool {
-	return slices.ContainsFunc(p.Types, func(t *golang.Type) bool { return t.Open })
 }
 
 func when(t *golang.Type, v *golang.Variant) string {

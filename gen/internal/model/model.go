@@ -90,12 +90,10 @@ func Build(in Input) (*Model, error) {
 	return b.Model, nil
 }
 
-// root returns the type of the payload, which must be a named type with
-// room for the values of open enums that it is read with.
+// root returns the type of the payload, which must be a named type.
 func (b *builder) root(u Use) *Type {
 	root := u.Type
-	learns := slices.ContainsFunc(Reachable(root), func(t *Type) bool { return t.Open })
-	if u.Nullable || root.Form < Slice && root.Enum == nil || root.Form < Struct && learns {
+	if u.Nullable || root.Form < Slice && root.Enum == nil {
 		root = &Type{Form: Wrapper, Elem: u, Rule: b.PayloadRule, Schemas: b.Schemas}
 		u.Type.Origin.Parent = root
 	}

@@ -102,7 +102,7 @@ func constrains(n *schema.Node, resolved bool) wire.Kind {
 		return wire.Any
 	}
 	kinds := shapes(n)
-	if n.Minimum+n.ExclusiveMinimum+n.Maximum+n.ExclusiveMaximum+n.MultipleOf != "" || n.GoType != "" || n.Tenant {
+	if n.Minimum+n.ExclusiveMinimum+n.Maximum+n.ExclusiveMaximum+n.MultipleOf != "" || n.GoType != "" || n.FormatName == DecimalFormat || n.Tenant {
 		kinds |= wire.Number
 	}
 	if n.MinItems > 0 || n.MaxItems != nil || n.UniqueItems || n.Contains != nil || n.UnevaluatedItems != nil {

@@ -78,17 +78,22 @@ func (l limit) integer(inward int64) *big.Int {
 	return floor
 }
 
+// DecimalFormat is the format of a number that must never be rounded.
+const DecimalFormat = "decimal"
+
 func (b *builder) fillNumber(t *Type, s conjunction, residual []wire.Rule) []wire.Rule {
 	// A float64 may round to a value on the wrong side of a condition.
 	conditional := slices.ContainsFunc(residual, func(r wire.Rule) bool { return !isShortEnum(r) })
 	var n numeric
 	var goType string
+	decimal := false
 	for _, node := range s.own() {
 		r := b.ruleOf(node)
 		residual = appendRule(residual, !n.add(r), wire.Rule{
 			Minimum: r.Minimum, ExclusiveMinimum: r.ExclusiveMinimum,
 			Maximum: r.Maximum, ExclusiveMaximum: r.ExclusiveMaximum, MultipleOf: r.MultipleOf,
 		})
+		decimal = decimal || node.FormatName == DecimalFormat
 		if goType = cmp.Or(goType, node.GoType); node.GoType == "uint64" && s.kinds != wire.Integer {
 			b.fail(node.At("x-go-type"), `x-go-type uint64 needs "type": "integer"`)
 		}
@@ -98,7 +103,7 @@ func (b *builder) fillNumber(t *Type, s conjunction, residual []wire.Rule) []wir
 		t.Enum, t.Open = b.constants(s)
 	}
 	switch {
-	case goType == "json.Number", s.kinds != wire.Integer && conditional, hasEnum && conditional && t.Enum == nil && goType == "":
+	case goType == "json.Number", s.kinds != wire.Integer && (conditional || decimal), hasEnum && conditional && t.Enum == nil && goType == "":
 		t.Form, t.Inexact = Number, true
 	case s.kinds != wire.Integer:
 		t.Form = Float

@@ -34,7 +34,7 @@ func (e *Envelope) toJSON(timeText string, others []rawMember, limits Limits) (s
 			return "", reservedNameError(a.name)
 		}
 	}
-	w := wire.NewWriter(nil, wire.Limits(limits), false)
+	w := wire.NewWriter(wire.Limits(limits), false)
 	defer w.Close()
 	w.Object()
 	e.write(w.Writer, timeText)

@@ -67,7 +67,7 @@ func init() {
 // decode reads a structured event in one pass, unless its payload is refused.
 func (v *validator) decode(message []byte, e *Envelope, readPayload func(*wire.Reader)) error {
 	var members envelopeReader
-	r := wire.NewReader(message, v.Rules, v.payload.Limits)
+	r := wire.NewReader(message, v.payload.Limits)
 	r.SetBudget(v.payload.Budget)
 	for r.Object(&members.cursor, envelopeShape); members.readUntilData(r.Reader, e, v.fast); {
 		if e.Type == "" || e.Type == v.Type {

@@ -72,7 +72,7 @@ func (v *validator) acceptedTimeFormat(e *Envelope, rules ruleSet) string {
 // writeEvent appends an event whose envelope has been checked. The function
 // writeData writes the data member with its name.
 func writeEvent(dst []byte, e *Envelope, timeText string, payload *contract.Validator, rules ruleSet, writeData func(*wire.Writer)) ([]byte, error) {
-	w := wire.NewWriter(payload.Rules, payload.Limits, rules == writerRules)
+	w := wire.NewWriter(payload.Limits, rules == writerRules)
 	defer w.Close()
 	w.SetBudget(payload.Budget)
 	w.Object()

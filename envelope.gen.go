@@ -61,7 +61,21 @@ var memberNames = [...]string{"specversion", "id", "source", "type", "time", "da
 
 var memberKeys = [...]string{`"specversion":`, `"id":`, `"source":`, `"type":`, `"time":`, `"datacontenttype":`, `"data":`, `"subject":`, `"dataschema":`, `"data_base64":`}
 
-var envelopeShape = &wire.Shape{Unknown: wire.ReportUnknown, Members: []wire.Member{{Name:"specversion"},{Name:"id"},{Name:"source"},{Name:"type"},{Name:"time"},{Name:"datacontenttype"},{Name:"data"},{Name:"subject"},{Name:"dataschema"},{Name:"data_base64"},}}
+var envelopeShape = &wire.Shape{
+	Unknown: wire.ReportUnknown,
+	Members: []wire.Member{
+		0: {Name: "specversion"},
+		1: {Name: "id"},
+		2: {Name: "source"},
+		3: {Name: "type"},
+		4: {Name: "time"},
+		5: {Name: "datacontenttype"},
+		6: {Name: "data"},
+		7: {Name: "subject"},
+		8: {Name: "dataschema"},
+		9: {Name: "data_base64"},
+	},
+}
 
 // memberNumber returns the number of a member, or -1 for an extension attribute.
 func memberNumber(name string) int {

@@ -136,7 +136,7 @@ func (e Event[T]) AppendKey(dst []byte) (key []byte, ok bool, err error) {
 }
 
 func appendKey(dst []byte, rules wire.Rules, writeValues func(*wire.Writer)) ([]byte, error) {
-	w := wire.NewWriter(rules, contract.WidestLimits, false)
+	w := wire.NewWriter(contract.WidestLimits, false)
 	defer w.Close()
 	w.Array()
 	writeValues(w.Writer)

@@ -76,7 +76,7 @@ func TestEncodeRefusesWhatTheContractForbids(t *testing.T) {
 		"payload, /data/labels/* utf8":                  func(e *testedv1.Event) { e.Data.Labels[secret] = secret + "\xff" },
 		"payload, /data/labels utf8":                    func(e *testedv1.Event) { e.Data.Labels["\xff"] = "" },
 		"payload, /data/outcome oneOf":                  func(e *testedv1.Event) { e.Data.Outcome.Passed = &testedv1.Passed{} },
-		"payload, /data/outcome/specialty enum":         func(e *testedv1.Event) { e.Data.Outcome.Referred.Specialty = secret },
+		"payload, /data/outcome/specialty enum":         func(e *testedv1.Event) { e.Data.Outcome.Referred.Specialty = "" },
 		"payload, /data/device/serial pattern, /data/notes maxLength": func(e *testedv1.Event) {
 			e.Data.Device.Serial, e.Data.Notes = secret, new(strings.Repeat("é", 2001))
 		},
@@ -111,7 +111,7 @@ func TestEncodePassesOnWhatWasReadButNeverAReadOnlyAttribute(t *testing.T) {
 	assert.Equal(t, "envelope, /subject readOnly", summary(t, err))
 }
 
-func TestOpenEnumValuesThatWereReadPassThrough(t *testing.T) {
+func TestNewValuesOfAnOpenEnumCanBePassedOn(t *testing.T) {
 	body, err := hearing().Encode()
 	require.NoError(t, err)
 	later := strings.Replace(string(body), "audiology", "neurology", 1)
@@ -121,6 +121,12 @@ func TestOpenEnumValuesThatWereReadPassThrough(t *testing.T) {
 	body, err = e.Encode()
 	require.NoError(t, err)
 	assert.Equal(t, later, string(body))
+
+	other := hearing()
+	other.Data.Outcome.Referred.Specialty = e.Data.Outcome.Referred.Specialty
+	body, err = other.Encode()
+	require.NoError(t, err)
+	assert.Contains(t, string(body), "neurology")
 }
 
 func TestCausedBy(t *testing.T) {

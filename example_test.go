@@ -29,7 +29,7 @@ func ExampleError() {
 	fmt.Println(err)
 	// Output:
 	// payload /id type
-	// eventcontract: payload: /id: must be of type integer (type)
+	// eventcontract: payload: /id: must be of type integer, but is a string (type)
 }
 
 // A writer adds only the attributes that the type's profile declares.

@@ -29,7 +29,7 @@ func Parse(message []byte) (Message, error) { return Limits{}.Parse(message) }
 // event that [As] makes from the message.
 func (l Limits) Parse(message []byte) (m Message, err error) {
 	var members envelopeReader
-	r := wire.NewReader(message, nil, wire.Limits(l))
+	r := wire.NewReader(message, wire.Limits(l))
 	for r.Object(&members.cursor, envelopeShape); members.readUntilData(r.Reader, &m.Envelope, cloudEventsFastPath()); {
 		m.data = new(r.RawString())
 	}
@@ -62,7 +62,7 @@ func (m Message) Body() []byte {
 	case isJSON(m.DataContentType) || wire.KindOf(*m.data) != wire.String:
 		return []byte(*m.data)
 	}
-	r := wire.NewStringReader(*m.data, nil, contract.WidestLimits)
+	r := wire.NewStringReader(*m.data, contract.WidestLimits)
 	defer r.Close()
 	return []byte(r.String())
 }

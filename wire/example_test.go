@@ -9,7 +9,7 @@ import (
 // This is how generated code reads an object with one declared member.
 func ExampleReader() {
 	shape := &wire.Shape{Unknown: wire.KeepUnknown, Members: []wire.Member{{Name: "id", Required: true}}}
-	r := wire.NewReader([]byte(`{"id": 7.0, "note": "kept"}`), nil, wire.Limits{})
+	r := wire.NewReader([]byte(`{"id": 7.0, "note": "kept"}`), wire.Limits{})
 	var o wire.Cursor
 	for r.Object(&o, shape); r.Next(&o); {
 		fmt.Println(r.Int())

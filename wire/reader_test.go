@@ -21,8 +21,8 @@ import (
 func showAll(int, string) bool { return true }
 
 var someMembers = &wire.Shape{
-Unknown: wire.ReportUnknown,
-Members: []wire.Member{{Name: "a"}, {Name: "id"}, {Name: "a name of over sixteen bytes"}, {Name: "é\""}},
+	Unknown: wire.ReportUnknown,
+	Members: []wire.Member{{Name: "a"}, {Name: "id"}, {Name: "a name of over sixteen bytes"}, {Name: "é\""}},
 }
 
 // copyValue moves a value from r to w through the methods that codecs use.
@@ -75,7 +75,7 @@ func copyUnknown(r *wire.Reader, w *wire.Writer) {
 }
 
 func copied(t *testing.T, text []byte, move func(*wire.Reader, *wire.Writer)) ([]byte, bool) {
-	r, w := wire.NewReader(text, nil, wire.Limits{}), wire.NewWriter(nil, wire.Limits{}, false)
+	r, w := wire.NewReader(text, wire.Limits{}), wire.NewWriter(wire.Limits{}, false)
 	defer w.Close()
 	if move(r.Reader, w.Writer); r.Close() != nil {
 		return nil, false
@@ -145,7 +145,7 @@ func FuzzReadAndWrite(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		want, valid := parse(text)
-		r := wire.NewReader(text, nil, wire.Limits{})
+		r := wire.NewReader(text, wire.Limits{})
 		span := r.RawString()
 		fault := r.Close()
 		require.Equal(t, valid, fault == nil, "%v", fault)
@@ -166,7 +166,7 @@ func FuzzReadAndWrite(f *testing.F) {
 }
 
 func read[T comparable](text string, method func(*wire.Reader) T) (T, bool) {
-	r := wire.NewReader([]byte(text), nil, wire.Limits{})
+	r := wire.NewReader([]byte(text), wire.Limits{})
 	v := method(r.Reader)
 	return v, r.Close() == nil
 }
@@ -195,7 +195,7 @@ func FuzzNumbers(f *testing.F) {
 		nearest, _ := exact.Float64()
 		if got, ok := read(text, (*wire.Reader).Float); assert.Equal(t, !math.IsInf(nearest, 0), ok) && ok {
 			require.Zero(t, nearest-got)
-			w := wire.NewWriter(nil, wire.Limits{}, false)
+			w := wire.NewWriter(wire.Limits{}, false)
 			defer w.Close()
 			w.Float(got)
 			out, _ := w.Finish()
@@ -232,7 +232,7 @@ func TestFaultsNameTheirCauseAndPlace(t *testing.T) {
 		"{\"a/\":[{\n\"b\":1,\"b\":2": {Pointer: "/a~1/0/b", Rule: "duplicate", Detail: "a member name occurs twice in one object at line 2, column 10"},
 		`{"a":"\udc42"}`:              {Pointer: "/a", Rule: "surrogate", Detail: "an escape is half of a surrogate pair at line 1, column 7"},
 	} {
-		r := wire.NewReader([]byte(text), nil, wire.Limits{})
+		r := wire.NewReader([]byte(text), wire.Limits{})
 		r.RawString()
 		assert.Equal(t, want, r.Close().Violation(text, showAll), "%q", text)
 	}
@@ -246,7 +246,7 @@ func TestRequiredMembersPastTheSixtyFourth(t *testing.T) {
 		members = append(members, fmt.Sprintf(`"m%d":0`, i))
 	}
 	accepts := func(members []string) bool {
-		r := wire.NewReader([]byte("{"+strings.Join(members, ",")+"}"), nil, wire.Limits{})
+		r := wire.NewReader([]byte("{"+strings.Join(members, ",")+"}"), wire.Limits{})
 		var o wire.Cursor
 		for r.Object(&o, shape); r.Next(&o); {
 			r.Int()
@@ -271,7 +271,7 @@ func readTree(r *wire.Reader) tree {
 func TestSlicesShareNothingWhateverCameBefore(t *testing.T) {
 	for _, width := range []int{3, 5000, 1, 40, 2} {
 		text := "[" + strings.Repeat("[[],[[]]],", width) + "[]]"
-		r := wire.NewReader([]byte(text), nil, wire.Limits{})
+		r := wire.NewReader([]byte(text), wire.Limits{})
 		got := readTree(r.Reader)
 		require.Nil(t, r.Close())
 		for _, item := range got {
@@ -284,7 +284,7 @@ func TestSlicesShareNothingWhateverCameBefore(t *testing.T) {
 }
 
 func TestUnknownMembers(t *testing.T) {
-	r := wire.NewReader([]byte(`{"\u0078": [1, 2], "a": 0, "": "\n", "z": null}`), nil, wire.Limits{})
+	r := wire.NewReader([]byte(`{"\u0078": [1, 2], "a": 0, "": "\n", "z": null}`), wire.Limits{})
 	var o wire.Cursor
 	for r.Object(&o, keepsAll); r.Next(&o); {
 		r.Int()
@@ -305,14 +305,14 @@ func TestUnknownMembers(t *testing.T) {
 }
 
 func TestClosingTwiceLeavesTheNextBorrowerAlone(t *testing.T) {
-	first := wire.NewReader([]byte(`1 2`), nil, wire.Limits{})
+	first := wire.NewReader([]byte(`1 2`), wire.Limits{})
 	first.Int()
 	fault := first.Close()
 	require.NotNil(t, fault)
 
-	second := wire.NewReader([]byte(`"second"`), nil, wire.Limits{})
+	second := wire.NewReader([]byte(`"second"`), wire.Limits{})
 	assert.Same(t, fault, first.Close())
-	third := wire.NewReader([]byte(`"third"`), nil, wire.Limits{})
+	third := wire.NewReader([]byte(`"third"`), wire.Limits{})
 	assert.Equal(t, "second", second.String())
 	assert.Equal(t, "third", third.String())
 	assert.Nil(t, second.Close())

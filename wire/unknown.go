@@ -54,7 +54,7 @@ func (u Unknown) object() []byte {
 
 // each calls read for one member after another, until it returns false.
 func (u Unknown) each(read func(*Reader) bool) {
-	r := NewReader(u.object(), nil, noLimits)
+	r := NewReader(u.object(), noLimits)
 	defer r.Close()
 	var o Cursor
 	for r.Object(&o, MapShape); r.Next(&o) && read(r.Reader); {

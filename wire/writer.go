@@ -27,7 +27,7 @@ type Writer struct {
 }
 
 type pendingRule struct {
-	rules Rules
+	rules  Rules
 	rule   Ref
 	offset int
 }
@@ -130,7 +130,7 @@ func (w *Writer) refuse() { w.fail(errSchema) }
 
 // Validate checks the value that is written next against a rule.
 func (w *Writer) Validate(rules Rules, rule Ref) {
-w.pending = append(w.pending, pendingRule{rules, rule, len(w.buf)})
+	w.pending = append(w.pending, pendingRule{rules, rule, len(w.buf)})
 }
 
 // Missing refuses a required value that is nil, and writes null in its place.

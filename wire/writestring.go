@@ -106,7 +106,7 @@ var escapeLetters = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': '
 func Quote(s string) string { return unsafeString(appendQuoted(nil, strings.ToValidUTF8(s, "\ufffd"))) }
 
 func appendQuoted(dst []byte, s string) []byte {
-	w := NewWriter(nil, Limits{}, false)
+	w := NewWriter(Limits{}, false)
 	defer w.Close()
 	w.String(s)
 	return append(dst, w.buf[:len(w.buf)-1]...)

@@ -6,7 +6,7 @@ func Example() {
 	// decoded: com.auditdata.listo.screening.completed.v1 for screening 1138291
 	// bare payload: {"id":1138291,"notInTheContract":"kept"}
 	// derived: com.example.invoice.approved caused by the screening: true
-	// refused: eventcontract: payload: /data/id: must be of type integer (type)
+	// refused: eventcontract: payload: /data/id: must be of type integer, but is a string (type)
 	//
 	//   the handler gets screening 1138291
 	// first delivery: handled

@@ -25,7 +25,7 @@ func Equal[T any](rules wire.Rules, a, b T, encode func(*wire.Writer, T)) bool {
 
 // canonical returns what encode writes, in the spelling that equal values share.
 func canonical(rules wire.Rules, encode func(*wire.Writer)) (text []byte, ok bool) {
-	w := wire.NewWriter(rules, WidestLimits, false)
+	w := wire.NewWriter(WidestLimits, false)
 	defer w.Close()
 	encode(w.Writer)
 	text, fault := w.Finish()

@@ -29,7 +29,7 @@ func (s *Spec) Raw(json []byte) Raw {
 			Declared: s.Declared, ReadOnly: s.ReadOnly, Tenant: s.Tenant,
 		},
 		Write: func(w *wire.Writer, payload Raw) {
-			w.Validate(s.Payload)
+			w.Validate(s.Rules, s.Payload)
 			w.Raw(payload.json)
 		},
 	}

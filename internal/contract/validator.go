@@ -34,7 +34,7 @@ func (v *Validator) Read(text []byte, decode func(*wire.Reader)) error {
 
 // TryRead has decode read text once, and returns the fault that stopped it.
 func (v *Validator) TryRead(text []byte, decode func(*wire.Reader)) *wire.Fault {
-	r := wire.NewReader(text, v.Rules, v.Limits)
+	r := wire.NewReader(text, v.Limits)
 	r.SetBudget(v.Budget)
 	decode(r.Reader)
 	return r.Close()
@@ -45,7 +45,7 @@ func (v *Validator) ReadWellFormed(text string, decode func(*wire.Reader)) error
 	if decode == nil {
 		return v.Explain(text)
 	}
-	r := wire.NewStringReader(text, v.Rules, v.Limits)
+	r := wire.NewStringReader(text, v.Limits)
 	r.SetBudget(v.Budget)
 	decode(r.Reader)
 	fault := r.Close()
@@ -71,7 +71,7 @@ func (v *Validator) Explain(text string) error {
 
 // Write returns the JSON that encode writes, if a reader would accept it.
 func (v *Validator) Write(encode func(*wire.Writer)) ([]byte, error) {
-	w := wire.NewWriter(v.Rules, v.Limits, false)
+	w := wire.NewWriter(v.Limits, false)
 	defer w.Close()
 	w.SetBudget(v.Budget)
 	encode(w.Writer)
@@ -98,7 +98,7 @@ func (v *Validator) isDeclared(_ int, name string) bool { return v.Rules.Declare
 // WellFormed checks the syntax and the limits of text, and returns a copy of
 // the one JSON value that it holds.
 func WellFormed(text []byte, limits wire.Limits, show wire.NameFilter) (string, error) {
-	r := wire.NewReader(text, nil, limits)
+	r := wire.NewReader(text, limits)
 	value := r.RawString()
 	if fault := r.Close(); fault != nil {
 		return "", FaultError(fault, text, show)

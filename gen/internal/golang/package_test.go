@@ -129,10 +129,17 @@ func TestATenantThatOnlyAConditionDeclaresIsRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "outside any condition")
 }
 
-func TestDataHasRoomForTheEnumValuesThatItLearns(t *testing.T) {
+func TestOpeningAnEnumKeepsTheTypeOfData(t *testing.T) {
 	p, err := build(t, `{"type":"array","items":{"enum":["a"],"x-open-enum":true}}`)
 	require.NoError(t, err)
-	assert.Equal(t, model.Wrapper, p.Root.Form)
+	assert.Equal(t, model.Slice, p.Root.Form)
+}
+
+func TestADecimalIsExact(t *testing.T) {
+	p, err := build(t, `{"type":"object","required":["a","b"],"properties":{
+		"a":{"type":"number","format":"decimal"},"b":{"type":"string","format":"decimal"}}}`)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"json.Number", "string"}, []string{p.Root.Fields[0].Go(), p.Root.Fields[1].Go()})
 }
 
 func TestANumberInAKeyIsExact(t *testing.T) {

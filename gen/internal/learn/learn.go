@@ -59,7 +59,7 @@ func (l *Learner) Allow(payload []byte) error {
 }
 
 func (l *Learner) read(payload []byte) error {
-	r := wire.NewReader(payload, nil, readLimits)
+	r := wire.NewReader(payload, readLimits)
 	l.readDeclared(r.Reader, l.root)
 	if fault := r.Close(); fault != nil {
 		return fmt.Errorf("cannot read a payload: %s", fault.Violation(string(payload), func(int, string) bool { return false }).Detail)

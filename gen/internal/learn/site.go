@@ -166,7 +166,7 @@ func (l *Learner) readDeclared(r *wire.Reader, s *site) {
 	switch kind := r.Kind(); {
 	case kind == wire.Object && s.tags != nil:
 		text := r.RawString()
-		again := wire.NewStringReader(text, nil, readLimits)
+		again := wire.NewStringReader(text, readLimits)
 		l.readMembers(again.Reader, l.object(s, readTags(text, s.tags)))
 		r.Check(again.Close() == nil)
 	case kind == wire.Object && len(s.whole.Nodes()) > 0:
@@ -186,7 +186,7 @@ func (l *Learner) readDeclared(r *wire.Reader, s *site) {
 // readTags returns the named members of an object that are strings.
 func readTags(object string, names []string) map[string]string {
 	tags := map[string]string{}
-	r := wire.NewStringReader(object, nil, readLimits)
+	r := wire.NewStringReader(object, readLimits)
 	defer r.Close()
 	var cursor wire.Cursor
 	for r.Object(&cursor, wire.MapShape); r.Next(&cursor); {

@@ -22,7 +22,7 @@ const ruleWrapper = "wrapper"
 func unwrap(wrapper []byte, pointer string) ([]byte, error) {
 	var text []byte
 	var kind wire.Kind
-	r := wire.NewReader(wrapper, nil, wrapperLimits)
+	r := wire.NewReader(wrapper, wrapperLimits)
 	var descend func(rest string)
 	descend = func(rest string) {
 		if rest == "" {
@@ -88,7 +88,7 @@ func findWrapped(text []byte, depth int) (pointer string) {
 		return ""
 	}
 	isEvent := false
-	r := wire.NewReader(text, nil, wrapperLimits)
+	r := wire.NewReader(text, wrapperLimits)
 	eachChild(r.Reader, func(token string) {
 		if isEvent = isEvent || token == "/specversion"; isEvent || pointer != "" || !plainToken.MatchString(token) {
 			r.Skip()

@@ -17,8 +17,8 @@ var codec = eventimpl.Codec[Data]{
 		Name:     "com.auditdata.listo.screening.completed",
 		Major:    1,
 		Rules:    rules,
-		Payload:  10,
-		Profile:  8,
+		Payload:  rulePayload,
+		Profile:  ruleProfile,
 		Declared: []string{"id", "source", "time", "datacontenttype", "subject", "dataschema"},
 		ReadOnly: []string{"subject", "dataschema"},
 	},
@@ -26,15 +26,18 @@ var codec = eventimpl.Codec[Data]{
 		v.decode(r)
 		return v
 	},
-	Write: func(w *wire.Writer, v Data) {
-		v.encode(w)
-	},
+	Write: func(w *wire.Writer, v Data) { v.encode(w) },
 	Key: func(w *wire.Writer, v Data) {
 		w.Int(v.ID)
 	},
 }
 
-var shapeData = wire.NewShape(wire.KeepUnknown, "!id")
+var shapeData = &wire.Shape{
+	Unknown: wire.KeepUnknown,
+	Members: []wire.Member{
+		0: {Name: "id", Required: true},
+	},
+}
 
 func (v *Data) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -61,3 +64,9 @@ func (v *Data) encode(w *wire.Writer) {
 func (v Data) Equal(other Data) bool {
 	return eventimpl.Equal(rules, v, other, (*Data).encode)
 }
+
+// The indexes in rules of the schemas that the code refers to.
+const (
+	rulePayload wire.Ref = 10
+	ruleProfile wire.Ref = 8
+)

@@ -15,7 +15,7 @@ type Data struct {
 	// and in the Sessions API.
 	ID int64 `json:"id"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 }
 

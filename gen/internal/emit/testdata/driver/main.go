@@ -42,7 +42,7 @@ func run[T eventcontract.Payload[T]](payload []byte, edits int, random *rand.Ran
 	for range edits {
 		data, _ := eventcontract.DecodeData[T](payload)
 		change(reflect.ValueOf(&data).Elem(), random)
-		w := wire.NewWriter(data.EventCodec().Rules, wire.Limits{}, false)
+		w := wire.NewWriter(wire.Limits{}, false)
 		data.EventCodec().Write(w.Writer, data)
 		if text, fault := w.Finish(); fault == nil || fault.IsSchemaViolation() {
 			r.Edits = append(r.Edits, edit{string(text), fault == nil})

@@ -19,27 +19,34 @@ var codec = eventimpl.Codec[Data]{
 		Name:     "com.example.hearing.tested",
 		Major:    1,
 		Rules:    rules,
-		Payload:  35,
-		Profile:  8,
+		Payload:  rulePayload,
+		Profile:  ruleProfile,
 		Declared: []string{"time", "datacontenttype", "tenantid", "correlationid", "causationid", "id", "source"},
 		Tenant:   []string{"tenantid"},
 	},
 	Read: func(r *wire.Reader) (v Data) {
 		v.decode(r)
-		v.learned = r.Learned()
 		return v
 	},
-	Write: func(w *wire.Writer, v Data) {
-		w.Recall(v.learned)
-		v.encode(w)
-	},
+	Write: func(w *wire.Writer, v Data) { v.encode(w) },
 	Key: func(w *wire.Writer, v Data) {
 		w.String(strings.ToLower(v.TestID))
 	},
 }
 
-var shapeData = wire.NewShape(wire.KeepUnknown, "!testId", "!startedAt", "!device",
-	"?ambientNoise", "!ears", "!outcome", "?notes", "?labels")
+var shapeData = &wire.Shape{
+	Unknown: wire.KeepUnknown,
+	Members: []wire.Member{
+		0: {Name: "testId", Required: true},
+		1: {Name: "startedAt", Required: true},
+		2: {Name: "device", Required: true},
+		3: {Name: "ambientNoise"},
+		4: {Name: "ears", Required: true},
+		5: {Name: "outcome", Required: true},
+		6: {Name: "notes"},
+		7: {Name: "labels"},
+	},
+}
 
 func (v *Data) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -55,29 +62,31 @@ func (v *Data) decode(r *wire.Reader) {
 		case 3:
 			if v.AmbientNoise.Null = r.Null(); !v.AmbientNoise.Null {
 				v.AmbientNoise.Value = r.NewFloat(r.Float())
-				r.CheckNumber(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, 36)
+				r.CheckNumber(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, &rules[ruleDataAmbientNoiseNumber])
 			}
+			wire.KeepExact(r, &v.exact, "ambientNoise", v.AmbientNoise.Value)
 		case 4:
-			items := lists1.Start(r)
+			items := wire.NewList[Ear](r)
 			for more := r.Array(); more; more = r.More() {
-				item := items.Add(r)
+				r.Check(items.Len() < 2)
+				item := items.Add()
 				item.decode(r)
 			}
 			v.Ears = items.Slice()
-			r.Check(len(v.Ears) >= 1 && len(v.Ears) <= 2)
+			r.Check(len(v.Ears) >= 1)
 		case 5:
 			v.Outcome.decode(r)
 		case 6:
 			v.Notes = r.NewString(r.String())
 			r.Check(wire.HasLength(*v.Notes, 0, 2000))
 		case 7:
-			v.Labels = map[string]string{}
+			v.Labels = wire.NewMap[string](r)
 			var m wire.Cursor
 			for r.Object(&m, wire.MapShape); r.Next(&m); {
 				name := r.Name()
 				value := r.String()
 				r.Check(wire.HasLength(value, 0, 200))
-				v.Labels[name] = value
+				wire.Put(r, v.Labels, name, value)
 			}
 		}
 	}
@@ -91,16 +100,17 @@ func (v *Data) encode(w *wire.Writer) {
 	w.Name(`"testId":`)
 	w.PlainString(v.TestID, wire.UUID.Valid(v.TestID))
 	w.Name(`"startedAt":`)
-	w.Time(v.StartedAt)
+	w.RequiredTime(v.StartedAt)
 	w.Name(`"device":`)
 	v.Device.encode(w)
 	if !v.AmbientNoise.IsZero() {
 		w.Name(`"ambientNoise":`)
+		wire.UseExact(w, v.exact, "ambientNoise", v.AmbientNoise.Value)
 		if v.AmbientNoise.Value == nil {
 			w.Null()
 		} else if w.CheckOneOf(true, v.AmbientNoise.Null) {
 			w.Float(*v.AmbientNoise.Value)
-			w.CheckNumber(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, 36)
+			w.CheckNumber(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, &rules[ruleDataAmbientNoiseNumber])
 		}
 	}
 	w.Name(`"ears":`)
@@ -138,7 +148,14 @@ func (v Data) Equal(other Data) bool {
 	return eventimpl.Equal(rules, v, other, (*Data).encode)
 }
 
-var shapeDevice = wire.NewShape(wire.KeepUnknown, "!model", "!serial", "?calibratedOn")
+var shapeDevice = &wire.Shape{
+	Unknown: wire.KeepUnknown,
+	Members: []wire.Member{
+		0: {Name: "model", Required: true},
+		1: {Name: "serial", Required: true},
+		2: {Name: "calibratedOn"},
+	},
+}
 
 func (v *Device) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -183,24 +200,24 @@ func (v Device) Equal(other Device) bool {
 
 // MarshalJSON validates v and returns it as JSON.
 func (v Device) MarshalJSON() ([]byte, error) {
-	return eventimpl.Marshal(rules, 12, v.encode)
+	return eventimpl.Marshal(rules, ruleDevice, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Device) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, 12, text, v, (*Device).decode)
+	return eventimpl.Unmarshal(rules, ruleDevice, text, v, (*Device).decode)
 }
 
 func (v *Outcome) decode(r *wire.Reader) {
 	switch r.Discriminator("kind") {
 	case "passed":
-		v.Passed = new(Passed)
+		v.Passed = wire.New[Passed](r)
 		v.Passed.decode(r)
 	case "referred":
-		v.Referred = new(Referred)
+		v.Referred = wire.New[Referred](r)
 		v.Referred.decode(r)
 	case "incomplete":
-		v.Incomplete = new(Incomplete)
+		v.Incomplete = wire.New[Incomplete](r)
 		v.Incomplete.decode(r)
 	default:
 		r.Refuse()
@@ -226,27 +243,32 @@ func (v Outcome) Equal(other Outcome) bool {
 
 // MarshalJSON validates v and returns it as JSON.
 func (v Outcome) MarshalJSON() ([]byte, error) {
-	return eventimpl.Marshal(rules, 31, v.encode)
+	return eventimpl.Marshal(rules, ruleOutcome, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Outcome) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, 31, text, v, (*Outcome).decode)
+	return eventimpl.Unmarshal(rules, ruleOutcome, text, v, (*Outcome).decode)
 }
 
-var shapeEar = wire.NewShape(wire.KeepUnknown, "!side", "!thresholds")
+var shapeEar = &wire.Shape{
+	Unknown: wire.KeepUnknown,
+	Members: []wire.Member{
+		0: {Name: "side", Required: true},
+		1: {Name: "thresholds", Required: true},
+	},
+}
 
 func (v *Ear) decode(r *wire.Reader) {
 	var o wire.Cursor
 	for r.Object(&o, shapeEar); r.Next(&o); {
 		switch o.Member {
 		case 0:
-			v.Side = EarSide(r.String())
-			r.Check(v.Side.Known())
+			v.Side = EarSide(r.Enum(enumEarSide))
 		case 1:
-			items := lists2.Start(r)
+			items := wire.NewList[Threshold](r)
 			for more := r.Array(); more; more = r.More() {
-				item := items.Add(r)
+				item := items.Add()
 				item.decode(r)
 			}
 			v.Thresholds = items.Slice()
@@ -281,23 +303,28 @@ func (v Ear) Equal(other Ear) bool {
 
 // MarshalJSON validates v and returns it as JSON.
 func (v Ear) MarshalJSON() ([]byte, error) {
-	return eventimpl.Marshal(rules, 21, v.encode)
+	return eventimpl.Marshal(rules, ruleEar, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Ear) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, 21, text, v, (*Ear).decode)
+	return eventimpl.Unmarshal(rules, ruleEar, text, v, (*Ear).decode)
 }
 
-var shapePassed = wire.NewShape(wire.KeepUnknown, "!kind", "?retestAfter")
+var shapePassed = &wire.Shape{
+	Unknown: wire.KeepUnknown,
+	Members: []wire.Member{
+		0: {Name: "kind", Required: true},
+		1: {Name: "retestAfter"},
+	},
+}
 
 func (v *Passed) decode(r *wire.Reader) {
 	var o wire.Cursor
 	for r.Object(&o, shapePassed); r.Next(&o); {
 		switch o.Member {
 		case 0:
-			v.Kind = PassedKind(r.String())
-			r.Check(v.Kind.Known())
+			v.Kind = PassedKind(r.Enum(enumPassedKind))
 		case 1:
 			v.RetestAfter = r.NewString(r.String())
 			r.Check(wire.Duration.Valid(*v.RetestAfter))
@@ -331,28 +358,31 @@ func (v Passed) Equal(other Passed) bool {
 
 // MarshalJSON validates v and returns it as JSON.
 func (v Passed) MarshalJSON() ([]byte, error) {
-	return eventimpl.Marshal(rules, 25, v.encode)
+	return eventimpl.Marshal(rules, rulePassed, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Passed) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, 25, text, v, (*Passed).decode)
+	return eventimpl.Unmarshal(rules, rulePassed, text, v, (*Passed).decode)
 }
 
-var shapeReferred = wire.NewShape(wire.KeepUnknown, "!kind", "!specialty", "!urgent")
+var shapeReferred = &wire.Shape{
+	Unknown: wire.KeepUnknown,
+	Members: []wire.Member{
+		0: {Name: "kind", Required: true},
+		1: {Name: "specialty", Required: true},
+		2: {Name: "urgent", Required: true},
+	},
+}
 
 func (v *Referred) decode(r *wire.Reader) {
 	var o wire.Cursor
 	for r.Object(&o, shapeReferred); r.Next(&o); {
 		switch o.Member {
 		case 0:
-			v.Kind = ReferredKind(r.String())
-			r.Check(v.Kind.Known())
+			v.Kind = ReferredKind(r.Enum(enumReferredKind))
 		case 1:
-			v.Specialty = ReferredSpecialty(r.String())
-			if !v.Specialty.Known() {
-				r.Learn(v.Specialty)
-			}
+			v.Specialty = ReferredSpecialty(r.Enum(enumReferredSpecialty))
 		case 2:
 			v.Urgent = r.Bool()
 		}
@@ -371,9 +401,7 @@ func (v *Referred) encode(w *wire.Writer) {
 		w.PlainString(string(v.Kind), v.Kind.Known())
 	}
 	w.Name(`"specialty":`)
-	if !v.Specialty.Known() {
-		w.Undeclared(v.Specialty)
-	}
+	w.CheckEnumSet(v.Specialty != "")
 	w.String(string(v.Specialty))
 	w.Name(`"urgent":`)
 	w.Bool(v.Urgent)
@@ -388,23 +416,28 @@ func (v Referred) Equal(other Referred) bool {
 
 // MarshalJSON validates v and returns it as JSON.
 func (v Referred) MarshalJSON() ([]byte, error) {
-	return eventimpl.Marshal(rules, 27, v.encode)
+	return eventimpl.Marshal(rules, ruleReferred, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Referred) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, 27, text, v, (*Referred).decode)
+	return eventimpl.Unmarshal(rules, ruleReferred, text, v, (*Referred).decode)
 }
 
-var shapeIncomplete = wire.NewShape(wire.KeepUnknown, "!kind", "!reason")
+var shapeIncomplete = &wire.Shape{
+	Unknown: wire.KeepUnknown,
+	Members: []wire.Member{
+		0: {Name: "kind", Required: true},
+		1: {Name: "reason", Required: true},
+	},
+}
 
 func (v *Incomplete) decode(r *wire.Reader) {
 	var o wire.Cursor
 	for r.Object(&o, shapeIncomplete); r.Next(&o); {
 		switch o.Member {
 		case 0:
-			v.Kind = IncompleteKind(r.String())
-			r.Check(v.Kind.Known())
+			v.Kind = IncompleteKind(r.Enum(enumIncompleteKind))
 		case 1:
 			v.Reason = r.String()
 			r.Check(wire.HasLength(v.Reason, 1, 500))
@@ -437,15 +470,54 @@ func (v Incomplete) Equal(other Incomplete) bool {
 
 // MarshalJSON validates v and returns it as JSON.
 func (v Incomplete) MarshalJSON() ([]byte, error) {
-	return eventimpl.Marshal(rules, 30, v.encode)
+	return eventimpl.Marshal(rules, ruleIncomplete, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Incomplete) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, 30, text, v, (*Incomplete).decode)
+	return eventimpl.Unmarshal(rules, ruleIncomplete, text, v, (*Incomplete).decode)
 }
 
-var shapeThreshold = wire.NewShape(wire.KeepUnknown, "!frequency", "!level", "!conduction", "?masked")
+var enumEarSide = &wire.Enum{
+	Values: []string{
+		"left", "right",
+	},
+}
+
+var enumPassedKind = &wire.Enum{
+	Values: []string{
+		"passed",
+	},
+}
+
+var enumReferredKind = &wire.Enum{
+	Values: []string{
+		"referred",
+	},
+}
+
+var enumReferredSpecialty = &wire.Enum{
+	Values: []string{
+		"audiology", "otolaryngology",
+	},
+	Open: true,
+}
+
+var enumIncompleteKind = &wire.Enum{
+	Values: []string{
+		"incomplete",
+	},
+}
+
+var shapeThreshold = &wire.Shape{
+	Unknown: wire.KeepUnknown,
+	Members: []wire.Member{
+		0: {Name: "frequency", Required: true},
+		1: {Name: "level", Required: true},
+		2: {Name: "conduction", Required: true},
+		3: {Name: "masked"},
+	},
+}
 
 func (v *Threshold) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -457,11 +529,11 @@ func (v *Threshold) decode(r *wire.Reader) {
 		case 1:
 			if !r.Null() {
 				v.Level = r.NewFloat(r.Float())
-				r.CheckNumber(*v.Level >= -10 && *v.Level <= 120, 37)
+				r.CheckNumber(*v.Level >= -10 && *v.Level <= 120, &rules[ruleThresholdLevelNumber])
 			}
+			wire.KeepExact(r, &v.exact, "level", v.Level)
 		case 2:
-			v.Conduction = ThresholdConduction(r.String())
-			r.Check(v.Conduction.Known())
+			v.Conduction = ThresholdConduction(r.Enum(enumThresholdConduction))
 		case 3:
 			v.Masked = r.NewBool(r.Bool())
 		}
@@ -477,11 +549,12 @@ func (v *Threshold) encode(w *wire.Writer) {
 	w.Int(v.Frequency)
 	w.Check(v.Frequency >= 125 && v.Frequency <= 16000)
 	w.Name(`"level":`)
+	wire.UseExact(w, v.exact, "level", v.Level)
 	if v.Level == nil {
 		w.Null()
 	} else {
 		w.Float(*v.Level)
-		w.CheckNumber(*v.Level >= -10 && *v.Level <= 120, 37)
+		w.CheckNumber(*v.Level >= -10 && *v.Level <= 120, &rules[ruleThresholdLevelNumber])
 	}
 	w.Name(`"conduction":`)
 	w.PlainString(string(v.Conduction), v.Conduction.Known())
@@ -500,13 +573,31 @@ func (v Threshold) Equal(other Threshold) bool {
 
 // MarshalJSON validates v and returns it as JSON.
 func (v Threshold) MarshalJSON() ([]byte, error) {
-	return eventimpl.Marshal(rules, 19, v.encode)
+	return eventimpl.Marshal(rules, ruleThreshold, v.encode)
 }
 
 // UnmarshalJSON reads and validates v.
 func (v *Threshold) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, 19, text, v, (*Threshold).decode)
+	return eventimpl.Unmarshal(rules, ruleThreshold, text, v, (*Threshold).decode)
 }
 
-var lists1 = wire.NewLists[Ear]()
-var lists2 = wire.NewLists[Threshold]()
+var enumThresholdConduction = &wire.Enum{
+	Values: []string{
+		"air", "bone",
+	},
+}
+
+// The indexes in rules of the schemas that the code refers to.
+const (
+	rulePayload                wire.Ref = 35
+	ruleProfile                wire.Ref = 8
+	ruleDataAmbientNoiseNumber wire.Ref = 36
+	ruleDevice                 wire.Ref = 12
+	ruleOutcome                wire.Ref = 31
+	ruleEar                    wire.Ref = 21
+	rulePassed                 wire.Ref = 25
+	ruleReferred               wire.Ref = 27
+	ruleIncomplete             wire.Ref = 30
+	ruleThresholdLevelNumber   wire.Ref = 37
+	ruleThreshold              wire.Ref = 19
+)

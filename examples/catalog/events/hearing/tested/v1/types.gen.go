@@ -39,11 +39,11 @@ type Data struct {
 	// Labels: The clinic's own tags, by name.
 	Labels map[string]string `json:"labels,omitzero"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 
-	// learned is the new enum values that were read.
-	learned wire.Learned
+	// exact holds the digits of any number that was read and that float64 rounds.
+	exact wire.ExactNumbers
 }
 
 // UnknownMembers returns the members that were read but that the schema does not
@@ -61,7 +61,7 @@ type Device struct {
 	// CalibratedOn: The day of its last calibration.
 	CalibratedOn *string `json:"calibratedOn,omitzero"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 }
 
@@ -91,7 +91,7 @@ type Ear struct {
 	// Thresholds: The measurements, in the order in which they were made.
 	Thresholds []Threshold `json:"thresholds"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 }
 
@@ -101,15 +101,13 @@ func (v Ear) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // Passed: Hearing is within the normal range.
 type Passed struct {
-	// Kind is the member "kind".
-	//
 	// If it is unset, [PassedKindPassed] is written.
 	Kind PassedKind `json:"kind"`
 
 	// RetestAfter: The advised wait before the next test.
 	RetestAfter *string `json:"retestAfter,omitzero"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 }
 
@@ -119,8 +117,6 @@ func (v Passed) UnknownMembers() eventcontract.UnknownMembers { return v.unknown
 
 // Referred: A specialist should follow up.
 type Referred struct {
-	// Kind is the member "kind".
-	//
 	// If it is unset, [ReferredKindReferred] is written.
 	Kind ReferredKind `json:"kind"`
 
@@ -130,7 +126,7 @@ type Referred struct {
 	// Urgent: Whether the visit should take place within a week.
 	Urgent bool `json:"urgent"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 }
 
@@ -140,15 +136,13 @@ func (v Referred) UnknownMembers() eventcontract.UnknownMembers { return v.unkno
 
 // Incomplete: The test was stopped before it gave a result.
 type Incomplete struct {
-	// Kind is the member "kind".
-	//
 	// If it is unset, [IncompleteKindIncomplete] is written.
 	Kind IncompleteKind `json:"kind"`
 
 	// Reason: Why it was stopped.
 	Reason string `json:"reason"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 }
 
@@ -198,7 +192,8 @@ func (v ReferredKind) Known() bool { return v == ReferredKindReferred }
 
 // ReferredSpecialty: Who should follow up. More values may be added.
 //
-// More values may be added: a reader takes any, and Known tells the ones below.
+// More values may be added later, so readers accept any value. Known reports
+// whether it is one of the constants.
 type ReferredSpecialty string
 
 // The values of ReferredSpecialty.
@@ -246,8 +241,11 @@ type Threshold struct {
 	// Masked: Whether noise was played to the other ear.
 	Masked *bool `json:"masked,omitzero"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
+
+	// exact holds the digits of any number that was read and that float64 rounds.
+	exact wire.ExactNumbers
 }
 
 // UnknownMembers returns the members that were read but that the schema does not

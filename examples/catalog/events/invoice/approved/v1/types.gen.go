@@ -22,7 +22,7 @@ type Data struct {
 	// a missing one.
 	Sequence int64 `json:"sequence"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 }
 

@@ -17,8 +17,8 @@ var codec = eventimpl.Codec[Data]{
 		Name:     "com.example.invoice.approved",
 		Major:    2,
 		Rules:    rules,
-		Payload:  14,
-		Profile:  9,
+		Payload:  rulePayload,
+		Profile:  ruleProfile,
 		Declared: []string{"time", "datacontenttype", "tenantid", "correlationid", "causationid", "id", "source", "subject"},
 		Tenant:   []string{"tenantid"},
 	},
@@ -26,17 +26,22 @@ var codec = eventimpl.Codec[Data]{
 		v.decode(r)
 		return v
 	},
-	Write: func(w *wire.Writer, v Data) {
-		v.encode(w)
-	},
+	Write: func(w *wire.Writer, v Data) { v.encode(w) },
 	Key: func(w *wire.Writer, v Data) {
 		w.String(v.InvoiceID)
 		w.Int(v.Sequence)
 	},
 }
 
-var shapeData = wire.NewShape(wire.KeepUnknown, "!invoiceId", "!approvalStatus", "!sequence",
-	"!amount")
+var shapeData = &wire.Shape{
+	Unknown: wire.KeepUnknown,
+	Members: []wire.Member{
+		0: {Name: "invoiceId", Required: true},
+		1: {Name: "approvalStatus", Required: true},
+		2: {Name: "sequence", Required: true},
+		3: {Name: "amount", Required: true},
+	},
+}
 
 func (v *Data) decode(r *wire.Reader) {
 	var o wire.Cursor
@@ -46,8 +51,7 @@ func (v *Data) decode(r *wire.Reader) {
 			v.InvoiceID = r.String()
 			r.Check(pattern4.Match(v.InvoiceID))
 		case 1:
-			v.ApprovalStatus = ApprovalStatus(r.String())
-			r.Check(v.ApprovalStatus.Known())
+			v.ApprovalStatus = ApprovalStatus(r.Enum(enumApprovalStatus))
 		case 2:
 			v.Sequence = r.Int()
 			r.Check(v.Sequence >= 1)
@@ -82,3 +86,15 @@ func (v *Data) encode(w *wire.Writer) {
 func (v Data) Equal(other Data) bool {
 	return eventimpl.Equal(rules, v, other, (*Data).encode)
 }
+
+var enumApprovalStatus = &wire.Enum{
+	Values: []string{
+		"approved", "provisional",
+	},
+}
+
+// The indexes in rules of the schemas that the code refers to.
+const (
+	rulePayload wire.Ref = 14
+	ruleProfile wire.Ref = 9
+)

@@ -29,7 +29,7 @@ type Data struct {
 	// Unit: euro cent.
 	Amount int64 `json:"amount"`
 
-	// unknown is written back as it was read.
+	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 }
 

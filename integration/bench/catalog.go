@@ -3,10 +3,9 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 
-	"github.com/eventcontract/eventcontract/integration/bench/race"
+	"github.com/eventcontract/eventcontract/integration/bench/measure"
 )
 
 // timeCatalogs times the command on large catalogs. They repeat the real
@@ -18,17 +17,12 @@ func (w *workspace) timeCatalogs(contracts []contract) error {
 	var rows []string
 	for _, size := range []int{100, 1000} {
 		dir := fmt.Sprintf("catalog%d", size)
-		versions := make([]contract, size)
-		for i := range versions {
-			versions[i] = contracts[i*len(contracts)/size]
-			versions[i].folder = fmt.Sprintf("bulk/event%d/v1", i)
-		}
+		versions := copies(contracts, size)
 		if err := w.makeCatalog(dir, "example", versions); err != nil {
 			return err
 		}
-		for i, c := range versions {
-			example := bytes.Replace(c.workloads[0].Message, []byte(c.eventType), fmt.Appendf(nil, "com.example.bulk.event%d.v1", i), 1)
-			if err := w.write(dir+"/schemas/"+c.folder+"/examples/captured.json", example); err != nil {
+		for _, c := range versions {
+			if err := w.write(dir+"/schemas/"+c.folder+"/examples/captured.json", c.example); err != nil {
 				return err
 			}
 		}
@@ -40,6 +34,6 @@ func (w *workspace) timeCatalogs(contracts []contract) error {
 			rows = append(rows, fmt.Sprintf("%s\t%d\t%.2f\t%.2f", command, size, used.wall.Seconds(), used.cpu.Seconds()))
 		}
 	}
-	race.Table("The command on large catalogs", "command\tschemas\tseconds\tCPU seconds", rows...)
+	measure.Table("The command on large catalogs", "command\tschemas\tseconds\tCPU seconds", rows...)
 	return nil
 }

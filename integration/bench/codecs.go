@@ -13,18 +13,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventcontract/eventcontract/integration/bench/race"
+	"github.com/eventcontract/eventcontract/integration/bench/measure"
 )
 
 // The folders of a contract's packages in the workspace.
-func (c contract) ours() string  { return c.catalog + "/events/" + c.folder }
-func (c contract) ogen() string  { return "peers/" + c.name + "/ogen" }
-func (c contract) plain() string { return "peers/" + c.name + "/plain" }
+func (c contract) ours() string     { return c.catalog + "/events/" + c.folder }
+func (c contract) ogen() string     { return "peers/" + c.name + "/ogen" }
+func (c contract) protobuf() string { return "peers/" + c.name + "/protobuf" }
+func (c contract) plain() string    { return "peers/" + c.name + "/plain" }
+
+// hasProtobuf reports whether the contract is translated to protobuf, which is
+// done only for the schemas that the benchmark brings itself.
+func (c contract) hasProtobuf() bool { return c.workloads[0].Shape != measure.Real }
 
 // ogenConfig leaves ogen's types, codecs and validators, with no client or server.
 const ogenConfig = `{"parser": {"infer_types": true}, "generator": {"features": {"disable_all": true}}}`
 
-// generate writes everyone's code. It returns the contracts that the peers can handle.
+// generate writes the code of every library. It returns the contracts that the peers can handle.
 func (w *workspace) generate(contracts []contract) (kept []contract, err error) {
 	if len(contracts) == 0 {
 		return nil, errors.New("no event matches -only")
@@ -46,7 +51,7 @@ func (w *workspace) generate(contracts []contract) (kept []contract, err error) 
 		switch {
 		case err == nil:
 			kept = append(kept, c)
-		case c.workloads[0].Shape != race.Real:
+		case c.workloads[0].Shape != measure.Real:
 			return nil, err
 		default:
 			fmt.Printf("Left out real/%s: the peers cannot build it\n", c.workloads[0].Name)
@@ -64,6 +69,13 @@ func (w *workspace) generatePeers(c contract) error {
 	if err := errors.Join(err, w.write("ogen.json", []byte(ogenConfig)), w.write("openapi.json", document), w.write(c.plain()+"/plain.go", a.structs())); err != nil {
 		return err
 	}
+	if c.hasProtobuf() {
+		source := a.protobuf(c)
+		code, err := compileProto(c.name+".proto", source)
+		if err := errors.Join(err, w.write(c.protobuf()+"/event.proto", source), w.write(c.protobuf()+"/event.pb.go", code)); err != nil {
+			return err
+		}
+	}
 	if _, err := w.run(".", nil, "go", "tool", "ogen", "-config", "ogen.json", "-clean", "-package", "ogen", "-target", c.ogen(), "openapi.json"); err != nil {
 		return err
 	}
@@ -72,14 +84,13 @@ func (w *workspace) generatePeers(c contract) error {
 }
 
 const (
-	racerImports = `
+	programImports = `
 	%[1]s "scratch/%[2]s"
 	%[1]sOgen "scratch/%[3]s"
 	%[1]sPlain "scratch/%[4]s"`
-	racerField = `
-	%[1]q: race.Field[%[1]sPlain.Event](
-		race.Codec(%[1]s.Decode, func(e *%[1]s.Event) ([]byte, error) { return e.Encode() }),
-		race.Ogen(func(d *jx.Decoder) (e %[1]sOgen.Event, err error) {
+	programCase = `
+	%[1]q: measure.NewSchema[%[1]s.Data, %[1]sPlain.Event](
+		measure.Ogen(func(d *jx.Decoder) (e %[1]sOgen.Event, err error) {
 			if err = e.Decode(d); err == nil {
 				err = e.Validate()
 			}
@@ -87,46 +98,59 @@ const (
 		}, func(e *%[1]sOgen.Event, w *jx.Encoder) error {
 			e.Encode(w)
 			return e.Validate()
-		})),`
-	racerMain = `package main
+		}), %[2]s),`
+	programMain = `package main
 
 import (
 	"log"
 	"os"
 
 	"github.com/go-faster/jx"
+	"google.golang.org/protobuf/proto"
 
-	"` + module + `/integration/bench/race"
+	"` + module + `/integration/bench/measure"
 %s
 )
 
-var fields = map[string][]race.Contestant{%s
+var schemas = map[string]measure.Schema{%s
 }
 
 func main() {
-	if err := race.Run(os.Args[1], fields); err != nil {
+	if err := measure.Run(os.Args[1], schemas); err != nil {
 		log.Fatal(err)
 	}
 }
 `
 )
 
-// raceCodecs builds and runs the program that prints the Decode and Encode tables.
-func (w *workspace) raceCodecs(contracts []contract, plan race.Plan) error {
-	var imports, fields []byte
+// timeCodecs builds and runs the program that prints the tables of the codecs.
+func (w *workspace) timeCodecs(contracts []contract, plan measure.Plan) error {
+	var imports, schemas []byte
 	for _, c := range contracts {
-		imports = fmt.Appendf(imports, racerImports, c.name, c.ours(), c.ogen(), c.plain())
-		fields = fmt.Appendf(fields, racerField, c.name)
-		plan.Workloads = append(plan.Workloads, c.workloads...)
+		imports = fmt.Appendf(imports, programImports, c.name, c.ours(), c.ogen(), c.plain())
+		newMessage := "nil"
+		if c.hasProtobuf() {
+			imports = fmt.Appendf(imports, "\n\t%sProto \"scratch/%s\"", c.name, c.protobuf())
+			newMessage = "func() proto.Message { return new(" + c.name + "Proto.Event) }"
+		}
+		schemas = fmt.Appendf(schemas, programCase, c.name, newMessage)
+		for _, workload := range c.workloads {
+			file := fmt.Sprintf("workloads/%d.json", len(plan.Workloads))
+			text, err := json.Marshal(workload)
+			if err := errors.Join(err, w.write(file, text)); err != nil {
+				return err
+			}
+			plan.Workloads = append(plan.Workloads, file)
+		}
 	}
 	text, err := json.Marshal(plan)
-	if err := errors.Join(err, w.write("plan.json", text), w.write("main.go", fmt.Appendf(nil, racerMain, imports, fields))); err != nil {
+	if err := errors.Join(err, w.write("plan.json", text), w.write("main.go", fmt.Appendf(nil, programMain, imports, schemas))); err != nil {
 		return err
 	}
-	if _, err := w.run(".", nil, "go", "build", "-o", "racer", "."); err != nil {
+	if _, err := w.run(".", nil, "go", "build", "-o", "timer", "."); err != nil {
 		return err
 	}
-	_, err = w.run(".", os.Stdout, w.path("racer"), "plan.json")
+	_, err = w.run(".", os.Stdout, w.path("timer"), "plan.json")
 	return err
 }
 
@@ -149,7 +173,7 @@ func (w *workspace) compareCode(contracts []contract) error {
 		row(c.workloads[0].Name, costs)
 	}
 	row("total", total)
-	race.Table("Generated code without tests, and the CPU seconds of go build", "schema\tour lines\togen's lines\tour seconds\togen's seconds", rows...)
+	measure.Table("Generated code without tests, and the CPU seconds of go build", "schema\tour lines\togen's lines\tour seconds\togen's seconds", rows...)
 	return nil
 }
 

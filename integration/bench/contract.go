@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eventcontract/eventcontract/integration/bench/race"
+	"github.com/eventcontract/eventcontract/integration/bench/measure"
 )
 
 // contract is one event version with the events to measure it on.
@@ -22,17 +22,46 @@ type contract struct {
 	folder    string // below schemas/
 	schema    []byte // nil if the catalog has this version
 	eventType string
-	workloads []race.Workload
+	example   []byte // one valid event
+	workloads []measure.Workload
 }
 
-// add wraps a payload in an envelope, which may have more attributes, and adds it as a workload.
-func (c *contract) add(shape race.Shape, name, attributes, payload string) {
-	message := fmt.Appendf(nil, `{"specversion":"1.0","id":"7f3c1a52-9be4-4d08-a6c1-52e0b8d94f17","source":"https://api.sandbox.example/screener",`+
-		`"type":%q,"time":"2026-03-17T09:41:26Z","datacontenttype":"application/json",%s"data":%s}`, c.eventType, attributes, payload)
-	if shape == race.Indented {
-		message = reordered(message)
+// The number of different events in a workload.
+const (
+	eventCount      = 256
+	largeEventCount = 32
+)
+
+// add adds a workload. The function returns an event's data member, after any optional attributes.
+func (c *contract) add(shape measure.Shape, name string, members func(random) string) {
+	r, messages := newRandom(), make([][]byte, eventCount)
+	if shape == measure.Large {
+		messages = messages[:largeEventCount]
 	}
-	c.workloads = append(c.workloads, race.Workload{Shape: shape, Name: name, Schema: c.name, Message: message})
+	for i := range messages {
+		messages[i] = []byte(object(member("specversion", `"1.0"`), member("id", r.uuid()), member("source", `"https://api.sandbox.example/screener"`),
+			member("type", `"`+c.eventType+`"`), member("time", r.timestamp()), member("datacontenttype", `"application/json"`), members(r)))
+		if shape == measure.Indented {
+			messages[i] = reordered(messages[i])
+		}
+	}
+	if c.example == nil {
+		c.example = messages[0]
+	}
+	c.workloads = append(c.workloads, measure.Workload{Shape: shape, Name: name, Schema: c.name, Messages: messages})
+}
+
+// copies returns n versions for one large catalog. They repeat the contracts' schemas under new types.
+func copies(contracts []contract, n int) []contract {
+	versions := make([]contract, n)
+	for i := range versions {
+		c := contracts[i*len(contracts)/n]
+		eventType := fmt.Sprintf("com.example.bulk.event%d.v1", i)
+		c.example = bytes.Replace(c.example, []byte(c.eventType), []byte(eventType), 1)
+		c.folder, c.eventType = fmt.Sprintf("bulk/event%d/v1", i), eventType
+		versions[i] = c
+	}
+	return versions
 }
 
 // reordered indents a message and sorts its members by name, which puts data before type.
@@ -46,7 +75,7 @@ func reordered(message []byte) []byte {
 		err = encoder.Encode(value)
 	}
 	if err != nil {
-		panic(err) // the message is of our own making
+		panic(err) // We generated the message, so it is valid JSON.
 	}
 	return out.Bytes()
 }
@@ -62,7 +91,7 @@ func decodeJSON(text []byte) (value any, err error) {
 // matching keeps the workloads that the filter matches, and the contracts that have any.
 func matching(contracts []contract, filter *regexp.Regexp) (kept []contract) {
 	for _, c := range contracts {
-		c.workloads = slices.DeleteFunc(slices.Clone(c.workloads), func(w race.Workload) bool {
+		c.workloads = slices.DeleteFunc(slices.Clone(c.workloads), func(w measure.Workload) bool {
 			return !filter.MatchString(string(w.Shape) + "/" + w.Name)
 		})
 		if len(c.workloads) > 0 {
@@ -107,13 +136,16 @@ func readCases(dir string) (files [][]contract, err error) {
 		for g, group := range groups {
 			name := fmt.Sprintf("file%dcase%d", f, g)
 			c := contract{name: name, catalog: "example", folder: "real/" + name + "/v1", schema: group.Schema, eventType: "com.example.real." + name + ".v1"}
+			var payloads []string
 			for _, test := range group.Tests {
 				var payload bytes.Buffer
 				if json.Compact(&payload, test.Data) == nil && test.Valid && payload.Len() >= minRealPayload && bytes.HasPrefix(test.Data, []byte("{")) {
-					c.add(race.Real, shorten(group.Description), "", payload.String())
-					contracts = append(contracts, c)
-					break
+					payloads = append(payloads, payload.String())
 				}
+			}
+			if payloads != nil {
+				c.add(measure.Real, shorten(group.Description), func(r random) string { return member("data", payloads[r.IntN(len(payloads))]) })
+				contracts = append(contracts, c)
 			}
 		}
 		files = append(files, contracts)

@@ -5,81 +5,126 @@ package main
 import (
 	_ "embed"
 	"fmt"
-	"strings"
 
-	"github.com/eventcontract/eventcontract/integration/bench/race"
+	"github.com/eventcontract/eventcontract/integration/bench/measure"
 )
 
-//go:embed testdata/order.schema.json
-var orderSchema []byte
+var (
+	//go:embed testdata/order.schema.json
+	orderSchema []byte
+	//go:embed testdata/shipment.schema.json
+	shipmentSchema []byte
+)
 
-// ownContracts returns the built-in workloads. Hearing tests are mostly
-// numbers and enums; orders are mostly text, with escapes and accents.
+// ownContracts returns the built-in workloads.
 func ownContracts() []contract {
 	screening := contract{name: "screening", catalog: "listo", folder: "screening/completed/v1", eventType: "com.auditdata.listo.screening.completed.v1"}
-	screening.add(race.Small, "screening", "", `{"id":1138291}`)
-	screening.add(race.Unknown, "screening-hearing", "", `{"id":1138291,`+hearingPayload(14)[1:])
-	screening.add(race.Unknown, "screening-order", "", `{"id":1138291,`+orderPayload(4)[1:])
-	screening.add(race.Unknown, "screening-order-large", "", `{"id":1138291,`+orderPayload(300)[1:])
+	withID := func(rest func(random) string) func(random) string {
+		return func(r random) string {
+			return member("data", "{"+member("id", r.integer(1, 9_999_999))+","+rest(r)[1:])
+		}
+	}
+	screening.add(measure.Small, "screening", func(r random) string { return member("data", object(member("id", r.integer(1, 9_999_999)))) })
+	screening.add(measure.Unknown, "screening-hearing", withID(func(r random) string { return r.hearing(12) }))
+	screening.add(measure.Unknown, "screening-order", withID(func(r random) string { return r.order(7) }))
 
 	invoice := contract{name: "invoice", catalog: "example", folder: "invoice/approved/v1", eventType: "com.example.invoice.approved"}
-	invoice.add(race.Small, "invoice", `"subject":"invoices/inv_1042",`, `{"invoiceId":"inv_1042","status":"approved","sequence":42}`)
-
-	return []contract{screening, invoice, hearingContract(), orderContract()}
-}
-
-func orderContract() contract {
-	order := contract{name: "order", catalog: "example", folder: "order/placed/v1", schema: orderSchema, eventType: "com.example.order.placed.v1"}
-	const flow = `"tenantid":"tenant_17","correlationid":"checkout-88213",`
-	order.add(race.Medium, "order", flow, orderPayload(4))
-	order.add(race.Large, "order", flow, orderPayload(300))
-	order.add(race.Indented, "order", flow, orderPayload(4))
-	return order
-}
-
-func hearingContract() contract {
-	hearing := contract{name: "hearing", catalog: "example", folder: "hearing/tested/v1", eventType: "com.example.hearing.tested.v1"}
-	hearing.add(race.Medium, "hearing", "", hearingPayload(14))
-	hearing.add(race.Large, "hearing", "", hearingPayload(1100))
-	hearing.add(race.Indented, "hearing", "", hearingPayload(14))
-	return hearing
-}
-
-func list(n int, item func(i int) string) string {
-	items := make([]string, n)
-	for i := range items {
-		items[i] = item(i)
-	}
-	return "[" + strings.Join(items, ",") + "]"
-}
-
-// cycle picks a choice in an order that does not repeat soon.
-func cycle(i int, choices ...string) string { return choices[(i*i/3+i)%len(choices)] }
-
-func hearingPayload(thresholds int) string {
-	ears := list(2, func(ear int) string {
-		return fmt.Sprintf(`{"side":%q,"thresholds":%s}`, cycle(ear, "left", "right"), list(thresholds/2, func(i int) string {
-			return fmt.Sprintf(`{"frequency":%d,"level":%s,"conduction":%q%s}`, 125<<(i%7),
-				cycle(i+ear, "15", "22.5", "40", "-5", "67.5", "null", "105"), cycle(i, "air", "air", "bone"), cycle(i, "", `,"masked":true`, "", `,"masked":false`, ""))
-		}))
+	invoice.add(measure.Small, "invoice", func(r random) string {
+		id := "inv_" + r.integer(1, 99_999)
+		return member("subject", `"invoices/`+id+`"`) + "," +
+			member("data", object(member("invoiceId", `"`+id+`"`), member("status", `"approved"`), member("sequence", r.integer(1, 5000))))
 	})
-	return `{"testId":"2f91c6d8-7a03-4e5b-8c14-d6b9e0a3f572","startedAt":"2026-03-17T10:12:45+01:00",` +
-		`"device":{"model":"Audiomètre 300","serial":"AM-204817","calibratedOn":"2025-11-04"},"ambientNoise":31.5,"ears":` + ears +
-		`,"outcome":{"kind":"referred","specialty":"otolaryngology","urgent":false},` +
-		`"notes":"Søren reports a \"blocked\" right ear since January.\nNo response at 4 kHz; r\u00e9p\u00e9ter after treatment.",` +
-		`"labels":{"room":"2","campaign":"spring-2026"}}`
+	return []contract{screening, invoice, hearingContract(), orderContract(), shipmentContract()}
 }
 
-func orderPayload(lines int) string {
-	return `{"orderId":"c41e8d06-27fa-4b93-8e55-0d6a7b3f92c8","placedAt":"2026-03-17T09:41:25Z","channel":"web","currency":"EUR",` +
-		`"customer":{"id":5820417,"name":"Zoë Müller-Åberg","phone":null,"newsletter":true},` +
-		`"shipTo":{"street":"12 Rue de l'Église\nBâtiment C","city":"Besançon","postalCode":"25000","country":"FR"},"lines":` +
-		list(lines, func(i int) string {
-			return fmt.Sprintf(`{"sku":"SKU-%06d","title":"%s","description":"%s","quantity":%d,"unitPrice":%d.%d5,"tags":%s}`, 104729*(i+1)%1000000,
-				cycle(i, "Stoneware mug", "Crème brûlée torch", `Monitor stand, 27\"`, "Linen table cloth", "Wool socks"),
-				cycle(i+1, "Glazed by hand, so that no two are quite alike. Safe in the dishwasher and the microwave oven.",
-					`Two parts:\n\t1. base\n\t2. riser. See C:\\Manuals\\stand.pdf before you start.`,
-					"Tissé à la main dans les Vosges, lavable à 40 °C.", "Ships in recycled cardboard within two working days."),
-				1+i%4, 3+i*37%180, i%10, cycle(i, `["kitchen","gift"]`, `[]`, `["office"]`))
-		}) + `,"comment":"Please ring twice \u2014 the bell is quiet 🔔"}`
+// hearingContract's events are mostly short numbers and enums.
+func hearingContract() contract {
+	c := contract{name: "hearing", catalog: "example", folder: "hearing/tested/v1", eventType: "com.example.hearing.tested.v1"}
+	c.addSizes(random.hearing, 12, 1100)
+	return c
+}
+
+// orderContract's events are mostly text, with escapes and accents.
+func orderContract() contract {
+	c := contract{name: "order", catalog: "example", folder: "order/placed/v1", schema: orderSchema, eventType: "com.example.order.placed.v1"}
+	c.addSizes(random.order, 7, 600)
+	return c
+}
+
+// shipmentContract's events are mostly times, formats and long fractions.
+func shipmentContract() contract {
+	c := contract{name: "shipment", catalog: "example", folder: "shipment/tracked/v1", schema: shipmentSchema, eventType: "com.example.shipment.tracked.v1"}
+	c.addSizes(random.shipment, 11, 850)
+	return c
+}
+
+// addSizes adds traced events whose main list has up to medium or large items.
+func (c *contract) addSizes(payload func(r random, maxItems int) string, medium, large int) {
+	traced := func(maxItems int) func(random) string {
+		return func(r random) string {
+			members := object(
+				member("traceparent", fmt.Sprintf(`"00-%016x%016x-%016x-01"`, r.Uint64(), r.Uint64(), r.Uint64())),
+				r.optional(30, "correlationid", `"checkout-`+r.integer(1, 99_999)+`"`),
+				member("data", payload(r, maxItems)))
+			return members[1 : len(members)-1]
+		}
+	}
+	c.add(measure.Medium, c.name, traced(medium))
+	c.add(measure.Large, c.name, traced(large))
+	c.add(measure.Indented, c.name, traced(medium))
+}
+
+func (r random) hearing(maxThresholds int) string {
+	threshold := func() string {
+		return object(member("frequency", fmt.Sprint(125<<r.IntN(8))), member("level", r.nullable(r.decimal(-9, 119, r.IntN(2)))),
+			member("conduction", r.oneOf("air", "air", "bone")), r.optional(40, "masked", r.boolean()))
+	}
+	outcomes := []string{
+		object(member("kind", `"passed"`), r.optional(50, "retestAfter", r.oneOf("P2Y", "P6M"))),
+		object(member("kind", `"referred"`), member("specialty", r.oneOf("audiology", "otolaryngology")), member("urgent", r.boolean())),
+		object(member("kind", `"incomplete"`), member("reason", r.text(2, 10))),
+	}
+	return object(member("testId", r.uuid()), member("startedAt", r.timestamp()),
+		member("device", object(member("model", r.oneOf("Audiomètre 300", "Clarity S2", "Tone Lab")),
+			member("serial", `"AM-`+r.integer(100_000, 999_999)+`"`), r.optional(70, "calibratedOn", `"2025-11-`+r.integer(10, 30)+`"`))),
+		r.optional(80, "ambientNoise", r.nullable(r.decimal(20, 60, 1))),
+		member("ears", r.array(2, 2, func() string {
+			return object(member("side", r.oneOf("left", "right")), member("thresholds", r.array(1, maxThresholds, threshold)))
+		})),
+		member("outcome", outcomes[r.IntN(len(outcomes))]), r.optional(60, "notes", r.text(3, 30)),
+		r.optional(50, "labels", object(member("room", `"`+r.integer(1, 12)+`"`), r.optional(50, "campaign", r.text(1, 2)))))
+}
+
+func (r random) order(maxLines int) string {
+	line := func() string {
+		return object(member("sku", `"SKU-`+r.integer(100_000, 999_999)+`"`), member("title", r.text(2, 5)), r.optional(70, "description", r.text(5, 25)),
+			member("quantity", r.integer(1, 12)), member("unitPrice", r.decimal(1, 400, 2)),
+			member("tags", r.array(0, 3, func() string { return r.oneOf("kitchen", "gift", "office", "sale", "new") })))
+	}
+	return object(member("orderId", r.uuid()), member("placedAt", r.timestamp()),
+		member("channel", r.oneOf("web", "app", "store")), member("currency", r.oneOf("EUR", "DKK", "USD")),
+		member("customer", object(member("id", r.integer(1, 9_999_999)), member("name", r.text(2, 3)),
+			member("phone", r.nullable(`"+45`+r.integer(10_000_000, 99_999_999)+`"`)), r.optional(50, "newsletter", r.boolean()))),
+		r.optional(80, "shipTo", object(member("street", r.text(2, 5)), member("city", r.text(1, 2)),
+			r.optional(80, "postalCode", `"`+r.integer(1000, 99_999)+`"`), member("country", r.oneOf("FR", "DK", "US")))),
+		member("lines", r.array(1, maxLines, line)), r.optional(40, "comment", r.text(3, 20)))
+}
+
+func (r random) shipment(maxScans int) string {
+	status := func() string {
+		return r.oneOf("collected", "in_transit", "at_customs", "out_for_delivery", "delivered")
+	}
+	number := "RR" + r.integer(100_000_000, 999_999_999) + "DK"
+	return object(member("trackingNumber", `"`+number+`"`), member("revision", r.integer(1, 40)), member("status", status()),
+		r.optional(70, "trackingPage", `"https://track.example.com/parcels/`+number+`?lang=en"`),
+		r.optional(50, "recipientEmail", `"customer`+r.integer(1, 99_999)+`@example.com"`),
+		member("parcels", r.array(1, 4, func() string {
+			return object(member("id", r.uuid()), member("weight", r.decimal(0.1, 30, 3)),
+				r.optional(60, "dimensions", r.array(3, 3, func() string { return r.integer(5, 1200) })), r.optional(30, "fragile", r.boolean()))
+		})),
+		member("scans", r.array(0, maxScans, func() string {
+			return object(member("at", r.timestamp()), member("status", status()), r.optional(60, "depot", r.text(1, 3)),
+				r.optional(60, "position", object(member("latitude", r.decimal(-89, 89, 6)), member("longitude", r.decimal(-179, 179, 6)))),
+				r.optional(20, "remark", r.text(3, 12)))
+		})))
 }

@@ -3,15 +3,17 @@
 // Command bench measures the generated code and the command beside their
 // peers, and prints Markdown tables. Run it in integration/:
 //
-//	go run ./bench                                      # every table
-//	go run ./bench -tables decode -only small/          # a few rows
-//	go run ./bench -tables encode -only large/order -cpuprofile cpu.prof -time 5s
-//	go run ./bench -cases DIR                           # add real schemas and events
+//	go run ./bench                                 # every table
+//	go run ./bench -tables decode,encode,calls     # the codec tables of docs/performance.md
+//	go run ./bench -tables peers,calls             # ratios on medium events alone
+//	go run ./bench -tables decode -only small/     # a few rows
+//	go run ./bench -tables calls -calls Parse -cpuprofile cpu.prof -time 5s
+//	go run ./bench -cases DIR                      # add real schemas and events
 //
-// All code under test is generated afresh in a temporary module. Our code and
-// ogen's validate what they read and write; the other libraries fill plain
-// structs of the same shape and check nothing. Only ours keeps unknown members
-// and refuses duplicate ones.
+// All code under test is generated in a temporary module. Every measurement
+// cycles through different events. Our code, ogen's and protovalidate validate
+// what they read and write. The other libraries fill structs of the same shape
+// and check nothing. Only our code keeps unknown members and refuses duplicates.
 //
 // Each *.json file in DIR is a list of cases, whose valid instances become payloads:
 //
@@ -29,16 +31,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventcontract/eventcontract/integration/bench/race"
+	"github.com/eventcontract/eventcontract/integration/bench/measure"
 )
 
-const allTables = "decode,encode,code,catalog,validate"
+const allTables = "decode,encode,peers,calls,code,startup,catalog,validate"
 
 var (
 	tables     = flag.String("tables", allTables, "the tables to print")
 	only       = flag.String("only", "", "use only the events whose shape/name matches this `regexp`")
-	duration   = flag.Duration("time", time.Second, "how long each library works on each event")
-	cpuProfile = flag.String("cpuprofile", "", "profile our Decode and Encode into this `file`, in place of their tables")
+	calls      = flag.String("calls", "", "print only the rows of the tables peers and calls that match this `regexp`")
+	packages   = flag.Int("packages", 200, "how many event packages the program of the startup table imports")
+	duration   = flag.Duration("time", time.Second, "how long each library works on each workload")
+	cpuProfile = flag.String("cpuprofile", "", "profile our side of the tables decode, encode, peers and calls into this `file`, and print none of them")
 	cases      = flag.String("cases", "", "a `folder` of case files with real schemas and events")
 	perFile    = flag.Int("per-file", 6, "how many schemas of each case file go into the decode, encode and code tables")
 	megabytes  = flag.Int("megabytes", 1000, "the size of the file for the validate table")
@@ -64,7 +68,8 @@ func run() (err error) {
 	if err != nil {
 		return err
 	}
-	plan := race.Plan{Decode: want["decode"], Encode: want["encode"], Time: *duration}
+	plan := measure.Plan{Tables: want, Calls: *calls, Time: *duration}
+	wantCodecs := want["decode"] || want["encode"] || want["peers"] || want["calls"]
 	if *cpuProfile != "" {
 		if plan.CPUProfile, err = filepath.Abs(*cpuProfile); err != nil {
 			return err
@@ -87,7 +92,7 @@ func run() (err error) {
 	}
 
 	var contracts []contract
-	if plan.Decode || plan.Encode || want["code"] {
+	if wantCodecs || want["code"] {
 		if contracts, err = w.generate(matching(slices.Concat(ownContracts(), spread(caseFiles, *perFile)), filter)); err != nil {
 			return err
 		}
@@ -96,8 +101,9 @@ func run() (err error) {
 		wanted bool
 		run    func() error
 	}{
-		{plan.Decode || plan.Encode, func() error { return w.raceCodecs(contracts, plan) }},
+		{wantCodecs, func() error { return w.timeCodecs(contracts, plan) }},
 		{want["code"], func() error { return w.compareCode(contracts) }},
+		{want["startup"], func() error { return w.timeStartup(*packages) }},
 		{want["catalog"], func() error { return w.timeCatalogs(slices.Concat(caseFiles...)) }},
 		{want["validate"], func() error { return w.timeValidate(*megabytes) }},
 	} {

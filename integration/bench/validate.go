@@ -4,7 +4,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +16,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/eventcontract/eventcontract/integration/bench/race"
+	"github.com/eventcontract/eventcontract/integration/bench/measure"
 )
 
 // peerBytes is how much of the file the slower loop reads.
@@ -36,7 +35,10 @@ func (w *workspace) timeValidate(megabytes int) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, file.Close(), os.Remove(file.Name())) }()
-	block := bytes.Repeat(fmt.Appendf(nil, "%s\n%s\n", contracts[0].workloads[0].Message, contracts[1].workloads[0].Message), 100)
+	var block []byte
+	for i := range eventCount {
+		block = fmt.Appendf(block, "%s\n%s\n", contracts[0].workloads[0].Messages[i], contracts[1].workloads[0].Messages[i])
+	}
 	size := 0
 	for ; size < megabytes*1e6; size += len(block) {
 		if _, err := file.Write(block); err != nil {
@@ -58,7 +60,7 @@ func (w *workspace) timeValidate(megabytes int) (err error) {
 		return err
 	}
 	rate := func(size int, d time.Duration) float64 { return float64(size) / 1e6 / d.Seconds() }
-	race.Table("Validating a JSON Lines file", "program\tMB read\tcores\tMB/s\tMB per CPU second\tpeak MB of memory",
+	measure.Table("Validating a JSON Lines file", "program\tMB read\tcores\tMB/s\tMB per CPU second\tpeak MB of memory",
 		fmt.Sprintf("eventcontract validate\t%d\t%d\t%.0f\t%.0f\t%.0f", size/1e6, runtime.NumCPU(), rate(size, used.wall), rate(size, used.cpu), peak),
 		fmt.Sprintf("sdk-go and santhosh-tekuri/jsonschema\t%d\t1\t%.0f\t\t", sample/1e6, rate(sample, took)))
 	return nil

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -35,7 +36,7 @@ func newWorkspace(dir string) (*workspace, error) {
 	}
 	w := &workspace{dir: dir, checkout: strings.TrimSpace(string(checkout)), tool: filepath.Join(dir, "eventcontract")}
 	const goMod = "module scratch\n\ngo 1.26.0\n"
-	// Folders in the workspace get deleted, so it must not be someone's own.
+	// Folders in the workspace get deleted, so it must not hold anyone's files.
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		if text, _ := os.ReadFile(w.path("go.mod")); string(text) != goMod {
 			return nil, fmt.Errorf("%s is not empty, and no earlier run made it", dir)
@@ -93,19 +94,19 @@ func (w *workspace) makeCatalog(dir, source string, contracts []contract) error 
 	if err := os.RemoveAll(w.path(dir)); err != nil {
 		return err
 	}
-	copies, err := fs.Glob(os.DirFS(from), "common/*")
+	files, err := fs.Glob(os.DirFS(from), "common/*")
 	if err != nil {
 		return err
 	}
-	copies = append(copies, "catalog.json", "envelope.schema.json")
+	files = append(files, "catalog.json", "envelope.schema.json")
 	for _, c := range contracts {
 		if c.schema == nil {
-			copies = append(copies, c.folder+"/payload.schema.json", c.folder+"/envelope.schema.json")
+			files = append(files, c.folder+"/payload.schema.json", c.folder+"/envelope.schema.json")
 		} else if err := w.write(filepath.Join(to, c.folder, "payload.schema.json"), c.schema); err != nil {
 			return err
 		}
 	}
-	for _, file := range copies {
+	for _, file := range files {
 		text, err := os.ReadFile(filepath.Join(from, file))
 		if err == nil {
 			err = w.write(filepath.Join(to, file), text)
@@ -114,5 +115,13 @@ func (w *workspace) makeCatalog(dir, source string, contracts []contract) error 
 			return err
 		}
 	}
+	if source == "example" {
+		return w.write(filepath.Join(to, "envelope.schema.json"), tracedProfile)
+	}
 	return nil
 }
+
+// tracedProfile replaces the example catalog's profile. It declares traceparent.
+//
+//go:embed testdata/envelope.schema.json
+var tracedProfile []byte

@@ -98,26 +98,34 @@ func (q *queue) sendRaw(m *azservicebus.AMQPAnnotatedMessage) {
 	require.NoError(q.t, q.sender.SendAMQPAnnotatedMessage(q.t.Context(), m, nil))
 }
 
-// A run is one call of Consume on a queue.
+// A run is one call of Consume.
 type run struct {
-	t       *testing.T
-	reports ct.Recorder[ingress.Report]
-	stop    func() // waits for Consume to return nil
+	t           *testing.T
+	reports     ct.Recorder[ingress.Report]
+	quarantined *ct.Recorder[ingress.Rejected] // set for cesdk.Consume only
+	stop        func()                         // waits for Consume to return nil
 }
 
 func (q *queue) consume(settings servicebus.Queue, config ingress.Config, handle func(context.Context, completedv1.Event) error) *run {
-	r := &run{t: q.t}
 	settings.Name, settings.Logger = q.name, ct.Quiet
+	client := q.client
+	return startRun(q.t, config, handle, func(ctx context.Context, c *ingress.Consumer) error {
+		return servicebus.Consume(ctx, client, c, settings)
+	})
+}
+
+func startRun(t *testing.T, config ingress.Config, handle func(context.Context, completedv1.Event) error, consume func(context.Context, *ingress.Consumer) error) *run {
+	r := &run{t: t}
 	config.Observe = func(ctx context.Context, report ingress.Report) { _ = r.reports.Add(ctx, report) }
-	c := ct.NewConsumer(q.t, config, handle)
-	ctx, cancel := context.WithCancel(q.t.Context())
+	c := ct.NewConsumer(t, config, handle)
+	ctx, cancel := context.WithCancel(t.Context())
 	var consuming sync.WaitGroup
-	consuming.Go(func() { assert.NoError(q.t, servicebus.Consume(ctx, q.client, c, settings)) })
+	consuming.Go(func() { assert.NoError(t, consume(ctx, c)) })
 	r.stop = func() {
 		cancel()
 		consuming.Wait()
 	}
-	q.t.Cleanup(r.stop)
+	t.Cleanup(r.stop)
 	return r
 }
 

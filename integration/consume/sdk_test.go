@@ -3,18 +3,14 @@ package consume
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/http/httptest"
-	"sync"
 	"testing"
 
-	cejetstream "github.com/cloudevents/sdk-go/protocol/nats_jetstream/v2"
 	cloudevents "github.com/cloudevents/sdk-go/v2"
 	"github.com/cloudevents/sdk-go/v2/binding"
+	"github.com/cloudevents/sdk-go/v2/protocol"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
-	natsserver "github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -81,42 +77,12 @@ func TestSDKClientDeliversOverHTTP(t *testing.T) {
 	}
 }
 
-func TestEventCrossesNATS(t *testing.T) {
-	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
-	require.NoError(t, err)
-	server.Start()
-	defer server.WaitForShutdown()
-	defer server.Shutdown()
-	require.True(t, server.ReadyForConnections(patience))
-
-	for mode, force := range modes {
-		t.Run(mode, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
-			defer cancel()
-			subject := mode + ".screenings"
-			protocol, err := cejetstream.NewProtocol(server.ClientURL(), mode, subject, subject, nil, nil, []nats.SubOpt{nats.ManualAck()})
-			require.NoError(t, err)
-			client, err := cloudevents.NewClient(protocol)
-			require.NoError(t, err)
-			want, event := sampleEvent(t)
-			require.NoError(t, client.Send(force(ctx), event))
-
-			var inbound sync.WaitGroup
-			inbound.Go(func() { assert.NoError(t, protocol.OpenInbound(ctx)) })
-			message, err := protocol.Receive(ctx)
-			require.NoError(t, err)
-			assert.Equal(t, mode, message.ReadEncoding().String())
-
-			var handled ct.Recorder[completedv1.Event]
-			outcome, err := cesdk.Receive(ctx, ct.NewConsumer(t, ingress.Config{}, handled.Add), message, cesdk.Peer{})
-			require.NoError(t, errors.Join(err, message.Finish(err)))
-			assert.Equal(t, ingress.Handled, outcome)
-			requireSameEvent(t, want, handled.All())
-			require.NoError(t, message.(*cejetstream.Message).Msg.AckSync())
-
-			cancel()
-			inbound.Wait()
-			assert.NoError(t, protocol.Close(t.Context()))
-		})
-	}
+// consumeSDK runs cesdk.Consume until the run is stopped.
+func consumeSDK(t *testing.T, receiver protocol.Receiver, settings cesdk.ConsumeConfig, handle func(context.Context, completedv1.Event) error) *run {
+	settings.Logger = ct.Quiet
+	quarantined := new(ct.Recorder[ingress.Rejected])
+	r := startRun(t, ingress.Config{Quarantine: ingress.QuarantineFunc(quarantined.Add)}, handle,
+		func(ctx context.Context, c *ingress.Consumer) error { return cesdk.Consume(ctx, receiver, c, settings) })
+	r.quarantined = quarantined
+	return r
 }

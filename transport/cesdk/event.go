@@ -1,8 +1,10 @@
-// Package cesdk joins typed events to the CloudEvents SDK for Go, and so to its
-// Kafka, NATS and HTTP bindings. It also has an HTTP handler for a consumer.
+// Package cesdk connects typed events to the CloudEvents SDK for Go. [Consume]
+// and [Send] work with its Kafka, NATS and other protocols, and [NewHandler]
+// receives events over HTTP.
 //
-// The SDK never parses JSON here, and no text of its errors is passed on if it
-// can quote a value. Its own events print their payloads: do not log them.
+// The SDK's JSON parser never sees a received message, and SDK errors that can
+// quote a payload are not passed on. The SDK's own events print their payloads,
+// so do not log them.
 package cesdk
 
 import (
@@ -15,20 +17,26 @@ import (
 	"github.com/cloudevents/sdk-go/v2/types"
 
 	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/transport/internal/encoded"
 )
 
-// ToSDK returns an event for an SDK client to send. It validates by the
-// writer's rules, and holds exactly what Encode would write.
+// ToSDK returns an event for an SDK client to send. It validates as Encode
+// does, and the result has exactly the content that Encode would write.
 func ToSDK[T eventcontract.Payload[T]](e eventcontract.Event[T]) (event.Event, error) {
-	encoded, err := e.Encode()
+	body, err := e.Encode()
 	if err != nil {
 		return event.Event{}, err
 	}
-	m, err := encodedLimits.Parse(encoded)
+	m, err := encoded.Parse(body)
 	if err != nil {
 		return event.Event{}, err
 	}
-	// The SDK's setters trim values, and its SetData would make bytes data_base64.
+	// The SDK's SetData would write bytes as data_base64.
+	return event.Event{Context: sdkContext(&m.Envelope), DataEncoded: m.Body()}, nil
+}
+
+// sdkContext fills in the fields directly, because the SDK's setters trim values.
+func sdkContext(m *eventcontract.Envelope) *event.EventContextV1 {
 	c := &event.EventContextV1{ID: m.ID, Type: m.Type, Source: types.URIRef{URL: exactURL(m.Source)}}
 	if m.DataContentType != "" {
 		c.DataContentType = &m.DataContentType
@@ -48,20 +56,17 @@ func ToSDK[T eventcontract.Payload[T]](e eventcontract.Event[T]) (event.Event, e
 		}
 		c.Extensions[name] = nativeValue(value)
 	}
-	return event.Event{Context: c, DataEncoded: m.Body()}, nil
+	return c
 }
 
-// encodedLimits are the widest: Encode has applied the event's own.
-var encodedLimits = eventcontract.Limits{MaxBytes: 1 << 30, MaxDepth: 10_000}
-
 // FromSDK validates an SDK event as one whose payload is T. For a message that
-// has just arrived, use [Decode], which keeps the SDK's parser out.
+// has just arrived, use [Decode], which avoids the SDK's parser.
 func FromSDK[T eventcontract.Payload[T]](e event.Event) (eventcontract.Event[T], error) {
 	return Decode[T](context.Background(), binding.ToMessage(&e))
 }
 
-// exactURL returns a URL that prints as text does. Parsing alone may respell
-// it, and a source that is spelled differently is another source.
+// exactURL returns a URL that prints exactly as text. Parsing alone may normalize
+// it, and consumers compare sources byte for byte.
 func exactURL(text string) url.URL {
 	if parsed, err := url.Parse(text); err == nil && parsed.String() == text {
 		return *parsed

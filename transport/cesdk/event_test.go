@@ -49,7 +49,7 @@ func TestConversionLosesNothing(t *testing.T) {
 	}
 }
 
-func TestToSDKKeepsTheWritersRules(t *testing.T) {
+func TestToSDKValidatesAsEncodeDoes(t *testing.T) {
 	e := completedv1.New(ct.Source, completedv1.Data{ID: 1})
 	e.Subject = "screenings/1"
 	_, err := cesdk.ToSDK(e)
@@ -132,4 +132,27 @@ func TestDecodeRetypesHeaders(t *testing.T) {
 	require.NoError(t, err)
 	hops, _ := e.Extension("hops")
 	assert.Equal(t, eventcontract.Int(3), hops)
+}
+
+func TestDecodeAndReceiveAgreeInBinaryMode(t *testing.T) {
+	typed, err := cesdk.ToSDK(completedv1.New(ct.Source, completedv1.Data{ID: 1}))
+	require.NoError(t, err)
+	typed.SetExtension("count", 7)
+	overHTTP := func(header http.Header) func() binding.Message {
+		return func() binding.Message { return cehttp.NewMessage(header, io.NopCloser(bytes.NewReader(ct.Payload(1)))) }
+	}
+	for name, message := range map[string]func() binding.Message{
+		"typed extension":    func() binding.Message { return binding.ToMessage(&typed) },
+		"content type twice": overHTTP(with(binary(1), "Ce-Datacontenttype", "application/json")),
+		"two content types":  overHTTP(with(binary(1), "Ce-Datacontenttype", "text/xml")),
+		"invalid time":       overHTTP(with(binary(1), "Ce-Time", "noon")),
+	} {
+		var handled ct.Recorder[completedv1.Event]
+		_, receiveErr := cesdk.Receive(t.Context(), ct.NewConsumer(t, ingress.Config{}, handled.Add), message(), cesdk.Peer{})
+		decoded, decodeErr := cesdk.Decode[completedv1.Data](t.Context(), message())
+		require.Equal(t, decodeErr == nil, receiveErr == nil, "%s: %v, %v", name, decodeErr, receiveErr)
+		if decodeErr == nil {
+			assert.True(t, decoded.Equal(handled.All()[0]), name)
+		}
+	}
 }

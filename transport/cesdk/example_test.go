@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 
+	"github.com/cloudevents/sdk-go/v2/protocol/gochan"
+
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
 	"github.com/eventcontract/eventcontract/ingress"
 	"github.com/eventcontract/eventcontract/transport/cesdk"
@@ -57,4 +59,34 @@ func ExampleToSDK() {
 	back, err := cesdk.FromSDK[completedv1.Data](event)
 	fmt.Println(event.Type(), back.Data.ID, err)
 	// Output: com.auditdata.listo.screening.completed.v1 1138291 <nil>
+}
+
+func ExampleConsume() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	protocol := gochan.New() // or a Kafka or NATS protocol
+
+	// In production, use a sqlstore.Store as the inbox and the quarantine.
+	quarantine := ingress.QuarantineFunc(func(_ context.Context, r ingress.Rejected) error {
+		fmt.Println("quarantined at stage", r.Stage)
+		return nil
+	})
+	consumer, err := ingress.New(ingress.Config{Name: "crm", Quarantine: quarantine}, ingress.On(func(_ context.Context, e completedv1.Event) error {
+		fmt.Println("screening", e.Data.ID)
+		stop()
+		return nil
+	}))
+	if err != nil {
+		panic(err)
+	}
+	body, err := completedv1.New("https://api.sandbox.example/screener", completedv1.Data{ID: 1138291}).Encode()
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(cesdk.Send(ctx, protocol, body))
+	fmt.Println(cesdk.Consume(ctx, protocol, consumer, cesdk.ConsumeConfig{Tenant: "clinic-7"}))
+	// Output:
+	// <nil>
+	// screening 1138291
+	// <nil>
 }

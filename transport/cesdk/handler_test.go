@@ -49,7 +49,7 @@ func list(events ...[]byte) []byte {
 }
 
 // Screenings with these ids make the handler fail.
-const failing, hopeless = 500, 422
+const failing, permanent = 500, 422
 
 func newHandler(t *testing.T, config ingress.Config, handled *ct.Recorder[completedv1.Event]) http.Handler {
 	t.Helper()
@@ -61,7 +61,7 @@ func newHandler(t *testing.T, config ingress.Config, handled *ct.Recorder[comple
 		switch e.Data.ID {
 		case failing:
 			return errors.New(ct.Secret)
-		case hopeless:
+		case permanent:
 			return ingress.Permanent(errors.New(ct.Secret))
 		}
 		assert.Equal(t, "clinic", ingress.DeliveryFrom(ctx).Tenant)
@@ -121,6 +121,8 @@ func TestHandlerStatuses(t *testing.T) {
 		"body read in part":      {with(structured(), "Authorization", "peeked"), good, 204, 1},
 		"batch with a BOM":       {batch(), []byte("\ufeff\r\n[" + string(good) + "]\r\n"), 204, 1},
 		"binary":                 {binary(1), ct.Payload(1), 204, 1},
+		"content type twice":     {with(binary(1), "Ce-Datacontenttype", "application/json"), ct.Payload(1), 204, 1},
+		"two content types":      {with(binary(1), "Ce-Datacontenttype", "text/xml"), ct.Payload(1), 400, 0},
 		"batch":                  {batch(), list(good, good, ct.Screening(2, 2)), 204, 2},
 		"full batch":             {batch(), list(good, good, good, good), 204, 1},
 		"empty batch":            {batch(), list(), 204, 0},
@@ -142,7 +144,7 @@ func TestHandlerStatuses(t *testing.T) {
 		"plain JSON":             {http.Header{"Content-Type": {"application/json"}}, good, 415, 0},
 		"another format":         {with(binary(1), "Content-Type", "application/cloudevents+avro"), good, 415, 0},
 		"compressed":             {with(structured(), "Content-Encoding", "gzip"), good, 415, 0},
-		"permanent failure":      {structured(), ct.Screening(1, hopeless), 422, 0},
+		"permanent failure":      {structured(), ct.Screening(1, permanent), 422, 0},
 		"failure":                {structured(), ct.Screening(1, failing), 503, 0},
 		"cannot authenticate":    {with(structured(), "Authorization", "unsure"), good, 503, 0},
 	} {
@@ -156,7 +158,7 @@ func TestHandlerStatuses(t *testing.T) {
 	}
 }
 
-func TestHandlerReadsBodiesWithCare(t *testing.T) {
+func TestHandlerRefusesEndlessAndTruncatedBodies(t *testing.T) {
 	handler := newHandler(t, ingress.Config{}, new(ct.Recorder[completedv1.Event]))
 	endless := rand.NewChaCha8([32]byte{})
 	assert.Equal(t, http.StatusRequestEntityTooLarge, send(t, handler, http.MethodPost, structured(), endless).Code)
@@ -190,7 +192,7 @@ func TestFailedQuarantineAsksForTheEventAgain(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, response.Code)
 }
 
-func TestOneMalformedEventSpoilsNoOther(t *testing.T) {
+func TestMalformedEventDoesNotAffectItsBatch(t *testing.T) {
 	for _, member := range []string{`"id":2`, "\"a\":\"\xff\"", `"a":"\ud800"`, `"a":` + strings.Repeat("[", 300) + strings.Repeat("]", 300)} {
 		var handled ct.Recorder[completedv1.Event]
 		var rejected ct.Recorder[ingress.Rejected]

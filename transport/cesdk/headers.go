@@ -30,13 +30,30 @@ func attributesOf(header http.Header) []ingress.Attribute {
 	if contentType := header.Get("Content-Type"); contentType != "" {
 		attributes = append(attributes, ingress.Attribute{Name: "datacontenttype", Value: contentType})
 	}
+	return sortAttributes(attributes)
+}
+
+// sortAttributes puts attributes that were read from a map in a fixed order,
+// so that a quarantine recognizes a message that is delivered twice.
+func sortAttributes(attributes []ingress.Attribute) []ingress.Attribute {
 	slices.SortStableFunc(attributes, func(a, b ingress.Attribute) int { return strings.Compare(a.Name, b.Name) })
 	return attributes
 }
 
+// mediaTypeOf returns a content type in lower case and without parameters.
+func mediaTypeOf(contentType string) string {
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	return strings.ToLower(strings.TrimSpace(mediaType))
+}
+
+// isEventFormat reports whether a media type marks structured or batch mode.
+func isEventFormat(mediaType string) bool {
+	return strings.HasPrefix(mediaType, "application/cloudevents")
+}
+
 // decodeHeader undoes the quoting and the percent-encoding of the HTTP binding.
-// The Go SDK applies neither, so a value that cannot have been encoded is taken
-// as it stands: one with a stray %, or a URI that decoding would break.
+// The Go SDK applies neither, so a value that cannot have been encoded is kept
+// unchanged: one with a stray %, or a URI that decoding would break.
 func decodeHeader(name, value string) string {
 	value = unquote(value)
 	decoded, err := url.PathUnescape(value)

@@ -72,9 +72,9 @@ type processor struct {
 	receiver *azservicebus.Receiver
 	backoff  flow.Backoff
 
-	window   *window       // bounds the messages that are ready or being handled
-	handlers chan struct{} // holds one item for each running handler
-	waiting  *flow.Quota   // bounds the messages that wait for a retry or a settlement
+	window   *window // bounds the messages that are ready or being handled
+	handlers flow.Slots
+	waiting  *flow.Quota // bounds the messages that wait for a retry or a settlement
 	inFlight sync.WaitGroup
 	stop     context.CancelCauseFunc
 
@@ -105,7 +105,7 @@ func newProcessor(client *azservicebus.Client, consumer *ingress.Consumer, q Que
 		consumer: consumer,
 		backoff:  flow.NewBackoff(q.Backoff, q.MaxBackoff),
 		window:   newWindow(q.Concurrency),
-		handlers: make(chan struct{}, q.Concurrency),
+		handlers: make(flow.Slots, q.Concurrency),
 		waiting:  flow.NewQuota(cmp.Or(q.MaxWaiting, 1000)),
 		drained:  make(chan struct{}),
 	}

@@ -35,7 +35,7 @@ func bodyOf(body azservicebus.AMQPAnnotatedMessageBody) ([]byte, bool) {
 
 // attributesOf returns the envelope of a message in binary mode, and nil for
 // any other. A structured message need not have a content type, and may repeat
-// attributes as properties, so binary mode is known by its specversion.
+// attributes as properties, so only a specversion property marks binary mode.
 func attributesOf(m *azservicebus.ReceivedMessage) []ingress.Attribute {
 	var contentType string
 	if m.ContentType != nil {
@@ -54,16 +54,13 @@ func attributesOf(m *azservicebus.ReceivedMessage) []ingress.Attribute {
 			attributes = append(attributes, ingress.Attribute{Name: name, Value: textOf(value)})
 		}
 	}
-	has := func(name string) bool {
-		return slices.ContainsFunc(attributes, func(a ingress.Attribute) bool { return a.Name == name })
-	}
-	if !has("specversion") {
+	if !slices.ContainsFunc(attributes, func(a ingress.Attribute) bool { return a.Name == "specversion" }) {
 		return nil
 	}
-	if contentType != "" && !has("datacontenttype") {
+	if contentType != "" {
 		attributes = append(attributes, ingress.Attribute{Name: "datacontenttype", Value: contentType})
 	}
-	// A sender may write each attribute under both prefixes.
+	// A fixed order lets a quarantine recognize a message that is delivered twice.
 	slices.SortFunc(attributes, func(a, b ingress.Attribute) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Value, b.Value))
 	})

@@ -51,7 +51,7 @@ func (l *lockedMessage) process(ctx, handlerCtx context.Context, turn <-chan str
 	if turn != nil {
 		<-turn
 	}
-	ready := supported && l.acquireHandler(waitCtx)
+	ready := supported && l.handlers.Acquire(waitCtx)
 	close(started)
 	if !supported { // No other quarantine could store this body.
 		l.warn(ctx, "dead-lettering a message", errUnsupportedBody)
@@ -70,26 +70,13 @@ func (l *lockedMessage) process(ctx, handlerCtx context.Context, turn <-chan str
 			l.stop(err)
 		}
 		// Only an outage is retried in place, where it does not add to the delivery count.
-		ready = errors.Is(err, ingress.ErrUnavailable) && !l.settled && l.backOff(waitCtx, failures) && l.acquireHandler(waitCtx)
+		ready = errors.Is(err, ingress.ErrUnavailable) && !l.settled && l.backOff(waitCtx, failures) && l.handlers.Acquire(waitCtx)
 	}
 }
 
-// acquireHandler waits until a handler may run. It returns false if ctx ends first.
-func (l *lockedMessage) acquireHandler(ctx context.Context) bool {
-	if ctx.Err() != nil {
-		return false
-	}
-	select {
-	case l.handlers <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// deliver makes one attempt, and frees the slot that acquireHandler took.
+// deliver makes one attempt, and frees the slot that the caller acquired.
 func (l *lockedMessage) deliver(ctx context.Context, d ingress.Delivery) error {
-	defer func() { <-l.handlers }()
+	defer l.handlers.Release()
 	report := l.consumer.Deliver(ctx, d, l)
 	if report.Outcome == ingress.Handled {
 		l.window.observe(report.Elapsed)

@@ -47,6 +47,25 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// Slots limits the number of handlers that run at once to its capacity.
+type Slots chan struct{}
+
+// Acquire waits for a free slot. It returns false if ctx ends first, or has already ended.
+func (s Slots) Acquire(ctx context.Context) bool {
+	if ctx.Err() != nil {
+		return false
+	}
+	select {
+	case s <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Release frees a slot.
+func (s Slots) Release() { <-s }
+
 // maxWaitingBytes bounds the total size of the bodies under one Quota.
 const maxWaitingBytes = 64 << 20
 

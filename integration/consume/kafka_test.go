@@ -1,0 +1,118 @@
+package consume
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/cloudevents/sdk-go/protocol/kafka_sarama/v2"
+	cloudevents "github.com/cloudevents/sdk-go/v2"
+	"github.com/cloudevents/sdk-go/v2/binding"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
+	"github.com/eventcontract/eventcontract/integration/internal/kafkatest"
+	ct "github.com/eventcontract/eventcontract/internal/consumetest"
+	"github.com/eventcontract/eventcontract/transport/cesdk"
+)
+
+func screeningIDs(events []completedv1.Event) (ids []int64) {
+	for _, e := range events {
+		ids = append(ids, e.Data.ID)
+	}
+	return ids
+}
+
+func TestKafkaNeverCommitsPastAFailedRecord(t *testing.T) {
+	cluster := kafkatest.Start(t, 2)
+	cluster.Spread(screeningsFrom(0, 6)...)
+	var handled ct.Recorder[completedv1.Event]
+	consumeSDK(t, cluster.NewConsumer(), cesdk.ConsumeConfig{Backoff: time.Hour}, func(ctx context.Context, e completedv1.Event) error {
+		if e.Data.ID == 0 {
+			return io.EOF
+		}
+		return handled.Add(ctx, e)
+	}).finish(4)
+	assert.Equal(t, []int64{1, 3, 5}, screeningIDs(handled.All()), "only the other partition continues")
+	assert.Equal(t, 3, cluster.Committed())
+
+	var calls atomic.Int32
+	consumeSDK(t, cluster.NewConsumer(), cesdk.ConsumeConfig{Backoff: time.Millisecond}, func(ctx context.Context, e completedv1.Event) error {
+		if calls.Add(1) <= 2 {
+			return io.EOF
+		}
+		return handled.Add(ctx, e)
+	}).finish(5)
+	assert.Equal(t, []int64{1, 3, 5, 0, 2, 4}, screeningIDs(handled.All()))
+	assert.Equal(t, 6, cluster.Committed())
+}
+
+func TestKafkaRecordsAreHandledOrQuarantined(t *testing.T) {
+	header := func(key, value string) sarama.RecordHeader {
+		return sarama.RecordHeader{Key: []byte(key), Value: []byte(value)}
+	}
+	binary := []sarama.RecordHeader{header("Content-Type", "application/json")}
+	for _, a := range ct.Attributes(2) {
+		binary = append(binary, header("ce_"+a.Name, a.Value))
+	}
+	cluster := kafkatest.Start(t, 1)
+	cluster.Produce(
+		&sarama.ProducerMessage{Value: sarama.ByteEncoder(ct.Screening(1, 1))},
+		&sarama.ProducerMessage{Value: sarama.ByteEncoder(ct.Payload(2)), Headers: binary, Key: sarama.ByteEncoder{0, 0xff}},
+		&sarama.ProducerMessage{Value: sarama.ByteEncoder(ct.Payload(3)), Headers: []sarama.RecordHeader{header("ce_specversion", "9")}},
+		&sarama.ProducerMessage{Value: sarama.StringEncoder("not an event")},
+		&sarama.ProducerMessage{Key: sarama.StringEncoder("tombstone")},
+	)
+	var handled ct.Recorder[completedv1.Event]
+	r := consumeSDK(t, cluster.NewConsumer(), cesdk.ConsumeConfig{}, handled.Add)
+	r.finish(5)
+	assert.Equal(t, []int64{1, 2}, screeningIDs(handled.All()))
+	require.Len(t, r.quarantined.All(), 3)
+	assert.Equal(t, ct.Payload(3), r.quarantined.All()[0].Body)
+	assert.Equal(t, "not an event", string(r.quarantined.All()[1].Body))
+	assert.Equal(t, 5, cluster.Committed())
+}
+
+func newKafkaSender(t *testing.T, cluster *kafkatest.Cluster) *kafka_sarama.Sender {
+	t.Helper()
+	sender, err := kafka_sarama.NewSender([]string{cluster.Address}, kafkatest.Config(), kafkatest.Topic)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, sender.Close(context.WithoutCancel(t.Context()))) })
+	return sender
+}
+
+func TestEventCrossesKafka(t *testing.T) {
+	for mode, force := range modes {
+		t.Run(mode, func(t *testing.T) {
+			cluster := kafkatest.Start(t, 1)
+			client, err := cloudevents.NewClient(newKafkaSender(t, cluster))
+			require.NoError(t, err)
+			want, event := sampleEvent(t)
+			require.NoError(t, client.Send(force(t.Context()), event))
+			var handled ct.Recorder[completedv1.Event]
+			consumeSDK(t, cluster.NewConsumer(), cesdk.ConsumeConfig{}, handled.Add).finish(1)
+			requireSameEvent(t, want, handled.All())
+		})
+	}
+}
+
+func TestSendToKafkaKeepsTheBytesAndSetsThePartitionKey(t *testing.T) {
+	cluster := kafkatest.Start(t, 1)
+	body := ct.Edit(ct.Screening(1, 1), `"data":`, "\"partitionkey\":\"clinic-7\",\n \"data\" : ")
+	require.NoError(t, cesdk.Send(binding.WithForceStructured(t.Context()), newKafkaSender(t, cluster), body))
+
+	consumer, err := sarama.NewConsumer([]string{cluster.Address}, kafkatest.Config())
+	require.NoError(t, err)
+	defer consumer.Close()
+	partition, err := consumer.ConsumePartition(kafkatest.Topic, 0, sarama.OffsetOldest)
+	require.NoError(t, err)
+	defer partition.Close()
+	record := <-partition.Messages()
+	assert.Equal(t, body, record.Value)
+	assert.Equal(t, "clinic-7", string(record.Key))
+	assert.Equal(t, []*sarama.RecordHeader{{Key: []byte("content-type"), Value: []byte("application/cloudevents+json")}}, record.Headers)
+}

@@ -1,0 +1,141 @@
+package consume
+
+import (
+	"context"
+	"io"
+	"testing"
+	"time"
+
+	cenats "github.com/cloudevents/sdk-go/protocol/nats/v2"
+	cejetstream "github.com/cloudevents/sdk-go/protocol/nats_jetstream/v2"
+	cloudevents "github.com/cloudevents/sdk-go/v2"
+	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
+	"github.com/eventcontract/eventcontract/ingress"
+	ct "github.com/eventcontract/eventcontract/internal/consumetest"
+	"github.com/eventcontract/eventcontract/transport/cesdk"
+)
+
+const (
+	natsStream  = "listo"
+	natsSubject = "listo.screenings"
+	natsDurable = "crm"
+)
+
+func connectNATS(t *testing.T) *nats.Conn {
+	t.Helper()
+	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
+	require.NoError(t, err)
+	server.Start()
+	t.Cleanup(server.WaitForShutdown)
+	t.Cleanup(server.Shutdown)
+	require.True(t, server.ReadyForConnections(patience))
+	conn, err := nats.Connect(server.ClientURL())
+	require.NoError(t, err)
+	t.Cleanup(conn.Close)
+	return conn
+}
+
+// A stream is a JetStream stream with a durable consumer.
+type stream struct {
+	*cejetstream.Sender
+	t *testing.T
+}
+
+func newStream(t *testing.T, ackWait time.Duration) stream {
+	t.Helper()
+	sender, err := cejetstream.NewSenderFromConn(connectNATS(t), natsStream, natsSubject, nil)
+	require.NoError(t, err)
+	_, err = sender.Jsm.AddConsumer(natsStream, &nats.ConsumerConfig{Durable: natsDurable, DeliverSubject: "deliver.crm", AckPolicy: nats.AckExplicitPolicy, AckWait: ackWait})
+	require.NoError(t, err)
+	return stream{sender, t}
+}
+
+func (s stream) subscribe(options ...nats.SubOpt) *cejetstream.Consumer {
+	s.t.Helper()
+	eventually(s.t, func() bool { return !s.info().PushBound })
+	consumer, err := cejetstream.NewConsumerFromConn(s.Conn, natsStream, natsSubject, nil, append(options, nats.Bind(natsStream, natsDurable)))
+	require.NoError(s.t, err)
+	return consumer
+}
+
+func (s stream) info() *nats.ConsumerInfo {
+	info, err := s.Jsm.ConsumerInfo(natsStream, natsDurable)
+	require.NoError(s.t, err)
+	return info
+}
+
+func TestEventCrossesNATS(t *testing.T) {
+	for mode, force := range modes {
+		t.Run(mode, func(t *testing.T) {
+			s := newStream(t, time.Hour)
+			client, err := cloudevents.NewClient(s.Sender)
+			require.NoError(t, err)
+			want, event := sampleEvent(t)
+			require.NoError(t, client.Send(force(t.Context()), event))
+			var handled ct.Recorder[completedv1.Event]
+			consumeSDK(t, s.subscribe(nats.ManualAck()), cesdk.ConsumeConfig{}, handled.Add).finish(1)
+			requireSameEvent(t, want, handled.All())
+			eventually(t, func() bool { return s.info().NumAckPending == 0 })
+		})
+	}
+}
+
+func TestJetStreamAcknowledgesOnlyWhatIsHandledOrQuarantined(t *testing.T) {
+	s := newStream(t, 5*time.Second)
+	for _, body := range screeningsFrom(0, 20) {
+		require.NoError(t, cesdk.Send(t.Context(), s.Sender, body))
+	}
+	_, err := s.Jsm.PublishMsg(&nats.Msg{Subject: natsSubject, Data: ct.Payload(1), Header: nats.Header{"ce-specversion": {"9"}}})
+	require.NoError(t, err)
+
+	r := consumeSDK(t, s.subscribe(nats.ManualAck()), cesdk.ConsumeConfig{Concurrency: 1, Backoff: time.Hour}, func(_ context.Context, e completedv1.Event) error {
+		if e.Data.ID == 0 {
+			return io.EOF
+		}
+		return nil
+	})
+	r.finish(21)
+	require.Len(t, r.quarantined.All(), 1)
+	assert.Equal(t, ct.Payload(1), r.quarantined.All()[0].Body)
+	eventually(t, func() bool { return s.info().NumAckPending == 1 })
+
+	var handled ct.Recorder[completedv1.Event]
+	consumeSDK(t, s.subscribe(nats.ManualAck()), cesdk.ConsumeConfig{}, handled.Add).finish(1)
+	assert.Equal(t, []int64{0}, screeningIDs(handled.All()))
+}
+
+func TestJetStreamDoesNotRedeliverAWaitingMessage(t *testing.T) {
+	t.Parallel()
+	const ackWait = 5 * time.Second
+	s := newStream(t, ackWait)
+	require.NoError(t, cesdk.Send(t.Context(), s.Sender, ct.Screening(1, 1)))
+	r := consumeSDK(t, s.subscribe(nats.ManualAck()), cesdk.ConsumeConfig{Backoff: ackWait * 3 / 2, MaxAttempts: 2}, failWith(io.EOF))
+	assert.Equal(t, []ingress.Outcome{ingress.Retry, ingress.Quarantined}, r.finish(2))
+	assert.EqualValues(t, 1, s.info().Delivered.Consumer)
+}
+
+func TestJetStreamWithAutomaticAcknowledgementIsRefused(t *testing.T) {
+	c := ct.NewConsumer(t, ingress.Config{Quarantine: ingress.QuarantineFunc(new(ct.Recorder[ingress.Rejected]).Add)}, ct.Accept)
+	consumer := newStream(t, time.Hour).subscribe(nats.AckExplicit())
+	assert.ErrorContains(t, cesdk.Consume(t.Context(), consumer, c, cesdk.ConsumeConfig{}), "nats.ManualAck()")
+	assert.ErrorContains(t, cesdk.Consume(t.Context(), &cejetstream.Protocol{Consumer: consumer}, c, cesdk.ConsumeConfig{}), "nats.ManualAck()")
+}
+
+func TestCoreNATSQuarantinesWaitingMessagesOnStop(t *testing.T) {
+	conn := connectNATS(t)
+	protocol, err := cenats.NewProtocolFromConn(conn, natsSubject, natsSubject)
+	require.NoError(t, err)
+	r := consumeSDK(t, protocol, cesdk.ConsumeConfig{MaxWaiting: 2, Backoff: time.Hour}, failWith(io.EOF))
+	eventually(t, func() bool { return conn.NumSubscriptions() == 1 })
+	for _, body := range screeningsFrom(0, 10) {
+		require.NoError(t, cesdk.Send(t.Context(), protocol, body))
+	}
+	require.NoError(t, conn.Flush())
+	r.finish(2)
+	assert.Len(t, r.quarantined.All(), 10)
+}

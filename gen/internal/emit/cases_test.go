@@ -44,6 +44,20 @@ var cases = []struct {
 		"1.1": "", "1.1000000000000000001": "maximum", "0": "exclusiveMinimum", "1e-400": "float64",
 	}},
 	{`{"type":"number","multipleOf":0.01}`, map[string]string{"19.99": "", "0.07": "", "0.075": "multipleOf", "1e400": "float64"}},
+	{`{"type":"number","multipleOf":3}`, map[string]string{"9007199254740993": "", "9007199254740992": "multipleOf"}},
+	{`{"type":"array","uniqueItems":true,"items":{"type":"number"}}`, map[string]string{`[9007199254740993,9007199254740992,1e-400,0]`: ""}},
+	{`{"type":"object","additionalProperties":{"type":["array","null"],"items":{"type":["number","null"]}}}`, map[string]string{
+		`{"z":[null,0.10000000000000001],"n":null,"a":[0.1,0.100000000000000001]}`: "",
+	}},
+	{`{"type":"object","required":["a"],"properties":{"a":{"type":"number"},"b":{"type":["number","null"]},"c":{"type":["number","string"]},
+		"d":{"$ref":"#/$defs/row"},"e":{"type":"array","items":{"$ref":"#"}},"f":{"type":"number","format":"decimal"}},
+		"additionalProperties":{"$ref":"#/$defs/row"},"$defs":{"row":{"type":"array","items":{"type":"number"}}}}`, map[string]string{
+		`{"x":[0.1],"e":[{"a":0.1},{"a":0.100000000000000005}],"a":0.100000000000000001,"b":0.100000000000000002,"c":0.100000000000000003,
+			"d":[0.100000000000000004],"y":[0.100000000000000006],"f":1e400}`: "",
+	}},
+	{`{"type":"array","maxItems":2,"items":{"type":"object","maxProperties":1,"additionalProperties":{"type":"integer"}}}`, map[string]string{
+		`[{"a":1},{}]`: "", `[{},{},{}]`: "maxItems", `[{"a":1,"b":2}]`: "maxProperties",
+	}},
 	{`{"type":"integer","minimum":0,"maximum":18446744073709551615}`, map[string]string{"18446744073709551615": "", "-1": "minimum"}},
 	{`{"type":"integer","minimum":0.5,"multipleOf":1.5}`, map[string]string{"3.0": "", "0": "minimum", "2": "multipleOf", "3e19": "int64"}},
 	{`{"type":"integer","x-go-type":"json.Number","minimum":1e400}`, map[string]string{"1e500": "", "1.5": "type", "7": "minimum"}},
@@ -112,6 +126,26 @@ func TestHardCases(t *testing.T) {
 			assert.Equal(t, []string{want, want}, []string{got.Refusal.Violations[0].Rule, interpreted.Violations[0].Rule}, about)
 		}
 	}
+}
+
+func TestArraysOfEmptyObjectsAreRefusedBeforeTheyAreBuilt(t *testing.T) {
+	t.Parallel()
+	items := "[" + strings.Repeat("{},", 200_000) + "{}]"
+	tr := &trial{payloads: []string{`{"few":` + items + `}`, `{"many":` + items + `}`}, doc: parse(t, `{"type":"object",
+		"properties":{"few":{"type":"array","maxItems":100,"items":{"$ref":"#/$defs/wide"}},"many":{"type":"array","items":{"$ref":"#/$defs/wide"}}},
+		"$defs":{"wide":{"type":"object","properties":{`+numbered(100, `"m%d":{"type":"string"}`)+`}}}}`)}
+	runTrials(t, []*trial{tr}, 0)
+	// Building all the items of the first would reach the memory limit too.
+	for i, want := range [][2]string{{"payload", "maxItems"}, {"limit", "memory"}} {
+		refusal := tr.replies[i].Refusal
+		require.NotNil(t, refusal)
+		assert.Equal(t, want, [2]string{refusal.Stage, refusal.Violations[0].Rule})
+	}
+}
+
+func TestAFieldWithNoDescriptionHasNoComment(t *testing.T) {
+	_, files := generate(t, parse(t, `{"type":"object","properties":{"id":{"type":"string"},"n":{"type":"integer","description":"How many."}}}`))
+	assert.Contains(t, string(files["types.gen.go"]), "struct {\n\tID *string `json:\"id,omitzero\"`\n\n\t// N: How many.\n")
 }
 
 func TestSchemaTextStaysText(t *testing.T) {

@@ -1,0 +1,142 @@
+package wire_test
+
+import (
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// measurement is read and written as generated code would do it.
+type measurement struct {
+	total  float64
+	peak   *float64
+	series map[string][]float64
+	exact  wire.ExactNumbers
+}
+
+var measurementShape = &wire.Shape{Members: []wire.Member{{Name: "total"}, {Name: "peak"}, {Name: "series"}}}
+
+func readMeasurement(t *testing.T, text string) (v measurement) {
+	t.Helper()
+	pooled := wire.NewReader([]byte(text), wire.Limits{})
+	r := pooled.Reader
+	var o wire.Cursor
+	for r.Object(&o, measurementShape); r.Next(&o); {
+		switch o.Member {
+		case 0:
+			v.total = r.Float()
+			wire.KeepExact(r, &v.exact, "total", v.total)
+		case 1:
+			v.peak = r.NewFloat(r.Float())
+			wire.KeepExact(r, &v.exact, "peak", v.peak)
+		case 2:
+			r.BeginExact()
+			v.series = wire.NewMap[[]float64](r)
+			var m wire.Cursor
+			for r.Object(&m, wire.MapShape); r.Next(&m); {
+				name, items := r.Name(), wire.NewList[float64](r)
+				for more := r.Array(); more; more = r.More() {
+					*items.Add() = r.Float()
+				}
+				wire.Put(r, v.series, name, items.Slice())
+			}
+			wire.KeepExact(r, &v.exact, "series", v.series)
+		}
+	}
+	require.Nil(t, pooled.Close())
+	return v
+}
+
+func (v measurement) String() string {
+	pooled := wire.NewWriter(wire.Limits{}, true)
+	defer pooled.Close()
+	w := pooled.Writer
+	w.Array()
+	wire.UseExact(w, v.exact, "total", v.total)
+	w.Float(v.total)
+	if v.peak != nil {
+		wire.UseExact(w, v.exact, "peak", v.peak)
+		w.Float(*v.peak)
+	}
+	if v.series != nil {
+		wire.UseExact(w, v.exact, "series", v.series)
+		w.Object()
+		for name, items := range wire.SortedEntries(w, v.series) {
+			w.Key(name)
+			w.Array()
+			for _, item := range items {
+				w.Float(item)
+			}
+			w.EndArray()
+		}
+		w.EndObject()
+	}
+	w.EndArray()
+	text, _ := w.Finish()
+	return string(text)
+}
+
+func TestRoundedNumbersAreWrittenAsTheyWereReadUntilTheyChange(t *testing.T) {
+	v := readMeasurement(t, `{"total":90071992547409.93,"peak":0.10000000000000001}`)
+	assert.Equal(t, `[90071992547409.93,0.10000000000000001]`, v.String())
+	v.total = *v.peak
+	assert.Equal(t, `[0.1,0.10000000000000001]`, v.String())
+	*v.peak = 2.5
+	assert.Equal(t, `[0.1,2.5]`, v.String())
+}
+
+func TestRoundedNumbersSurviveChangesToTheirSlice(t *testing.T) {
+	v := readMeasurement(t, `{"series":{"a":[9007199254740993, 7, 1e-400, 0.5]}}`)
+	v.series["b"] = append(v.series["a"][:1:1], 3)
+	v.series["a"] = slices.DeleteFunc(v.series["a"], func(f float64) bool { return f == 7 })
+	slices.Sort(v.series["a"])
+	assert.Equal(t, `[0,{"a":[1e-400,0.5,9007199254740993],"b":[9007199254740993,3]}]`, v.String())
+}
+
+func TestNumbersThatRoundToOneFloatKeepTheirPlaces(t *testing.T) {
+	v := readMeasurement(t, `{"series":{"z":[0.1, 0.10000000000000001], "\u0061":[0.10000000000000002e0,0.100000000000000001,0.1]}}`)
+	assert.Equal(t, `[0,{"a":[0.10000000000000002,0.100000000000000001,0.1],"z":[0.1,0.10000000000000001]}]`, v.String())
+	delete(v.series, "a")
+	v.series["z"][0] = 4
+	assert.Equal(t, `[0,{"z":[4,0.10000000000000001]}]`, v.String())
+}
+
+func TestACopiedPointerOrMapKeepsItsRoundedNumbers(t *testing.T) {
+	read := readMeasurement(t, `{"peak":9007199254740993,"series":{"a":[0.10000000000000001]}}`)
+	copied := measurement{peak: read.peak, series: read.series}
+	runtime.GC()
+	assert.Equal(t, `[0,9007199254740993,{"a":[0.10000000000000001]}]`, copied.String())
+	unrelated := measurement{peak: new(*read.peak), series: map[string][]float64{"a": {0.1}}}
+	assert.Equal(t, `[0,9.007199254740992e+15,{"a":[0.1]}]`, unrelated.String())
+}
+
+func TestNumbersThatFloatHoldsLeaveNoTrace(t *testing.T) {
+	for text, want := range map[string]float64{"0.30000000000000004": 0.30000000000000004, "1.500000000000000000": 1.5, "1E22": 1e22} {
+		assert.Equal(t, measurement{total: want}, readMeasurement(t, `{"total":`+text+`}`), text)
+	}
+}
+
+func TestARequiredTimeMustBeSetOrRead(t *testing.T) {
+	accepts := func(v time.Time, strict bool) bool {
+		w := wire.NewWriter(wire.Limits{}, strict)
+		defer w.Close()
+		w.RequiredTime(v)
+		_, fault := w.Finish()
+		return fault == nil
+	}
+	for _, forgotten := range []time.Time{{}, time.Time{}.UTC(), time.Time{}.In(time.FixedZone("CET", 3600))} {
+		assert.False(t, accepts(forgotten, true))
+		assert.True(t, accepts(forgotten, false))
+	}
+	for _, text := range []string{`"0001-01-01T00:00:00Z"`, `"0001-01-01T01:00:00+01:00"`} {
+		v, _ := read(text, (*wire.Reader).Time)
+		assert.True(t, v.IsZero())
+		assert.True(t, accepts(v, true), text)
+	}
+}

@@ -185,6 +185,12 @@ components:
               description: "The id of the event that directly caused this one. The producer of this event sets it; the first event of a flow has none."
               type: string
               minLength: 1
+            traceparent:
+              description: "The W3C Trace Context of the span that produced the event. The producer's tracing library sets it."
+              type: string
+            tracestate:
+              description: "The vendor-specific part of the W3C Trace Context. The producer's tracing library sets it."
+              type: string
         - title: "Hearing tested envelope"
           type: object
           properties:
@@ -448,6 +454,12 @@ components:
               description: "The id of the event that directly caused this one. The producer of this event sets it; the first event of a flow has none."
               type: string
               minLength: 1
+            traceparent:
+              description: "The W3C Trace Context of the span that produced the event. The producer's tracing library sets it."
+              type: string
+            tracestate:
+              description: "The vendor-specific part of the W3C Trace Context. The producer's tracing library sets it."
+              type: string
         - title: "Invoice approved envelope"
           type: object
           properties:
@@ -578,6 +590,12 @@ components:
               description: "The id of the event that directly caused this one. The producer of this event sets it; the first event of a flow has none."
               type: string
               minLength: 1
+            traceparent:
+              description: "The W3C Trace Context of the span that produced the event. The producer's tracing library sets it."
+              type: string
+            tracestate:
+              description: "The vendor-specific part of the W3C Trace Context. The producer's tracing library sets it."
+              type: string
         - title: "Invoice approved envelope"
           type: object
           properties:

@@ -21,7 +21,7 @@ var codec = eventimpl.Codec[Data]{
 		Rules:    rules,
 		Payload:  rulePayload,
 		Profile:  ruleProfile,
-		Declared: []string{"time", "datacontenttype", "tenantid", "correlationid", "causationid", "id", "source"},
+		Declared: []string{"time", "datacontenttype", "tenantid", "correlationid", "causationid", "traceparent", "tracestate", "id", "source"},
 		Tenant:   []string{"tenantid"},
 	},
 	Read: func(r *wire.Reader) (v Data) {

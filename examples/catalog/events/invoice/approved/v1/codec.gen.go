@@ -19,7 +19,7 @@ var codec = eventimpl.Codec[Data]{
 		Rules:    rules,
 		Payload:  rulePayload,
 		Profile:  ruleProfile,
-		Declared: []string{"time", "datacontenttype", "tenantid", "correlationid", "causationid", "type", "id", "source", "subject"},
+		Declared: []string{"time", "datacontenttype", "tenantid", "correlationid", "causationid", "traceparent", "tracestate", "type", "id", "source", "subject"},
 		Tenant:   []string{"tenantid"},
 	},
 	Read: func(r *wire.Reader) (v Data) {

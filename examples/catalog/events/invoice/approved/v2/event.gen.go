@@ -28,6 +28,14 @@ const AttrCorrelationID = "correlationid"
 // producer of this event sets it; the first event of a flow has none.
 const AttrCausationID = "causationid"
 
+// AttrTraceparent: The W3C Trace Context of the span that produced the event.
+// The producer's tracing library sets it.
+const AttrTraceparent = "traceparent"
+
+// AttrTracestate: The vendor-specific part of the W3C Trace Context. The
+// producer's tracing library sets it.
+const AttrTracestate = "tracestate"
+
 // Event is a CloudEvent whose payload is [Data].
 type Event = eventcontract.Event[Data]
 

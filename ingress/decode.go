@@ -3,7 +3,6 @@ package ingress
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/eventcontract/eventcontract"
 )
@@ -50,17 +49,18 @@ func (a *attempt) decodeMessage() {
 }
 
 // decodeAsGuessed decodes the message in one pass, as the type that it appears
-// to have. It returns that type's route, or nil if there is none.
-func (a *attempt) decodeAsGuessed() (route *typeRoute) {
+// to have. It returns that type's route, or nil if it did not try.
+func (a *attempt) decodeAsGuessed() *typeRoute {
 	d := &a.delivery
-	if len(d.Attributes) == 0 {
-		if route = a.router.guess(d.Body); route != nil {
-			a.event, a.decodeErr = route.fromStructured(a.config.Limits, d.Body)
-		}
-	} else if i := slices.IndexFunc(d.Attributes, func(x Attribute) bool { return x.Name == "type" }); i >= 0 {
-		if route = a.router.handled[d.Attributes[i].Value]; route != nil {
-			a.event, a.decodeErr = route.fromBinary(a.config.Limits, d.Attributes, d.Body)
-		}
+	route := a.router.guess(d)
+	switch {
+	case route == nil || route.backtracks:
+		// A wrong guess or an unauthorized sender must not get to spend a time budget.
+		return nil
+	case len(d.Attributes) == 0:
+		a.event, a.decodeErr = route.fromStructured(a.config.Limits, d.Body)
+	default:
+		a.event, a.decodeErr = route.fromBinary(a.config.Limits, d.Attributes, d.Body)
 	}
 	return route
 }

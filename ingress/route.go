@@ -70,6 +70,7 @@ type typeRoute struct {
 	version    int
 	hasKey     bool
 	hasUpgrade bool
+	backtracks bool // The schema has a pattern with a time budget.
 }
 
 func newTypeRoute[T eventcontract.Payload[T]](h *handlers[T]) *typeRoute {
@@ -77,7 +78,7 @@ func newTypeRoute[T eventcontract.Payload[T]](h *handlers[T]) *typeRoute {
 	codec := zero.EventCodec()
 	return &typeRoute{
 		decoder: h, eventType: codec.Type, name: codec.Name, version: codec.Major,
-		hasKey: codec.Key != nil, hasUpgrade: h.upgrade != nil,
+		hasKey: codec.Key != nil, hasUpgrade: h.upgrade != nil, backtracks: codec.Rules.Backtracks(),
 	}
 }
 

@@ -43,10 +43,13 @@ func (r *router) ignores(eventType string) bool {
 		slices.ContainsFunc(r.ignoredPrefixes, func(prefix string) bool { return strings.HasPrefix(eventType, prefix) })
 }
 
-// guess looks for a handled type in a structured message without parsing it.
-// It may return the wrong route or none, which costs only time.
-func (r *router) guess(text []byte) *typeRoute {
-	for len(text) > 0 {
+// guess looks for a handled type in a message without parsing it. It may return
+// the wrong route or none, which costs only time.
+func (r *router) guess(d *Delivery) *typeRoute {
+	if i := slices.IndexFunc(d.Attributes, func(a Attribute) bool { return a.Name == "type" }); i >= 0 {
+		return r.handled[d.Attributes[i].Value]
+	}
+	for text := d.Body; len(text) > 0; {
 		var value []byte
 		_, text, _ = bytes.Cut(text, []byte(`ype"`)) // The letter y is rarer than t or a quote.
 		_, text, _ = bytes.Cut(text, []byte(`"`))

@@ -11,104 +11,153 @@ import (
 	"github.com/eventcontract/eventcontract/ingress"
 )
 
-// Put implements [ingress.Quarantine]. A message that is put again keeps its
-// one row and its first receipt time, and gets the latest refusal.
+// An Entry is a message in the quarantine.
+type Entry struct {
+	ingress.Rejected
+	// Number identifies the entry in its store. It is never reused.
+	Number int64
+	// Size is the length of the body in bytes, also when Body was not loaded.
+	Size int
+	// FirstRefused and LastRefused differ if the message was redelivered or replayed.
+	FirstRefused, LastRefused time.Time
+}
+
+// Put implements [ingress.Quarantine]. A message that is put again keeps its one
+// entry and the time of its first refusal, and gets the latest cause.
 func (s *Store) Put(ctx context.Context, r ingress.Rejected) error {
 	violations, err := encodeViolations(r.Violations)
-	if err != nil {
-		return wrap("quarantine", err)
+	if err == nil {
+		transport := encodeTransport(r.Delivery)
+		_, err = s.exec(ctx, `
+			INSERT INTO {quarantine} (consumer, digest, rejected_at, last_rejected_at, stage, violations, handler_error, reason,
+				claimed_tenant, event_id, event_source, event_type, received_at, transport, attribute_kinds, body)
+			VALUES ($1, $2, $3, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+			ON CONFLICT (consumer, digest) DO UPDATE SET
+				last_rejected_at = excluded.last_rejected_at, stage = excluded.stage, violations = excluded.violations,
+				handler_error = excluded.handler_error, reason = excluded.reason, claimed_tenant = excluded.claimed_tenant,
+				event_id = excluded.event_id, event_source = excluded.event_source, event_type = excluded.event_type`,
+			r.Consumer, digest(transport, r.Body), time.Now().UnixMicro(), string(r.Stage), violations, r.HandlerError, r.Reason,
+			r.ClaimedTenant, r.ID, r.Source, r.Type, r.ReceivedAt.UnixMicro(), transport, encodeKinds(r.Attributes), r.Body)
 	}
-	transport := encodeTransport(r.Delivery)
-	_, err = s.exec(ctx, `
-		INSERT INTO eventcontract_quarantine
-			(consumer, digest, rejected_at, stage, violations, event_id, event_source, event_type, received_at, transport, body)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-		ON CONFLICT (consumer, digest) DO UPDATE SET
-			rejected_at = excluded.rejected_at, stage = excluded.stage, violations = excluded.violations,
-			event_id = excluded.event_id, event_source = excluded.event_source, event_type = excluded.event_type`,
-		r.Consumer, digest(transport, r.Body), time.Now().UnixMicro(), string(r.Stage), violations,
-		r.ID, r.Source, r.Type, r.ReceivedAt.UnixMicro(), transport, r.Body)
-	return wrap("quarantine", err)
+	if isUnstorable(err) {
+		err = ingress.Permanent(err)
+	}
+	return storeError("quarantine a message", err)
 }
 
-// List yields a consumer's quarantined messages, oldest first. It holds one
-// message in memory and no lock between messages. An error ends it.
+// List yields all of a consumer's quarantined messages with their bodies, oldest
+// first. It holds one body in memory and no lock between messages. An error ends it.
 func (s *Store) List(ctx context.Context, consumer string) iter.Seq2[ingress.Rejected, error] {
 	return func(yield func(ingress.Rejected, error) bool) {
-		err := s.walk(ctx, consumer, func(_ int64, r ingress.Rejected) bool { return yield(r, nil) })
+		err := s.walk(ctx, consumer, Filter{}, true, func(e Entry) bool { return yield(e.Rejected, nil) })
 		if err != nil {
-			yield(ingress.Rejected{}, wrap("list the quarantine", err))
+			yield(ingress.Rejected{}, storeError("list the quarantine", err))
 		}
 	}
 }
 
-// Replay gives the consumer each message that it has in the quarantine, as it
-// first arrived, and counts the outcomes. A message is deleted only after it was
-// handled or found to be a duplicate. One that is refused again, or whose handler
-// fails, stays, and the rest still get their turn; the error is the first failure.
-func (s *Store) Replay(ctx context.Context, c *ingress.Consumer) (map[ingress.Outcome]int, error) {
-	counts := map[ingress.Outcome]int{}
-	var failure error
-	err := s.walk(ctx, c.Name(), func(id int64, r ingress.Rejected) bool {
-		report := c.Deliver(ctx, r.Delivery, s)
-		counts[report.Outcome]++
-		err := report.Err
-		if err == nil && report.Outcome != ingress.Quarantined {
-			_, err = s.exec(ctx, `DELETE FROM eventcontract_quarantine WHERE id = $1`, id)
-		}
-		if failure == nil {
-			failure = err
-		}
-		return true
-	})
-	return counts, wrap("replay", errors.Join(failure, err))
-}
-
-// PruneQuarantine deletes the messages that a consumer last refused before a
-// time, and returns their number. They cannot be had back.
-func (s *Store) PruneQuarantine(ctx context.Context, consumer string, before time.Time) (int64, error) {
-	pruned, err := s.exec(ctx, `DELETE FROM eventcontract_quarantine WHERE consumer = $1 AND rejected_at < $2`, consumer, before.UnixMicro())
-	return pruned, wrap("prune the quarantine", err)
-}
-
-// walk visits the rows that are there when it starts, until visit returns false.
-func (s *Store) walk(ctx context.Context, consumer string, visit func(id int64, r ingress.Rejected) bool) error {
-	var id, last int64
-	err := s.transact(ctx, func(tx *sql.Tx) error {
-		return tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(id), 0) FROM eventcontract_quarantine WHERE consumer = $1`, consumer).Scan(&last)
-	})
-	for err == nil {
-		var r ingress.Rejected
-		err = s.transact(ctx, func(tx *sql.Tx) (err error) {
-			id, r, err = scanRejected(tx.QueryRowContext(ctx, `
-				SELECT id, stage, violations, event_id, event_source, event_type, received_at, transport, body
-				FROM eventcontract_quarantine WHERE consumer = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT 1`,
-				consumer, id, last))
-			return err
+// Find yields the entries that match a filter, oldest first and without their
+// bodies. It holds no lock between entries. An error ends it.
+func (s *Store) Find(ctx context.Context, consumer string, filter Filter) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		err := s.walk(ctx, consumer, filter, false, func(e Entry) bool {
+			e.Body = nil
+			return yield(e, nil)
 		})
-		r.Consumer = consumer
-		if errors.Is(err, sql.ErrNoRows) || err == nil && !visit(id, r) {
-			return nil
+		if err != nil {
+			yield(Entry{}, storeError("list the quarantine", err))
 		}
+	}
+}
+
+// Get returns one entry with its body, or an error that matches [ErrNotFound].
+func (s *Store) Get(ctx context.Context, consumer string, number int64) (Entry, error) {
+	var entry Entry
+	err := s.walk(ctx, consumer, Filter{Numbers: []int64{number}}, true, func(e Entry) bool {
+		entry = e
+		return false
+	})
+	if err == nil && entry.Number == 0 {
+		err = ErrNotFound
+	}
+	return entry, storeError(fmt.Sprintf("read quarantine entry %d", number), err)
+}
+
+// Delete removes one entry for good, or returns an error that matches [ErrNotFound].
+func (s *Store) Delete(ctx context.Context, consumer string, number int64) error {
+	err := mustChange(s.exec(ctx, `DELETE FROM {quarantine} WHERE consumer = $1 AND id = $2`, consumer, number))
+	return storeError(fmt.Sprintf("delete quarantine entry %d", number), err)
+}
+
+func mustChange(changed int64, err error) error {
+	if err == nil && changed == 0 {
+		return ErrNotFound
 	}
 	return err
 }
 
-func scanRejected(row *sql.Row) (id int64, r ingress.Rejected, err error) {
-	var (
-		violations, transport string
-		receivedAt            int64
-		body                  []byte
-	)
-	if err := row.Scan(&id, &r.Stage, &violations, &r.ID, &r.Source, &r.Type, &receivedAt, &transport, &body); err != nil {
-		return 0, r, err
+// Replay is [Store.ReplayMatching] for all of the consumer's entries.
+func (s *Store) Replay(ctx context.Context, c *ingress.Consumer) (map[ingress.Outcome]int, error) {
+	return s.ReplayMatching(ctx, c, Filter{}, nil)
+}
+
+// ReplayMatching gives the consumer each of its quarantined messages that matches
+// a filter, as it first arrived, and counts the outcomes. If progress is not nil,
+// it is called after each message.
+//
+// An entry is deleted once its message is handled, ignored or found to be a
+// duplicate. One that is refused again or whose handler fails stays, and the rest
+// are still replayed. The error is the first failure.
+func (s *Store) ReplayMatching(ctx context.Context, c *ingress.Consumer, filter Filter, progress func(Entry, ingress.Report)) (map[ingress.Outcome]int, error) {
+	counts := map[ingress.Outcome]int{}
+	var failure, deleteErr error
+	err := s.walk(ctx, c.Name(), filter, true, func(e Entry) bool {
+		report := c.Deliver(ctx, e.Delivery, s)
+		counts[report.Outcome]++
+		if failure == nil {
+			failure = report.Err
+		}
+		if report.Outcome != ingress.Retry && report.Outcome != ingress.Quarantined {
+			_, deleteErr = s.exec(ctx, `DELETE FROM {quarantine} WHERE id = $1`, e.Number)
+		}
+		if progress != nil {
+			progress(e, report)
+		}
+		return deleteErr == nil
+	})
+	return counts, errors.Join(storeError("replay", errors.Join(err, deleteErr)), failure)
+}
+
+// PruneQuarantine deletes the messages that a consumer first refused before a
+// time, and returns their number. They cannot be recovered.
+func (s *Store) PruneQuarantine(ctx context.Context, consumer string, before time.Time) (int64, error) {
+	pruned, err := s.prune(ctx, "{quarantine}", "rejected_at", consumer, before.UnixMicro())
+	return pruned, storeError("prune the quarantine", err)
+}
+
+// QuarantineStats is the state of a consumer's quarantine, for monitoring.
+type QuarantineStats struct {
+	// Size is the number of entries.
+	Size int64
+	// Oldest is the earliest first refusal. It is zero if the quarantine is empty.
+	Oldest time.Time
+}
+
+// QuarantineStats returns the size and the age of a consumer's quarantine.
+func (s *Store) QuarantineStats(ctx context.Context, consumer string) (QuarantineStats, error) {
+	var stats QuarantineStats
+	err := s.query(ctx, into(&stats.Size, timeColumn{&stats.Oldest}), `SELECT COUNT(*), MIN(rejected_at) FROM {quarantine} WHERE consumer = $1`, consumer)
+	return stats, storeError("measure the quarantine", err)
+}
+
+// A timeColumn scans microseconds since 1970. NULL and 0 give the zero time.
+type timeColumn struct{ target *time.Time }
+
+func (c timeColumn) Scan(value any) error {
+	var micros sql.NullInt64
+	err := micros.Scan(value)
+	if *c.target = (time.Time{}); micros.Int64 != 0 {
+		*c.target = time.UnixMicro(micros.Int64).UTC()
 	}
-	if r.Violations, err = decodeViolations(violations); err == nil {
-		r.Delivery, err = decodeTransport(transport)
-	}
-	if err != nil {
-		return 0, r, fmt.Errorf("row %d: %w", id, err)
-	}
-	r.Body, r.ReceivedAt = body, time.UnixMicro(receivedAt).UTC()
-	return id, r, nil
+	return err
 }

@@ -3,10 +3,13 @@ package sqlstore
 import (
 	"cmp"
 	"crypto/sha256"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/ingress"
@@ -18,7 +21,7 @@ import (
 const attributePrefix = "attribute."
 
 // encodeTransport writes all of a delivery but its body and time as a URL
-// query, which keeps any bytes, stays readable and has one spelling.
+// query, which keeps any bytes, stays readable and is canonical.
 func encodeTransport(d ingress.Delivery) string {
 	values := url.Values{"sender": {d.Sender}, "tenant": {d.Tenant}}
 	if d.Bare != nil {
@@ -93,4 +96,55 @@ func decodeViolations(text string) ([]eventcontract.Violation, error) {
 		violations = append(violations, eventcontract.Violation{Pointer: v.Pointer, Rule: v.Rule, Detail: v.Detail})
 	}
 	return violations, nil
+}
+
+const entryColumns = `id, rejected_at, last_rejected_at, stage, violations, handler_error, reason, claimed_tenant,
+	event_id, event_source, event_type, received_at, transport, attribute_kinds, COALESCE(LENGTH(body), 0)`
+
+// scanEntry reads the entryColumns of one row.
+func scanEntry(rows *sql.Rows) (e Entry, err error) {
+	var (
+		violations, transport, kinds string
+		receivedAt                   int64
+	)
+	err = rows.Scan(&e.Number, timeColumn{&e.FirstRefused}, timeColumn{&e.LastRefused}, &e.Stage, &violations, &e.HandlerError, &e.Reason,
+		&e.ClaimedTenant, &e.ID, &e.Source, &e.Type, &receivedAt, &transport, &kinds, &e.Size)
+	if err != nil {
+		return e, err
+	}
+	if e.Violations, err = decodeViolations(violations); err == nil {
+		e.Delivery, err = decodeTransport(transport)
+	}
+	if err != nil {
+		return e, fmt.Errorf("entry %d: %w", e.Number, err)
+	}
+	decodeKinds(kinds, e.Attributes)
+	e.ReceivedAt = time.UnixMicro(receivedAt).UTC()
+
+	// A process that knows only version 1 does not update the newer columns.
+	if e.LastRefused.Before(e.FirstRefused) {
+		e.LastRefused = e.FirstRefused
+	}
+	if e.Stage != ingress.StageHandler {
+		e.HandlerError, e.Reason = "", ""
+	}
+	return e, nil
+}
+
+// encodeKinds writes one digit for the kind of each attribute, in the order in
+// which encodeTransport writes them. The kinds have their own column because a
+// process that knows only version 1 could not read them among the attributes.
+func encodeKinds(attributes []ingress.Attribute) string {
+	byName := func(a, b ingress.Attribute) int { return strings.Compare(a.Name, b.Name) }
+	var digits []byte
+	for _, a := range slices.SortedStableFunc(slices.Values(attributes), byName) {
+		digits = append(digits, '0'+byte(a.Kind))
+	}
+	return strings.TrimRight(string(digits), "0")
+}
+
+func decodeKinds(digits string, attributes []ingress.Attribute) {
+	for i := range min(len(digits), len(attributes)) {
+		attributes[i].Kind = eventcontract.Kind(digits[i] - '0')
+	}
 }

@@ -1,9 +1,10 @@
-// Package sqlstore is a durable inbox and quarantine on database/sql, for SQLite
-// (modernc.org/sqlite) and PostgreSQL (github.com/jackc/pgx/v5/stdlib).
+// Package sqlstore is a durable inbox, quarantine and outbox on database/sql,
+// for SQLite (modernc.org/sqlite) and PostgreSQL (github.com/jackc/pgx/v5/stdlib).
 // It imports no driver.
 //
-// An event's keys commit in the same transaction as what its handler writes
-// through [Tx], so those writes happen exactly once.
+// An event's keys commit in the same transaction as everything that its handler
+// writes through [Tx], so those writes happen exactly once. An event that is
+// added to an [Outbox] is sent if and only if its transaction commits.
 package sqlstore
 
 import (
@@ -11,64 +12,91 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 )
 
-// A Store is an [ingress.Inbox] and an [ingress.Quarantine]. Any number of
-// consumers, goroutines and processes can share its tables.
+// A Store is an [ingress.Inbox] and an [ingress.Quarantine], and it holds any
+// number of outboxes. Consumers, goroutines and processes can share its tables.
 type Store struct {
-	db *sql.DB
-	// turn lets this store's transactions into SQLite one at a time and in
-	// order; SQLite itself would have them poll. It is nil for PostgreSQL.
-	turn chan struct{}
+	db        *sql.DB
+	dialect   *dialect
+	admission *admission
+	// schema is the PostgreSQL schema of the tables.
+	schema string
+	// names expands the placeholders in this package's SQL.
+	names *strings.Replacer
 	// setBusyTimeout is true if the application gave SQLite no busy timeout.
 	setBusyTimeout bool
+	wakeups        wakeups
 }
 
 // busyTimeout is how long SQLite waits for another connection's lock, in
-// milliseconds. Left to itself it does not wait at all.
+// milliseconds. By default it does not wait at all.
 const busyTimeout = "10000"
 
-// OpenSQLite returns the store in a SQLite database, and creates its tables if
-// they are missing. The caller still owns db. SQLite has one writer, so
-// handlers run one at a time, and must write through [Tx] and not through db.
+// OpenSQLite returns the store in a SQLite database. It creates or migrates the
+// tables if necessary. The caller still owns db. SQLite has one writer, so
+// handlers run one at a time, and they must write through [Tx] and not through db.
 func OpenSQLite(ctx context.Context, db *sql.DB) (*Store, error) {
 	var timeout string
 	if err := db.QueryRowContext(ctx, "PRAGMA busy_timeout").Scan(&timeout); err != nil {
-		return nil, fmt.Errorf("sqlstore: open as SQLite: %w", err)
+		return nil, storeError("open as SQLite", err)
 	}
-	// The setting belongs to one connection. If it is ours, an earlier store
-	// left it there, and the pool's other connections may have none.
-	s := &Store{db: db, turn: make(chan struct{}, 1), setBusyTimeout: timeout == "0" || timeout == busyTimeout}
-	return s.open(ctx, sqlite)
+	s := &Store{db: db, dialect: sqlite, admission: admissionFor(db), names: sqlite.names("")}
+	// The setting belongs to one connection. If it has our value, an earlier
+	// store may have set it, and the pool's other connections may have none.
+	s.setBusyTimeout = timeout == "0" || timeout == busyTimeout
+	if err := s.migrate(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-// OpenPostgreSQL returns the store in a PostgreSQL database, and creates its
-// tables in the current schema if they are missing. The caller still owns db.
-// Each running handler holds one of its connections.
+// OpenPostgreSQL returns the store in the current schema of a PostgreSQL
+// database. It creates or migrates the tables if necessary, and returns a
+// [*MigrationError] if the role may not. The caller still owns db.
+//
+// Each running handler holds one connection. If db has a limit on open
+// connections, handlers leave one of them free for queries through db.
 func OpenPostgreSQL(ctx context.Context, db *sql.DB) (*Store, error) {
-	return (&Store{db: db}).open(ctx, postgreSQL)
+	var schema sql.NullString
+	if err := db.QueryRowContext(ctx, "SELECT current_schema()").Scan(&schema); err != nil {
+		return nil, storeError("open as PostgreSQL", err)
+	}
+	if !schema.Valid {
+		return nil, errors.New("sqlstore: there is no current schema: search_path names none that exists and on which the role has USAGE")
+	}
+	s := &Store{db: db, dialect: postgreSQL, admission: admissionFor(db), schema: schema.String}
+	s.names = postgreSQL.names(quoteIdentifier(s.schema) + ".")
+	if err := s.migrate(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
+
+// expand replaces placeholders such as {inbox} with this store's names.
+func (s *Store) expand(statement string) string { return s.names.Replace(statement) }
 
 var errNested = errors.New("a handler cannot call its own SQLite store, which would wait for that handler")
 
-// transact commits what work does if it returns nil, and rolls it back however else it ends.
+// transact runs work in a transaction. It commits if work returns nil, and rolls
+// back however else work ends. On SQLite, transactions take turns in the order
+// of arrival, because SQLite's own locking would make them poll.
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	if s.turn != nil {
-		if running, ok := ctx.Value(txKey{}).(*handlerTx); ok && running.store == s && !running.ended.Load() {
+	if s.dialect == sqlite {
+		if s.insideHandler(ctx) {
 			return errNested
 		}
-		select {
-		case s.turn <- struct{}{}:
-			defer func() { <-s.turn }()
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := s.admission.enter(ctx, func() int { return 1 }); err != nil {
+			return err
 		}
+		defer s.admission.leave()
 	}
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tx.Rollback() }() // If it fails, the connection has gone and taken the transaction with it.
+	defer func() { _ = tx.Rollback() }() // It fails only if the transaction has already ended.
 	if s.setBusyTimeout {
 		if _, err := tx.ExecContext(ctx, "PRAGMA busy_timeout = "+busyTimeout); err != nil {
 			return err
@@ -80,10 +108,19 @@ func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
+// single runs work, which consists of one statement and so needs no transaction
+// except for taking its turn on SQLite.
+func (s *Store) single(ctx context.Context, work func(Querier) error) error {
+	if s.dialect == sqlite {
+		return s.transact(ctx, func(tx *sql.Tx) error { return work(tx) })
+	}
+	return work(s.db)
+}
+
 // exec runs one statement and returns the number of rows that it changed.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) (changed int64, err error) {
-	err = s.transact(ctx, func(tx *sql.Tx) error {
-		changed, err = rowsChanged(tx.ExecContext(ctx, statement, args...))
+	err = s.single(ctx, func(q Querier) error {
+		changed, err = rowsChanged(q.ExecContext(ctx, s.expand(statement), args...))
 		return err
 	})
 	if err != nil {
@@ -92,16 +129,53 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) (change
 	return changed, nil
 }
 
+// query runs one query and calls scan for each row.
+func (s *Store) query(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
+	return s.single(ctx, func(q Querier) error { return s.scanRows(ctx, q, scan, query, args...) })
+}
+
+// errStopScan ends a scan early without an error.
+var errStopScan = errors.New("stop scanning")
+
+func (s *Store) scanRows(ctx context.Context, q Querier, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := q.QueryContext(ctx, s.expand(query), args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); errors.Is(err, errStopScan) {
+			return rows.Close()
+		} else if err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// into returns a scan function that stores a row's columns in targets.
+func into(targets ...any) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error { return rows.Scan(targets...) }
+}
+
+// pruneChunk is the most rows that one statement prunes, so that pruning never
+// holds SQLite's write lock for long.
+const pruneChunk = 10_000
+
+// prune deletes the rows of a table that belong to a consumer and whose time column is before a time.
+func (s *Store) prune(ctx context.Context, table, timeColumn, consumer string, before int64) (total int64, err error) {
+	statement := fmt.Sprintf(`DELETE FROM %[1]s WHERE id IN (SELECT id FROM %[1]s WHERE consumer = $1 AND %[2]s < $2 LIMIT %[3]d)`, table, timeColumn, pruneChunk)
+	for {
+		deleted, err := s.exec(ctx, statement, consumer, before)
+		if total += deleted; err != nil || deleted < pruneChunk {
+			return total, err
+		}
+	}
+}
+
 func rowsChanged(result sql.Result, err error) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected()
-}
-
-func wrap(action string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("sqlstore: %s: %w", action, err)
 }

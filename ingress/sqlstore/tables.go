@@ -1,102 +1,86 @@
 package sqlstore
 
-import (
-	"context"
-	"database/sql"
-	"errors"
-	"fmt"
-	"strings"
+import "slices"
+
+// The version table has one row with two numbers. The column migrated_to is the
+// last migration that was applied; it is absent at version 1. The column version
+// changes only with a migration that older releases cannot work with, so a
+// process refuses any value but its own. Version 2 is not such a migration:
+// processes that know only version 1 keep running, and can still start.
+const (
+	currentVersion    = 2
+	compatibleVersion = 1
 )
 
-// tableVersion covers the tables' layout and the meaning of what is in them.
-const tableVersion = 1
+const createInboxIndex = `CREATE INDEX eventcontract_inbox_age ON {inbox} (consumer, handled_at)`
 
-// tables is the layout. Times are microseconds since 1970. What a sender controls
-// is stored as bytes or escaped, since PostgreSQL's text holds neither NUL nor
-// invalid UTF-8, and is indexed only by its digest.
-var tables = []string{
-	`CREATE TABLE eventcontract_inbox (
-		consumer     TEXT NOT NULL,
-		delivery_key {bytes} UNIQUE,
-		business_key {bytes} UNIQUE,
-		handled_at   BIGINT NOT NULL
-	)`,
-	`CREATE INDEX eventcontract_inbox_age ON eventcontract_inbox (consumer, handled_at)`,
-	`CREATE TABLE eventcontract_quarantine (
-		id           {serial},
-		consumer     TEXT NOT NULL,
-		digest       {bytes} NOT NULL,
-		rejected_at  BIGINT NOT NULL,
-		stage        TEXT NOT NULL,
-		violations   TEXT NOT NULL,
-		event_id     TEXT NOT NULL,
-		event_source TEXT NOT NULL,
-		event_type   TEXT NOT NULL,
-		received_at  BIGINT NOT NULL,
-		transport    TEXT NOT NULL,
-		body         {bytes},
-		UNIQUE (consumer, digest)
-	)`,
-	`CREATE INDEX eventcontract_quarantine_order ON eventcontract_quarantine (consumer, id)`,
-	fmt.Sprintf(`INSERT INTO eventcontract_version (version) VALUES (%d)`, tableVersion),
+// version1 creates the first layout. Times are microseconds since 1970. What a
+// sender controls is stored as bytes or escaped, since PostgreSQL's text holds
+// neither NUL nor invalid UTF-8, and it is indexed only by its digest.
+var version1 = []string{
+	`CREATE TABLE {version} (version INTEGER NOT NULL)`,
+	`INSERT INTO {version} (version) VALUES (1)`,
+	`CREATE TABLE {inbox} (
+	consumer     TEXT NOT NULL,
+	delivery_key {bytes} UNIQUE,
+	business_key {bytes} UNIQUE,
+	handled_at   BIGINT NOT NULL
+)`,
+	createInboxIndex,
+	`CREATE TABLE {quarantine} (
+	id           {serial},
+	consumer     TEXT NOT NULL,
+	digest       {bytes} NOT NULL,
+	rejected_at  BIGINT NOT NULL,
+	stage        TEXT NOT NULL,
+	violations   TEXT NOT NULL,
+	event_id     TEXT NOT NULL,
+	event_source TEXT NOT NULL,
+	event_type   TEXT NOT NULL,
+	received_at  BIGINT NOT NULL,
+	transport    TEXT NOT NULL,
+	body         {bytes},
+	UNIQUE (consumer, digest)
+)`,
+	`CREATE INDEX eventcontract_quarantine_order ON {quarantine} (consumer, id)`,
 }
 
-type dialect struct {
-	types *strings.Replacer
-	// lock makes processes that start together create the tables in turn.
-	lock []string
+// version2 holds the parts of the second migration that both databases share.
+// Each new column has a default, because older processes do not set it.
+//
+// From this version on, rejected_at is the time of the first refusal. In the
+// outbox, due_at is 0 for a new event, the time of the next attempt for one
+// that has failed, and NULL for one that is parked.
+var version2 = []string{
+	`ALTER TABLE {quarantine} ADD COLUMN last_rejected_at BIGINT NOT NULL DEFAULT 0`,
+	`ALTER TABLE {quarantine} ADD COLUMN handler_error TEXT NOT NULL DEFAULT ''`,
+	`ALTER TABLE {quarantine} ADD COLUMN reason TEXT NOT NULL DEFAULT ''`,
+	`ALTER TABLE {quarantine} ADD COLUMN claimed_tenant TEXT NOT NULL DEFAULT ''`,
+	`ALTER TABLE {quarantine} ADD COLUMN attribute_kinds TEXT NOT NULL DEFAULT ''`,
+	`CREATE INDEX eventcontract_quarantine_age ON {quarantine} (consumer, rejected_at)`,
+	`CREATE TABLE {outbox} (
+	id         {serial},
+	added_at   BIGINT NOT NULL,
+	added_by   BIGINT NOT NULL DEFAULT {transaction id},
+	due_at     BIGINT DEFAULT 0,
+	attempts   INTEGER NOT NULL DEFAULT 0,
+	outbox     TEXT NOT NULL,
+	last_error TEXT NOT NULL DEFAULT '',
+	body       {bytes} NOT NULL
+)`,
+	`CREATE INDEX eventcontract_outbox_due ON {outbox} (outbox, due_at, id)`,
 }
 
-const createVersionTable = `CREATE TABLE IF NOT EXISTS eventcontract_version (version INTEGER NOT NULL)`
-
-var (
-	sqlite = dialect{
-		types: strings.NewReplacer("{bytes}", "BLOB", "{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT"),
-		lock:  []string{createVersionTable},
-	}
-	postgreSQL = dialect{
-		types: strings.NewReplacer("{bytes}", "BYTEA", "{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
-		lock: []string{
-			`SET TRANSACTION ISOLATION LEVEL READ COMMITTED`, // to see the tables of whoever held the lock
-			`SELECT pg_advisory_xact_lock(hashtext('eventcontract_version'))`,
-			createVersionTable,
-		},
-	}
-)
-
-// open reads the tables' version, and creates them only if it cannot: a role
-// that may not create tables can use ones that exist.
-func (s *Store) open(ctx context.Context, d dialect) (*Store, error) {
-	var version int
-	readVersion := func(tx *sql.Tx) error {
-		return tx.QueryRowContext(ctx, `SELECT version FROM eventcontract_version`).Scan(&version)
-	}
-	if readErr := s.transact(ctx, readVersion); readErr != nil {
-		err := s.transact(ctx, func(tx *sql.Tx) error {
-			if err := d.run(ctx, tx, d.lock); err != nil {
-				return err
-			}
-			if err := readVersion(tx); !errors.Is(err, sql.ErrNoRows) {
-				return err
-			}
-			version = tableVersion
-			return d.run(ctx, tx, tables)
-		})
-		if err != nil {
-			return nil, fmt.Errorf("sqlstore: create the tables: %w (reading their version: %w)", err, readErr)
-		}
-	}
-	if version != tableVersion {
-		return nil, fmt.Errorf("sqlstore: the tables are version %d and this release knows version %d: upgrade eventcontract", version, tableVersion)
-	}
-	return s, nil
+// migration returns the statements that take the tables from a version, or from
+// 0 if there are none, to the current version.
+func (d *dialect) migration(from int) []string {
+	steps := [][]string{version1, slices.Concat(d.inboxVersion2, version2, []string{d.versionTable2})}
+	return slices.Concat(steps[from:]...)
 }
 
-func (d dialect) run(ctx context.Context, tx *sql.Tx, statements []string) error {
-	for _, statement := range statements {
-		if _, err := tx.ExecContext(ctx, d.types.Replace(statement)); err != nil {
-			return err
-		}
-	}
-	return nil
+// grants gives a PostgreSQL role all that a store needs. The role's name completes each statement.
+var grants = []string{
+	`GRANT SELECT ON {version} TO `,
+	`GRANT SELECT, INSERT, DELETE ON {inbox} TO `,
+	`GRANT SELECT, INSERT, UPDATE, DELETE ON {quarantine}, {outbox} TO `,
 }

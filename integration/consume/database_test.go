@@ -11,7 +11,9 @@ import (
 	_ "modernc.org/sqlite"
 
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
+	"github.com/eventcontract/eventcontract/ingress"
 	"github.com/eventcontract/eventcontract/ingress/sqlstore"
+	ct "github.com/eventcontract/eventcontract/internal/consumetest"
 )
 
 // A database is empty at first.
@@ -65,4 +67,15 @@ const createEffects = `CREATE TABLE effects (screening BIGINT NOT NULL)`
 func writeEffect(ctx context.Context, e completedv1.Event) error {
 	_, err := sqlstore.Tx(ctx).ExecContext(ctx, `INSERT INTO effects (screening) VALUES ($1)`, e.Data.ID)
 	return err
+}
+
+func screening(n int) ingress.Delivery { return ingress.Delivery{Body: ct.Screening(n, n)} }
+
+func listed(t *testing.T, store *sqlstore.Store, consumer string) (all []ingress.Rejected) {
+	t.Helper()
+	for r, err := range store.List(t.Context(), consumer) {
+		require.NoError(t, err)
+		all = append(all, r)
+	}
+	return all
 }

@@ -1,0 +1,212 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
+	approvedv1 "github.com/eventcontract/eventcontract/examples/catalog/events/invoice/approved/v1"
+	approvedv2 "github.com/eventcontract/eventcontract/examples/catalog/events/invoice/approved/v2"
+	"github.com/eventcontract/eventcontract/ingress"
+	"github.com/eventcontract/eventcontract/ingress/inboxtest"
+	"github.com/eventcontract/eventcontract/ingress/sqlstore"
+	"github.com/eventcontract/eventcontract/integration/internal/dbtest"
+	ct "github.com/eventcontract/eventcontract/internal/consumetest"
+)
+
+// roundRobin spreads calls over several stores.
+type roundRobin struct {
+	stores []*sqlstore.Store
+	calls  atomic.Int64
+}
+
+func (r *roundRobin) Once(ctx context.Context, keys ingress.Keys, handle func(context.Context) error) (ingress.Outcome, error) {
+	return r.stores[int(r.calls.Add(1))%len(r.stores)].Once(ctx, keys, handle)
+}
+
+func checkSharedInbox(t *testing.T, d dbtest.Database) {
+	inboxtest.Run(t, &roundRobin{stores: []*sqlstore.Store{d.Store(t), d.Store(t), d.Store(t)}})
+}
+
+func checkTransaction(t *testing.T, d dbtest.Database) {
+	d.Exec(t, dbtest.CreateEffects)
+	config := ingress.Config{Inbox: d.Store(t)}
+	for _, fail := range []func(cancel func()) error{
+		func(func()) error { return io.EOF },
+		func(func()) error { panic("bug") },
+		func(cancel func()) error { cancel(); return nil },
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		_, err := ct.NewConsumer(t, config, func(ctx context.Context, e completedv1.Event) error {
+			assert.NotImplements(t, (*interface{ Commit() error })(nil), sqlstore.Tx(ctx))
+			assert.NoError(t, dbtest.WriteEffect(ctx, e))
+			return fail(cancel)
+		}).Receive(ctx, screening(1))
+		cancel()
+		require.Error(t, err)
+	}
+	ct.Expect(t, ct.NewConsumer(t, config, dbtest.WriteEffect), ingress.Handled, screening(1))
+	restarted := ct.NewConsumer(t, ingress.Config{Inbox: d.Store(t)}, dbtest.WriteEffect)
+	ct.Expect(t, restarted, ingress.DuplicateDelivery, screening(1))
+	assert.Equal(t, 1, d.Number(t, `SELECT COUNT(*) FROM effects`))
+}
+
+func checkLimitedPool(t *testing.T, d dbtest.Database) {
+	d.Exec(t, dbtest.CreateEffects)
+	db, first := open(t, d)
+	second, err := d.OpenStore(t.Context(), db)
+	require.NoError(t, err)
+	db.SetMaxOpenConns(8)
+	c := ct.NewConsumer(t, ingress.Config{Inbox: &roundRobin{stores: []*sqlstore.Store{first, second}}}, func(ctx context.Context, e completedv1.Event) error {
+		time.Sleep(10 * time.Millisecond) // Let other handlers take the remaining connections.
+		return errors.Join(db.QueryRowContext(ctx, `SELECT COUNT(*) FROM effects`).Scan(new(int)), dbtest.WriteEffect(ctx, e))
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	var receiving sync.WaitGroup
+	for n := range 40 {
+		receiving.Go(func() {
+			_, err := c.Receive(ctx, screening(n))
+			assert.NoError(t, err)
+		})
+	}
+	receiving.Wait()
+	assert.Equal(t, 40, d.Number(t, `SELECT COUNT(*) FROM effects`))
+}
+
+// checkRollingDeploy follows the documented recipe. Old and new processes share
+// a queue on which each fact comes as v1 and as v2, twice each, in any order.
+func checkRollingDeploy(t *testing.T, d dbtest.Database) {
+	const facts = 30
+	d.Exec(t, `CREATE TABLE approvals (invoice TEXT NOT NULL, amount BIGINT)`)
+	store := d.Store(t)
+	config := ingress.Config{Inbox: store, Quarantine: store}
+	v1 := ingress.On(func(ctx context.Context, e approvedv1.Event) error {
+		return exec(ctx, `INSERT INTO approvals (invoice) VALUES ($1)`, e.Data.InvoiceID)
+	})
+	v2 := ingress.OnWithUpgrade(func(ctx context.Context, e approvedv2.Event) error {
+		return exec(ctx, `INSERT INTO approvals (invoice, amount) VALUES ($1, $2)`, e.Data.InvoiceID, e.Data.Amount)
+	}, func(ctx context.Context, e approvedv2.Event) error {
+		// It adds, so that a second call would show.
+		return exec(ctx, `UPDATE approvals SET amount = COALESCE(amount, 0) + $2 WHERE invoice = $1`, e.Data.InvoiceID, e.Data.Amount)
+	})
+	processes := []*ingress.Consumer{ct.NewConsumer(t, config, ct.Accept, v1), ct.NewConsumer(t, config, ct.Accept, v1, v2)}
+
+	random := rand.New(rand.NewPCG(1, 2))
+	var receiving sync.WaitGroup
+	for n := range facts {
+		for _, i := range random.Perm(4) {
+			c := processes[random.IntN(2)]
+			receiving.Go(func() {
+				_, err := c.Receive(t.Context(), invoice(1+i%2, n))
+				assert.NoError(t, err)
+			})
+		}
+		receiving.Wait()
+	}
+	ct.Expect(t, processes[1], ingress.Handled, invoice(1, facts)) // A producer that has not been upgraded sends only v1.
+	_, err := store.Replay(t.Context(), processes[1])
+	require.NoError(t, err)
+
+	assert.Equal(t, facts+1, d.Number(t, `SELECT COUNT(*) FROM approvals`))
+	assert.Equal(t, facts, d.Number(t, `SELECT COUNT(DISTINCT invoice) FROM approvals WHERE amount = 100`))
+	assert.Empty(t, listed(t, store, "crm"))
+}
+
+// holdReadLock keeps a SQLite commit waiting until the returned transaction ends.
+func holdReadLock(t *testing.T, d dbtest.Database) *sql.Tx {
+	t.Helper()
+	reader, err := d.Pool(t).BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	require.NoError(t, reader.QueryRowContext(t.Context(), `SELECT COUNT(*) FROM effects`).Scan(new(int)))
+	return reader
+}
+
+func checkCommitWaitsForReader(t *testing.T, d dbtest.Database) {
+	d.Exec(t, dbtest.CreateEffects)
+	store, reader := d.Store(t), holdReadLock(t, d)
+	time.AfterFunc(100*time.Millisecond, func() { _ = reader.Rollback() })
+	assert.NoError(t, receive(t, store, dbtest.WriteEffect))
+}
+
+func checkBusyCommit(t *testing.T, d dbtest.Database) {
+	d.Exec(t, dbtest.CreateEffects)
+	d.Source += "?_pragma=busy_timeout(1)"
+	store, reader := d.Store(t), holdReadLock(t, d)
+	err := receive(t, store, dbtest.WriteEffect)
+	assert.ErrorIs(t, err, ingress.ErrUnavailable)
+	assert.ErrorContains(t, err, "database is locked")
+
+	_, err = ct.NewConsumer(t, ingress.Config{Quarantine: store}, ct.Accept).Receive(t.Context(), ingress.Delivery{Body: ct.Invalid(1)})
+	assert.ErrorIs(t, err, ingress.ErrUnavailable)
+	assert.ErrorContains(t, err, "database is locked")
+
+	require.NoError(t, reader.Rollback())
+	require.NoError(t, receive(t, store, dbtest.WriteEffect))
+	assert.Equal(t, 1, d.Number(t, `SELECT COUNT(*) FROM effects`))
+}
+
+func checkNestedCall(t *testing.T, d dbtest.Database) {
+	store := d.Store(t)
+	assert.ErrorContains(t, receive(t, store, func(ctx context.Context, _ completedv1.Event) error {
+		_, err := store.PruneInbox(ctx, "crm", time.Now())
+		return err
+	}), "its own SQLite store")
+}
+
+func checkSwallowedError(t *testing.T, d dbtest.Database) {
+	store := d.Store(t)
+	err := receive(t, store, func(ctx context.Context, e completedv1.Event) error {
+		assert.Error(t, dbtest.WriteEffect(ctx, e)) // There is no such table.
+		return nil
+	})
+	assert.ErrorContains(t, err, "42P01")
+	assert.NotErrorIs(t, err, ingress.ErrUnavailable)
+	ct.Expect(t, ct.NewConsumer(t, ingress.Config{Inbox: store}, ct.Accept), ingress.Handled, screening(1))
+}
+
+func checkLostConnection(t *testing.T, d dbtest.Database) {
+	d.Exec(t, dbtest.CreateEffects)
+	store := d.Store(t)
+	for name, then := range map[string]func(context.Context, completedv1.Event) error{"commit": ct.Accept, "statement": dbtest.WriteEffect} {
+		err := receive(t, store, func(ctx context.Context, e completedv1.Event) error {
+			var backend int
+			require.NoError(t, sqlstore.Tx(ctx).QueryRowContext(ctx, `SELECT pg_backend_pid()`).Scan(&backend))
+			d.Exec(t, fmt.Sprintf(`SELECT pg_terminate_backend(%d, %d)`, backend, patience.Milliseconds()))
+			return then(ctx, e)
+		})
+		assert.ErrorIs(t, err, ingress.ErrUnavailable, name)
+	}
+
+	// The driver also closes the connection of a statement that times out, which is this message's own fault.
+	err := receive(t, store, func(ctx context.Context, _ completedv1.Event) error {
+		short, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
+		defer cancel()
+		return exec(short, `SELECT pg_sleep(1)`)
+	})
+	assert.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.NotErrorIs(t, err, ingress.ErrUnavailable)
+}
+
+func checkDeferredConstraint(t *testing.T, d dbtest.Database) {
+	d.Exec(t, `CREATE TABLE names (name TEXT);
+		CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no %', NEW.name; END $$;
+		CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON names INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION refuse()`)
+	err := receive(t, d.Store(t), func(ctx context.Context, _ completedv1.Event) error {
+		return exec(ctx, `INSERT INTO names VALUES ($1)`, ct.Secret)
+	})
+	require.ErrorContains(t, err, "SQLSTATE P0001")
+	assert.NotErrorIs(t, err, ingress.ErrUnavailable)
+	assert.NotContains(t, err.Error(), ct.Secret)
+}

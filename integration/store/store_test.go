@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
+	approvedv1 "github.com/eventcontract/eventcontract/examples/catalog/events/invoice/approved/v1"
+	approvedv2 "github.com/eventcontract/eventcontract/examples/catalog/events/invoice/approved/v2"
+	"github.com/eventcontract/eventcontract/ingress"
+	"github.com/eventcontract/eventcontract/ingress/inboxtest"
+	"github.com/eventcontract/eventcontract/ingress/sqlstore"
+	"github.com/eventcontract/eventcontract/integration/internal/dbtest"
+	"github.com/eventcontract/eventcontract/integration/internal/pgtest"
+	ct "github.com/eventcontract/eventcontract/internal/consumetest"
+)
+
+type check struct {
+	name string
+	run  func(*testing.T, dbtest.Database)
+}
+
+// commonChecks run on both databases. Each gets an empty one.
+var commonChecks = []check{
+	{"inbox conformance", func(t *testing.T, d dbtest.Database) { inboxtest.Run(t, d.Store(t)) }},
+	{"inbox shared by pools", checkSharedInbox},
+	{"effects commit with keys", checkTransaction},
+	{"handler cannot end its transaction", checkHandlerCannotEndTransaction},
+	{"prepared statements and savepoints", checkPreparedStatements},
+	{"limited pool", checkLimitedPool},
+	{"rolling deploy from v1 to v2", checkRollingDeploy},
+	{"test supplies the transaction", checkWithTx},
+
+	{"starting together", checkStartingTogether},
+	{"tables from a later release", checkFutureTables},
+	{"version 1 data", checkVersion1Data},
+	{"version 1 processes keep working", checkVersion1Processes},
+	{"interrupted migration", checkInterruptedMigration},
+
+	{"quarantine keeps everything", checkQuarantineKeepsAll},
+	{"replay", checkReplay},
+	{"prune", checkPrune},
+	{"replay does not renew retention", checkRetention},
+	{"filters and counts", checkFilters},
+
+	{"outbox commits with its transaction", checkOutboxTransactions},
+	{"outbox survives an outage", checkOutboxOutage},
+	{"outbox sets failing events aside", checkOutboxFailures},
+	{"outbox stops cleanly", checkOutboxStop},
+}
+
+func TestSQLite(t *testing.T) {
+	for _, check := range slices.Concat(commonChecks, []check{
+		{"nothing runs after a rollback", checkNothingRunsAfterRollback},
+		{"commit waits for a reader", checkCommitWaitsForReader},
+		{"busy commit is an outage", checkBusyCommit},
+		{"handler that calls its store", checkNestedCall},
+		{"in memory", func(t *testing.T, _ dbtest.Database) {
+			inboxtest.Run(t, dbtest.Database{Driver: "sqlite", Source: ":memory:"}.Store(t))
+		}},
+	}) {
+		t.Run(check.name, func(t *testing.T) { check.run(t, dbtest.NewSQLite(t)) })
+	}
+}
+
+func TestPostgreSQL(t *testing.T) {
+	cluster := pgtest.Start(t)
+	for _, check := range slices.Concat(commonChecks, []check{
+		{"swallowed error commits nothing", checkSwallowedError},
+		{"lost connection is an outage", checkLostConnection},
+		{"deferred constraint is no outage", checkDeferredConstraint},
+		{"role without DDL", checkRoleWithoutDDL},
+		{"missing grant", checkMissingGrant},
+		{"current schema", checkCurrentSchema},
+		{"logical replication", checkLogicalReplication},
+		{"relays share the work", checkRelaysShare},
+		{"late commit keeps its order", checkLateCommitOrder},
+	}) {
+		t.Run(check.name, func(t *testing.T) { check.run(t, dbtest.NewPostgreSQL(t, cluster)) })
+	}
+}
+
+// patience bounds waits that end within milliseconds on an idle machine.
+const patience = 2 * time.Minute
+
+func screening(n int) ingress.Delivery { return ingress.Delivery{Body: ct.Screening(n, n)} }
+
+// invoice returns the approval of an invoice as version 1, or as version 2, which adds the amount.
+func invoice(version, n int) ingress.Delivery {
+	eventType, members := approvedv1.Type, `"status":"approved"`
+	if version == 2 {
+		eventType, members = approvedv2.Type, `"approvalStatus":"approved","amount":100`
+	}
+	return ingress.Delivery{Body: fmt.Appendf(nil, `{"specversion":"1.0","id":"evt_%[1]d00%[2]d","source":"https://example.com/erp",`+
+		`"type":%[4]q,"time":"2026-03-17T14:30:00Z","data":{"invoiceId":"inv_%[2]d","sequence":1,%[3]s}}`, version, n, members, eventType)}
+}
+
+// receive delivers one screening to a handler, and returns the error.
+func receive(t *testing.T, store *sqlstore.Store, handle func(context.Context, completedv1.Event) error) error {
+	t.Helper()
+	_, err := ct.NewConsumer(t, ingress.Config{Inbox: store}, handle).Receive(t.Context(), screening(1))
+	return err
+}
+
+func exec(ctx context.Context, statement string, args ...any) error {
+	_, err := sqlstore.Tx(ctx).ExecContext(ctx, statement, args...)
+	return err
+}
+
+func open(t *testing.T, d dbtest.Database) (*sql.DB, *sqlstore.Store) {
+	t.Helper()
+	db := d.Pool(t)
+	store, err := d.OpenStore(t.Context(), db)
+	require.NoError(t, err)
+	return db, store
+}

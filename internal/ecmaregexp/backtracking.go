@@ -59,7 +59,7 @@ func (e *Expr) backtracking(n *node, backward bool) (text, forget string) {
 			return fmt.Sprintf("(?<%d>%s)", n.group, texts[0]), fmt.Sprintf("%s(?(%d)(?<-%[2]d>)|)", forget, n.group)
 		}
 	case opRepeat:
-		// Each round starts with the captures of the last one forgotten.
+		// Each iteration starts with the captures of the last one forgotten.
 		if backward {
 			texts[0] += forget
 		} else {
@@ -73,14 +73,14 @@ func (e *Expr) backtracking(n *node, backward bool) (text, forget string) {
 	return n.join(texts), forget
 }
 
-// emptyRound reports whether n can match the empty text, whether it has a
-// group that is referred to, and whether both hold for an optional round of a
-// repeat in it. ECMA-262 skips such a round; the engine takes it, and so
+// emptyIteration reports whether n can match the empty text, whether it has a
+// group that is referred to, and whether both hold for an optional iteration of a
+// repeat in it. ECMA-262 skips such an iteration; the engine takes it, and so
 // would give the back-reference another text.
-func (e *Expr) emptyRound(n *node) (empty, referenced, found bool) {
+func (e *Expr) emptyIteration(n *node) (empty, referenced, found bool) {
 	all, some := true, false
 	for _, sub := range n.subs {
-		subEmpty, subReferenced, subFound := e.emptyRound(sub)
+		subEmpty, subReferenced, subFound := e.emptyIteration(sub)
 		all, some, referenced, found = all && subEmpty, some || subEmpty, referenced || subReferenced, found || subFound
 	}
 	switch n.op {

@@ -38,7 +38,10 @@ func (p *parser) character() string {
 		}
 		return class(true, lineEnds)
 	case p.eat("["):
+		p.checkClassStart()
 		return class(p.eat("^"), p.classMembers())
+	case p.bracketInClass && strings.HasPrefix(p.rest, "]"):
+		p.ambiguous(`classes do not nest, intersect or subtract; list the characters, or escape the brackets as \[ and \]`)
 	}
 	r, set := p.member()
 	if r == noRune || utf16.IsSurrogate(r) {
@@ -59,13 +62,22 @@ func class(negated bool, set string) string {
 
 func (p *parser) classMembers() string {
 	var sets strings.Builder
-	for !p.eat("]") {
+	for first := true; first && leadingBracketSyntax.MatchString(p.rest) || !p.eat("]"); first = false {
 		if p.rest == "" {
 			p.fail("missing ]")
 			break
 		}
+		if set, ok := p.posixClass(); ok {
+			sets.WriteString(set)
+			continue
+		}
+		p.bracketInClass = p.bracketInClass || p.rest[0] == '[' || strings.HasPrefix(p.rest[1:], "-[")
 		low, set := p.member()
 		if !strings.HasPrefix(p.rest, "-]") && p.eat("-") {
+			if posixSyntax.MatchString(p.rest) {
+				sets.WriteString(set + `\-`)
+				continue
+			}
 			switch high, highSet := p.member(); {
 			case low == noRune || high == noRune:
 				set += `\-` + highSet

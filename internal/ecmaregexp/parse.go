@@ -5,9 +5,14 @@
 // any punctuation may be escaped, a brace or a bracket that opens nothing is
 // text, octal escapes work, \A, \z and \Z are the ends of the text, and (?i)
 // sets a flag until the end of its group.
+//
+// Some syntax of other dialects is an error in Unicode mode and has one meaning
+// elsewhere, so it is read with that meaning: [[:alpha:]], {,3} and [^]].
+// Expr.CheckDialect reports the syntax that has several.
 package ecmaregexp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -22,6 +27,16 @@ type Expr struct {
 	root       *node
 	names      map[string][]int // the groups that each back-reference means, by number or name
 	referenced map[int]bool
+	ambiguity  string // the first construct that dialects read differently
+}
+
+// CheckDialect returns an error if the pattern has syntax from another dialect
+// whose meaning differs from the one that Parse has given it.
+func (e *Expr) CheckDialect() error {
+	if e.ambiguity == "" {
+		return nil
+	}
+	return errors.New(e.ambiguity)
 }
 
 type op uint8
@@ -51,11 +66,12 @@ const maxNesting = 200
 
 type parser struct {
 	Expr
-	rest   string
-	flags  string // those of "ims" that are on
-	groups int
-	depth  int
-	refs   []string
+	rest           string
+	flags          string // those of "ims" that are on
+	groups         int
+	depth          int
+	refs           []string
+	bracketInClass bool // some class so far holds an unescaped [
 
 	failure string
 	unread  int // the bytes that were left at the failure
@@ -82,8 +98,8 @@ func Parse(source string) (*Expr, error) {
 			p.referenced[group] = true
 		}
 	}
-	if _, _, found := p.emptyRound(p.root); found {
-		return nil, errors.New("a back-reference into a repeat whose rounds can be empty is not supported; make each round take a character")
+	if _, _, found := p.emptyIteration(p.root); found {
+		return nil, errors.New("a back-reference into a repeat whose iterations can be empty is not supported; make each iteration match a character")
 	}
 	return &p.Expr, nil
 }
@@ -95,6 +111,8 @@ func (p *parser) fail(format string, args ...any) {
 	}
 	p.rest = ""
 }
+
+func (p *parser) ambiguous(advice string) { p.ambiguity = cmp.Or(p.ambiguity, advice) }
 
 func (p *parser) eat(prefix string) (found bool) {
 	p.rest, found = strings.CutPrefix(p.rest, prefix)
@@ -119,13 +137,14 @@ func (p *parser) next() rune {
 func (p *parser) flag(letter string) bool { return strings.Contains(p.flags, letter) }
 
 var (
-	boundsSyntax    = regexp.MustCompile(`^\{(\d+)(,?)(\d*)\}`)
-	flagsSyntax     = regexp.MustCompile(`^\(\?([ims]+)\)`)
-	modifiersSyntax = regexp.MustCompile(`^\?([ims]*)(?:-([ims]*))?:`)
-	lookSyntax      = regexp.MustCompile(`^\?<?[=!]`)
-	nameSyntax      = regexp.MustCompile(`^\?P?<([\pL_$][\pL\pN\pM_$]*)>`)
-	backrefSyntax   = regexp.MustCompile(`^\\(?:([1-9]\d*)|k<([^>\d][^>]*)>)`)
-	assertSyntax    = regexp.MustCompile(`^(?:[$^]|\\[bBAzZ])`)
+	boundsSyntax       = regexp.MustCompile(`^\{(?:(\d+)(,?)|(,))(\d*)\}`)
+	spacedBoundsSyntax = regexp.MustCompile(`^\{ *(?:\d+ *,?|,) *\d* *\}`)
+	flagsSyntax        = regexp.MustCompile(`^\(\?([ims]+)\)`)
+	modifiersSyntax    = regexp.MustCompile(`^\?([ims]*)(?:-([ims]*))?:`)
+	lookSyntax         = regexp.MustCompile(`^\?<?[=!]`)
+	nameSyntax         = regexp.MustCompile(`^\?P?<([\pL_$][\pL\pN\pM_$]*)>`)
+	backrefSyntax      = regexp.MustCompile(`^\\(?:([1-9]\d*)|k<([^>\d][^>]*)>)`)
+	assertSyntax       = regexp.MustCompile(`^(?:[$^]|\\[bBAzZ])`)
 )
 
 func (p *parser) alternatives() *node {
@@ -154,7 +173,7 @@ func (p *parser) term() *node {
 		}
 		return &node{op: opAssert, text: m[0]}
 	}
-	if p.quantifier() != nil {
+	if !strings.HasPrefix(p.rest, "{,") && p.quantifier() != nil {
 		p.fail("nothing to repeat")
 	}
 	atom := p.atom()
@@ -177,13 +196,16 @@ func (p *parser) quantifier() *node {
 	}
 	m := p.eatMatch(boundsSyntax)
 	if m == nil {
+		if spacedBoundsSyntax.MatchString(p.rest) {
+			p.ambiguous(`a repeat count with spaces in it is plain text; remove the spaces, or write \{`)
+		}
 		return nil
 	}
 	n := &node{op: opRepeat, min: count(m[1]), max: -1}
-	if m[2] == "" {
+	if m[2]+m[3] == "" {
 		n.max = n.min
-	} else if m[3] != "" {
-		if n.max = count(m[3]); n.max < n.min {
+	} else if m[4] != "" {
+		if n.max = count(m[4]); n.max < n.min {
 			p.fail("the bounds of a repeat are out of order")
 		}
 	}

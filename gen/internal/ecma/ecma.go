@@ -19,3 +19,12 @@ func Compile(source string) (re2 string, matcher *wire.Pattern, err error) {
 	}
 	return "", fallback.NewPattern(source), nil
 }
+
+// CheckDialect returns an error if a pattern is malformed, or has syntax of another dialect that Compile would misread.
+func CheckDialect(source string) error {
+	expr, err := ecmaregexp.Parse(source)
+	if err != nil {
+		return err
+	}
+	return expr.CheckDialect()
+}

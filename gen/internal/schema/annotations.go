@@ -1,14 +1,19 @@
 package schema
 
 import (
+	"cmp"
+	"fmt"
 	"go/token"
 	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/wire"
 )
 
 // annotate reads a keyword if it is an annotation. It does so in every draft,
 // and beside a $ref too. One of the wrong type is passed over if it only
 // documents; those that decide what is generated must be right.
-func (a *Annotations) annotate(m Member) error {
+func (a *Annotations) annotate(m jsonvalue.Member) error {
 	v := m.Value
 	text, _ := v.Text()
 	want := func(ok bool, what string) error {
@@ -63,4 +68,49 @@ func (a *Annotations) annotate(m Member) error {
 		return want(text == "uint64" || text == "json.Number", `"uint64" or "json.Number"`)
 	}
 	return nil
+}
+
+// checkConvention returns an error if m is a keyword that the normalizer reads, and is malformed.
+func checkConvention(schema *jsonvalue.Value, m jsonvalue.Member) error {
+	switch m.Name {
+	case "nullable", "x-nullable":
+		if !m.Value.Is(wire.Boolean) {
+			return Errorf(m.Value.Pos, "%s must be true or false", m.Name)
+		}
+	case "discriminator":
+		if _, ok := DiscriminatorOf(schema); !ok {
+			return Errorf(m.Value.Pos, `discriminator must name the member that selects a schema, as in {"propertyName": "kind"}`)
+		}
+	}
+	return nil
+}
+
+// enumLabels reads the lists that generators write beside an enum, with a name or a description for each value.
+func (b *builder) enumLabels(n *Node, schema *jsonvalue.Value) {
+	for _, m := range schema.Entries() {
+		isName := m.Name == "x-enumNames" || m.Name == "x-enum-varnames"
+		if !isName && m.Name != "x-enumDescriptions" && m.Name != "x-enum-descriptions" || !m.Value.IsArray() {
+			continue
+		}
+		values := schema.Get("enum").Elements()
+		if len(values) != len(m.Value.Items) { // Generators often give null no label.
+			values = slices.DeleteFunc(slices.Clone(values), func(v *jsonvalue.Value) bool { return v.Is(wire.Null) })
+		}
+		if len(values) != len(m.Value.Items) {
+			b.warnings = append(b.warnings, Warning{m.Pos, RuleIgnoredKeyword, fmt.Sprintf(`%q has no effect; give it one item for each value of the "enum" beside it`, m.Name)})
+			continue
+		}
+		if n.EnumLabels == nil {
+			n.EnumLabels = map[string]EnumLabel{}
+		}
+		for i, value := range values {
+			label, text := n.EnumLabels[value.Canonical()], m.Value.Items[i].Str()
+			if isName {
+				label.Name = cmp.Or(label.Name, text)
+			} else {
+				label.Description = cmp.Or(label.Description, text)
+			}
+			n.EnumLabels[value.Canonical()] = label
+		}
+	}
 }

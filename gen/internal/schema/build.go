@@ -13,39 +13,55 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/eventcontract/eventcontract/gen/internal/ecma"
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
 // builder turns compiled schemas into nodes. The compiler says what a schema
 // means in its draft; the file adds order, places, spelling and annotations.
-// The built-in meta-schemas have no file, so a *Value here may be nil.
+// The built-in meta-schemas have no file, so a *jsonvalue.Value here may be nil.
 type builder struct {
 	*compiler
 	nodes    map[*jsonschema.Schema]*Node
+	literal  bool
 	dynamic  dynamicRefs
+	subtypes map[*jsonvalue.Value][]subtype
 	warnings []Warning
 	warned   map[[2]string]bool // file and message
-	err      error              // the first
+
+	err, firstProblem error
 }
 
-func build(c *compiler) (*Node, []Warning, error) {
+// build fills in a document's graph. Unless it is literal, the graph is normalized.
+func (d *Document) build(c *compiler, literal bool) error {
 	compiled, err := c.compile(c.set.sources[0].url)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	b := &builder{compiler: c, nodes: map[*jsonschema.Schema]*Node{}, dynamic: newDynamicRefs(), warned: map[[2]string]bool{}}
+	b := &builder{
+		compiler: c, literal: literal, nodes: map[*jsonschema.Schema]*Node{}, dynamic: newDynamicRefs(),
+		subtypes: map[*jsonvalue.Value][]subtype{}, warned: map[[2]string]bool{},
+	}
 	root := b.node(compiled)
 	if b.err != nil {
-		return nil, nil, b.err
+		return b.err
 	}
 	if root, err = b.dynamic.unroll(root); err != nil {
-		return nil, nil, err
+		return err
 	}
-	return root, b.warnings, checkCycles(root)
+	z := normalizer{subtypes: b.subtypes}
+	if !literal {
+		root = z.normalize(root)
+	}
+	d.Root, d.Warnings, d.problem, d.normalized = root, b.warnings, b.firstProblem, z.changed
+	return checkCycles(root)
 }
 
 func (b *builder) fail(err error) { b.err = cmp.Or(b.err, err) }
+
+// problem records an error that Document.Check returns, but that does not stop the load.
+func (b *builder) problem(err error) { b.firstProblem = cmp.Or(b.firstProblem, err) }
 
 func (b *builder) node(s *jsonschema.Schema) *Node {
 	if n, built := b.nodes[s]; built || s == nil {
@@ -54,10 +70,10 @@ func (b *builder) node(s *jsonschema.Schema) *Node {
 	src, address, pointer := b.split(s.Location)
 	n := &Node{Pos: Pos{File: address, Line: 1, Col: 1}, Location: address + "#" + pointer, Kinds: wire.Any, MinContains: 1}
 	b.nodes[s] = n
-	var v *Value
+	var v *jsonvalue.Value
 	if src != nil {
 		v, _ = src.Root.Find(pointer)
-		n.Pos, n.Location = v.Pos, "#"+pointer
+		n.Pos, n.Location, n.written = v.Pos, "#"+pointer, v
 		if src != b.set.sources[0] {
 			n.Location = b.set.relative(src.abs) + n.Location
 		}
@@ -79,6 +95,9 @@ func (b *builder) node(s *jsonschema.Schema) *Node {
 	n.AllOf, n.AnyOf, n.OneOf = b.list(s.AllOf), b.list(s.AnyOf), b.list(s.OneOf)
 	n.Not, n.If, n.Then, n.Else = b.node(s.Not), b.node(s.If), b.node(s.Then), b.node(s.Else)
 	b.dynamicReferences(n, s)
+	if !b.literal {
+		b.buildSubtypes(n, src, pointer)
+	}
 	return n
 }
 
@@ -107,11 +126,12 @@ func defName(address, pointer string) string {
 	return name
 }
 
-func (b *builder) readKeywords(n *Node, s *jsonschema.Schema, v *Value) {
+func (b *builder) readKeywords(n *Node, s *jsonschema.Schema, v *jsonvalue.Value) {
 	n.Keywords = make(map[string]Pos, len(v.Members))
 	for _, m := range v.Members {
 		n.Keywords[m.Name] = m.Pos
 		b.fail(n.annotate(m))
+		b.problem(checkConvention(v, m))
 		w := lintKeyword(m.Name, draft(s.DraftVersion), s.Ref != nil)
 		if key := [2]string{m.Pos.File, w.Message}; w.Rule == RuleMisspeltKeyword || w.Rule != "" && !b.warned[key] {
 			w.Pos, b.warned[key] = m.Pos, true
@@ -128,7 +148,7 @@ func (b *builder) list(schemas []*jsonschema.Schema) []*Node {
 	return nodes
 }
 
-func (b *builder) scalars(n *Node, s *jsonschema.Schema, v *Value) {
+func (b *builder) scalars(n *Node, s *jsonschema.Schema, v *jsonvalue.Value) {
 	if s.Types != nil {
 		n.Kinds = 0
 		for _, name := range s.Types.ToStrings() {
@@ -136,6 +156,7 @@ func (b *builder) scalars(n *Node, s *jsonschema.Schema, v *Value) {
 		}
 	}
 	b.enum(n, s, v)
+	b.enumLabels(n, v)
 	n.Minimum, n.Maximum = number(s.Minimum, v.Get("minimum")), number(s.Maximum, v.Get("maximum"))
 	n.ExclusiveMinimum = number(s.ExclusiveMinimum, v.Get("exclusiveMinimum"), v.Get("minimum"))
 	n.ExclusiveMaximum = number(s.ExclusiveMaximum, v.Get("exclusiveMaximum"), v.Get("maximum"))
@@ -161,7 +182,7 @@ func number(compiled *big.Rat, written ...*Value) json.Number {
 	if compiled == nil {
 		return ""
 	}
-	if i := slices.IndexFunc(written, (*Value).IsNumber); i >= 0 {
+	if i := slices.IndexFunc(written, (*jsonvalue.Value).IsNumber); i >= 0 {
 		return json.Number(written[i].Raw)
 	}
 	return json.Number(compiled.RatString()) // the meta-schemas hold only integers
@@ -174,23 +195,23 @@ func orZero(n *int) int {
 	return *n
 }
 
-func (b *builder) enum(n *Node, s *jsonschema.Schema, v *Value) {
-	var values []*Value
+func (b *builder) enum(n *Node, s *jsonschema.Schema, v *jsonvalue.Value) {
+	var values []*jsonvalue.Value
 	switch {
 	case s.Enum == nil && s.Const == nil:
 		return
 	case v == nil: // the meta-schemas list only strings
 		for _, name := range s.Enum.Values {
-			n.Enum = append(n.Enum, Quote(fmt.Sprint(name)))
+			n.Enum = append(n.Enum, jsonvalue.Quote(fmt.Sprint(name)))
 		}
 		return
 	case s.Enum == nil:
-		values = []*Value{v.Get("const")}
+		values = []*jsonvalue.Value{v.Get("const")}
 	case s.Const == nil:
 		values = jsonvalue.Distinct(v.Get("enum").Items)
 	default:
 		only := v.Get("const").Canonical()
-		values = slices.DeleteFunc(jsonvalue.Distinct(v.Get("enum").Items), func(item *Value) bool { return item.Canonical() != only })
+		values = slices.DeleteFunc(jsonvalue.Distinct(v.Get("enum").Items), func(item *jsonvalue.Value) bool { return item.Canonical() != only })
 	}
 	n.Enum, n.Never = make([]json.RawMessage, len(values)), len(values) == 0
 	for i, value := range values {
@@ -201,12 +222,14 @@ func (b *builder) enum(n *Node, s *jsonschema.Schema, v *Value) {
 func (b *builder) pattern(re jsonschema.Regexp, pos Pos) *Pattern {
 	pattern, err := re.(*lazyPattern).compile()
 	if err != nil {
-		b.fail(Errorf(pos, "bad pattern %s: %v", Quote(re.String()), err))
+		b.fail(Errorf(pos, "bad pattern %s: %v", jsonvalue.Quote(re.String()), err))
+	} else if err := ecma.CheckDialect(re.String()); err != nil {
+		b.problem(Errorf(pos, "the pattern %s is not in the dialect of JSON Schema, ECMA-262: %v", jsonvalue.Quote(re.String()), err))
 	}
 	return pattern
 }
 
-func (b *builder) objects(n *Node, s *jsonschema.Schema, v *Value) {
+func (b *builder) objects(n *Node, s *jsonschema.Schema, v *jsonvalue.Value) {
 	for _, name := range inOrder(s.Properties, v.Get("properties")) {
 		n.Properties = append(n.Properties, Property{name, b.node(s.Properties[name])})
 	}
@@ -239,7 +262,7 @@ func (b *builder) objects(n *Node, s *jsonschema.Schema, v *Value) {
 }
 
 // inOrder returns the keys of a compiled keyword in the order in which they were written.
-func inOrder[V any](compiled map[string]V, written *Value) []string {
+func inOrder[V any](compiled map[string]V, written *jsonvalue.Value) []string {
 	if len(compiled) == 0 {
 		return nil
 	}
@@ -254,7 +277,7 @@ func inOrder[V any](compiled map[string]V, written *Value) []string {
 }
 
 // additional builds a keyword that the compiler holds as nil, a bool or a schema.
-func (b *builder) additional(parent *Node, compiled any, v *Value, keyword string) *Node {
+func (b *builder) additional(parent *Node, compiled any, v *jsonvalue.Value, keyword string) *Node {
 	switch compiled := compiled.(type) {
 	case *jsonschema.Schema:
 		return b.node(compiled)
@@ -274,7 +297,7 @@ func (n *Node) below(keyword string) *Node {
 	return &Node{Pos: n.At(keyword), Location: n.Location + "/" + keyword, Kinds: wire.Any, MinContains: 1}
 }
 
-func (b *builder) arrays(n *Node, s *jsonschema.Schema, v *Value) {
+func (b *builder) arrays(n *Node, s *jsonschema.Schema, v *jsonvalue.Value) {
 	switch items := s.Items.(type) {
 	case *jsonschema.Schema:
 		n.Items = b.node(items)

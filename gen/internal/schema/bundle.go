@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -56,7 +57,7 @@ type bundler struct{ pointers map[*Node]string }
 // schema returns the text for a subschema, and nil for none.
 func (b bundler) schema(n *Node) []byte {
 	if pointer := b.pointers[n]; pointer != "" {
-		return fmt.Appendf(nil, `{"$ref":%s}`, Quote(pointer))
+		return fmt.Appendf(nil, `{"$ref":%s}`, jsonvalue.Quote(pointer))
 	}
 	return b.inline(n)
 }
@@ -76,6 +77,7 @@ func (b bundler) inline(n *Node) []byte {
 func (b bundler) keywords(o *object, n *Node) {
 	n.writeAnnotations(o)
 	n.writeAssertions(o)
+	n.writeEnumLabels(o)
 	o.text("$ref", b.pointers[n.Ref])
 	var properties, patterns, dependents object
 	for _, p := range n.Properties {
@@ -118,7 +120,7 @@ func (a *Annotations) writeAnnotations(o *object) {
 	o.flag("readOnly", a.ReadOnly)
 	o.raw("default", a.Default)
 	o.raw("examples", array(a.Examples, verbatim))
-	o.raw("x-key", array(a.Key, Quote))
+	o.raw("x-key", array(a.Key, jsonvalue.Quote))
 	o.text("x-unit", a.Unit)
 	o.flag("x-open-enum", a.OpenEnum)
 	o.flag("x-open-union", a.OpenUnion)
@@ -128,11 +130,25 @@ func (a *Annotations) writeAnnotations(o *object) {
 	o.text("x-go-type", a.GoType)
 }
 
+func (n *Node) writeEnumLabels(o *object) {
+	var names, descriptions []string
+	for _, value := range n.Enum {
+		label := n.EnumLabels[string(wire.AppendCanonical(nil, value))]
+		names, descriptions = append(names, label.Name), append(descriptions, label.Description)
+	}
+	if cmp.Or(names...) != "" {
+		o.raw("x-enumNames", array(names, jsonvalue.Quote))
+	}
+	if cmp.Or(descriptions...) != "" {
+		o.raw("x-enumDescriptions", array(descriptions, jsonvalue.Quote))
+	}
+}
+
 func (n *Node) writeAssertions(o *object) {
 	if names := n.Kinds.Names(); len(names) == 1 {
 		o.text("type", names[0])
 	} else if n.Kinds != wire.Any {
-		o.raw("type", array(names, Quote))
+		o.raw("type", array(names, jsonvalue.Quote))
 	}
 	o.raw("enum", array(n.Enum, verbatim))
 	o.raw("minimum", []byte(n.Minimum))
@@ -149,12 +165,12 @@ func (n *Node) writeAssertions(o *object) {
 	o.count("minItems", n.MinItems, 0)
 	o.limit("maxItems", n.MaxItems)
 	o.flag("uniqueItems", n.UniqueItems)
-	o.raw("required", array(n.Required, Quote))
+	o.raw("required", array(n.Required, jsonvalue.Quote))
 	o.count("minProperties", n.MinProperties, 0)
 	o.limit("maxProperties", n.MaxProperties)
 	var dependents object
 	for _, d := range n.DependentRequired {
-		dependents.raw(d.Name, array(d.Required, Quote))
+		dependents.raw(d.Name, array(d.Required, jsonvalue.Quote))
 	}
 	o.nested("dependentRequired", dependents)
 }
@@ -164,13 +180,13 @@ type object [][]byte
 
 func (o *object) raw(name string, value []byte) {
 	if len(value) > 0 {
-		*o = append(*o, fmt.Appendf(nil, "%s:%s", Quote(name), value))
+		*o = append(*o, fmt.Appendf(nil, "%s:%s", jsonvalue.Quote(name), value))
 	}
 }
 
 func (o *object) text(name, value string) {
 	if value != "" {
-		o.raw(name, Quote(value))
+		o.raw(name, jsonvalue.Quote(value))
 	}
 }
 

@@ -10,6 +10,9 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/ecma"
 )
 
+// maxSchemas limits the schemas in one file, because the compiler's time grows with their square.
+const maxSchemas = 50_000
+
 // compiler has the jsonschema package check, resolve and compile a set of files.
 type compiler struct {
 	*jsonschema.Compiler
@@ -30,6 +33,9 @@ func (c *compiler) Load(uri string) (any, error) {
 	s, err := c.set.load(uri)
 	if err != nil {
 		return nil, err
+	}
+	if len(s.owner) > maxSchemas {
+		return nil, Errorf(s.Root.Pos, "the file holds %d schemas, and the limit is %d; split it with \"$ref\"", len(s.owner), maxSchemas)
 	}
 	c.reached[s] = true
 	return s.doc, nil
@@ -52,10 +58,12 @@ type lazyPattern struct {
 }
 
 func newLazyPattern(source string) (jsonschema.Regexp, error) {
-	return &lazyPattern{source, sync.OnceValues(func() (*Pattern, error) {
-		re2, matcher, err := ecma.Compile(source)
-		return &Pattern{Source: source, RE2: re2, Matcher: matcher}, err
-	})}, nil
+	return &lazyPattern{source, sync.OnceValues(func() (*Pattern, error) { return compilePattern(source) })}, nil
+}
+
+func compilePattern(source string) (*Pattern, error) {
+	re2, matcher, err := ecma.Compile(source)
+	return &Pattern{Source: source, RE2: re2, Matcher: matcher}, err
 }
 
 func (p *lazyPattern) String() string { return p.source }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
 const (
@@ -31,7 +33,7 @@ func newDynamicRefs() dynamicRefs {
 }
 
 // enterResource notes the dynamic anchors of the resource that n is part of.
-func (b *builder) enterResource(n *Node, address string, src *source, v *Value) {
+func (b *builder) enterResource(n *Node, address string, src *source, v *jsonvalue.Value) {
 	res := new(resource) // a meta-schema has its only anchor at the root
 	if src != nil && src.owner[v] != nil {
 		res = src.owner[v]

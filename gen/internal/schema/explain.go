@@ -70,7 +70,7 @@ func (c *compiler) dangling(file, location string) error {
 			_, _, fragment := c.split(text)
 			into := target == nil || target == ref.target || target == s && ref.target == nil
 			if into && fragment != "" && (fragment == missing || ref.from.pointer+fragment == missing || ref.fragment == escapeFragment(missing)) {
-				return Errorf(ref.value.Pos, "%q leads nowhere%s", text, likelyTarget(target, missing))
+				return Errorf(ref.value.Pos, "%q leads nowhere%s", text, cmp.Or(c.set.draft4Hint("#"+fragment), likelyTarget(target, missing)))
 			}
 		}
 	}

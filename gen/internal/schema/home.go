@@ -46,6 +46,9 @@ func homeOf(abs string) home {
 	return home{dir: filepath.Dir(abs)}
 }
 
+// legacyIDPrefix marks the entries of an index that come from an ignored "id". They serve only error messages.
+const legacyIDPrefix = "id "
+
 // index returns the paths of the files in h by the identifiers that they declare.
 // It passes over files that do not load: they need not be schemas at all.
 func (h home) index() map[string][]string {
@@ -77,7 +80,7 @@ func holdsNoSchemas(dir string) bool {
 }
 
 func identifiers(abs string) []string {
-	f, err := ReadFile(abs)
+	f, err := jsonvalue.ReadFile(abs)
 	if err != nil {
 		return nil
 	}
@@ -85,5 +88,11 @@ func identifiers(abs string) []string {
 	if err != nil {
 		return nil
 	}
-	return slices.Collect(maps.Keys(s.resources))
+	ids := slices.Collect(maps.Keys(s.resources))
+	for _, id := range s.legacyIDs {
+		if uri, err := fileURL(abs).Parse(strings.TrimSuffix(id, "#")); err == nil {
+			ids = append(ids, legacyIDPrefix+uri.String())
+		}
+	}
+	return ids
 }

@@ -116,18 +116,28 @@ var keywords = map[string]keyword{
 
 	"title": {}, "description": {}, "default": {}, "examples": {}, "deprecated": {}, "readOnly": {}, "writeOnly": {},
 	"$comment": {}, "contentEncoding": {}, "contentMediaType": {}, "contentSchema": {},
+	// The normalizer turns these into standard keywords.
+	"nullable": {}, "x-nullable": {}, "discriminator": {},
+
+	"x-enumNames": {}, "x-enum-varnames": {}, "x-enumDescriptions": {}, "x-enum-descriptions": {},
 	"x-key": {}, "x-unit": {}, "x-open-enum": {}, "x-open-union": {}, "x-tenant": {}, "x-time": {}, "x-go-name": {}, "x-go-type": {},
+}
+
+// isAssertion reports whether a keyword can make a value invalid, by itself or through other schemas.
+func isAssertion(name string) bool { return keywords[name].role >= assertion || isReference(name) }
+
+func isReference(name string) bool {
+	return name == "$ref" || name == "$dynamicRef" || name == "$recursiveRef"
 }
 
 var keywordNames = slices.Sorted(maps.Keys(keywords))
 
-// foreignKeywords are habits from other dialects, which are no slips of the finger.
+// foreignKeywords belong to other dialects, so they are not reported as misspellings.
 var foreignKeywords = map[string]string{
 	"id":                     `after draft 4 it is "$id"`,
 	"example":                `JSON Schema has "examples", an array`,
 	"comment":                `JSON Schema has "$comment"`,
 	"tsAdditionalProperties": "it is meant for TypeScript generators",
-	"nullable":               `to allow null, add "null" to "type"`,
 }
 
 // The rule ids of warnings.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/wire"
 )
 
 // Document is a schema with all that it refers to. It is safe for concurrent use.
@@ -18,6 +19,8 @@ type Document struct {
 	Warnings []Warning
 
 	set        *fileSet
+	problem    error     // see Check
+	normalized bool      // Root accepts other values than the files do by the standard
 	sources    []*source // those of Files
 	references map[bool]func() (*Validator, error)
 }
@@ -42,43 +45,52 @@ func (l *Loader) index(h home) map[string][]string {
 }
 
 // Load reads a schema file and the files that it refers to. It never uses the
-// network. A fault in a file is an *Error.
+// network. Conventions such as OpenAPI's nullable and discriminator become the
+// standard keywords that their authors meant. An error in a file is an *Error.
 func (l *Loader) Load(path string) (*Document, error) {
-	f, err := ReadFile(path)
+	f, err := jsonvalue.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return load(f, l)
+	return load(f, l, false)
 }
 
 // Load is Loader.Load for a single schema.
 func Load(path string) (*Document, error) { return new(Loader).Load(path) }
 
-// Parse loads a schema that refers to no other file.
-func Parse(name string, text []byte) (*Document, error) {
-	f, err := ParseFile(name, text)
+// LoadLiteral is like Load, but reads the files only as the standard says.
+func LoadLiteral(path string) (*Document, error) {
+	f, err := jsonvalue.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return load(f, nil)
+	return load(f, new(Loader), true)
 }
 
-func load(f *File, loader *Loader) (*Document, error) {
-	abs, err := filepath.Abs(filepath.FromSlash(f.Path))
+// Parse loads a schema that refers to no other file.
+func Parse(name string, text []byte) (*Document, error) {
+	f, err := jsonvalue.ParseFile(name, text)
 	if err != nil {
 		return nil, err
 	}
-	root, err := newSource(f, abs)
-	if err != nil {
-		return nil, err
-	}
-	set := &fileSet{loader: loader, byURL: map[string]*source{}}
-	set.add(root)
-	set.link()
+	return load(f, nil, false)
+}
 
+func load(f *File, loader *Loader, literal bool) (*Document, error) {
+	if f.Root.Get("type").Is(wire.String) && !literal && kindNamed[f.Root.Get("type").Str()] == 0 {
+		// The compiler would only complain about the type of an event or an Avro record.
+		if err := CheckIsSchema(f); err != nil {
+			return nil, err
+		}
+	}
+	set, err := newFileSet(f, loader)
+	if err != nil {
+		return nil, err
+	}
+	root := set.sources[0]
 	c := newCompiler(set)
 	d := &Document{set: set}
-	if d.Root, d.Warnings, err = build(c); err != nil {
+	if err := d.build(c, literal); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(d.Warnings, func(a, b Warning) int { return a.Pos.Compare(b.Pos) })
@@ -89,8 +101,8 @@ func load(f *File, loader *Loader) (*Document, error) {
 		d.Files = append(d.Files, *s.File)
 	}
 	d.references = map[bool]func() (*Validator, error){
-		false: sync.OnceValues(func() (*Validator, error) { return newValidator(set, false) }),
-		true:  sync.OnceValues(func() (*Validator, error) { return newValidator(set, true) }),
+		false: sync.OnceValues(func() (*Validator, error) { return d.newValidator(false) }),
+		true:  sync.OnceValues(func() (*Validator, error) { return d.newValidator(true) }),
 	}
 	return d, nil
 }

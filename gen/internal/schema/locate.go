@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
 // fileSet is the files of one document. It points each reference that leaves
@@ -21,6 +23,22 @@ type fileSet struct {
 
 // faultScheme starts the URL that stands in for a reference that leads nowhere.
 const faultScheme = "fault:"
+
+// newFileSet returns a file with the files that it refers to.
+func newFileSet(f *File, loader *Loader) (*fileSet, error) {
+	abs, err := filepath.Abs(filepath.FromSlash(f.Path))
+	if err != nil {
+		return nil, err
+	}
+	root, err := newSource(f, abs)
+	if err != nil {
+		return nil, err
+	}
+	set := &fileSet{loader: loader, byURL: map[string]*source{}}
+	set.add(root)
+	set.link()
+	return set, nil
+}
 
 func (set *fileSet) add(s *source) {
 	set.sources = append(set.sources, s)
@@ -128,8 +146,9 @@ func (set *fileSet) byID(ref *reference, written, uri *url.URL) (*resource, erro
 			return res, nil
 		}
 	}
+	hint := set.draft4Hint(written.String())
 	if set.loader == nil {
-		return nil, Errorf(ref.value.Pos, "%q is not in this file", written)
+		return nil, Errorf(ref.value.Pos, "%q is not in this file%s", written, hint)
 	}
 	home := homeOf(set.sources[0].abs)
 	switch owners := nearest(set.loader.index(home)[uri.String()], ref.from.source.abs); len(owners) {
@@ -152,7 +171,12 @@ func (set *fileSet) byID(ref *reference, written, uri *url.URL) (*resource, erro
 			return res, err
 		}
 	}
+	if owners := set.loader.index(home)[legacyIDPrefix+uri.String()]; hint == "" && owners != nil {
+		hint = draft4Advice(set.display(owners[0]))
+	}
 	switch {
+	case hint != "":
+		return nil, Errorf(ref.value.Pos, "%q leads nowhere%s", written, hint)
 	case uri.Scheme == "file":
 		return nil, Errorf(ref.value.Pos, "%q leads to %s, which is not a file", written, set.display(localPath(uri)))
 	case !written.IsAbs():
@@ -161,6 +185,20 @@ func (set *fileSet) byID(ref *reference, written, uri *url.URL) (*resource, erro
 		return nil, Errorf(ref.value.Pos, "no schema has the $id %q; vendor the file that has it: save it in %s", uri, set.display(filepath.Join(home.dir, "common")))
 	}
 	return nil, Errorf(ref.value.Pos, "%q is remote, and nothing is fetched from the network; vendor the file: save it as %s", uri, set.display(vendored))
+}
+
+// draft4Hint returns advice if an unresolved reference names an "id", which only draft 4 reads, and otherwise "".
+func (set *fileSet) draft4Hint(reference string) string {
+	for _, s := range set.sources {
+		if slices.ContainsFunc(s.legacyIDs, func(id string) bool { return strings.HasSuffix(strings.TrimSuffix(id, "#"), reference) }) {
+			return draft4Advice(s.Path)
+		}
+	}
+	return ""
+}
+
+func draft4Advice(file string) string {
+	return `; ` + file + ` has such an "id", but only draft 4 reads that keyword: add "$schema": "http://json-schema.org/draft-04/schema#" there, or write "$id"`
 }
 
 // nearest returns the paths that share the most folders with from.
@@ -198,7 +236,7 @@ func (set *fileSet) open(abs string) (*source, error) {
 	if s := set.byURL[fileURL(abs).String()]; s != nil {
 		return s, nil
 	}
-	f, err := ReadFile(filepath.FromSlash(set.display(abs)))
+	f, err := jsonvalue.ReadFile(filepath.FromSlash(set.display(abs)))
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ package schema
 import (
 	"encoding/json"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -64,6 +65,8 @@ type Node struct {
 	Fallback    bool // it is the branch of an open union for unknown tags, which binds only readers
 
 	Annotations
+
+	written *jsonvalue.Value // the schema in its file; nil for a built-in or implied one
 }
 
 // Annotations are the keywords that say what a value means.
@@ -72,6 +75,9 @@ type Annotations struct {
 	Deprecated, ReadOnly bool
 	Default              json.RawMessage
 	Examples             []json.RawMessage
+
+	// EnumLabels has the x-enumNames and the like of the values of Enum, by their canonical JSON.
+	EnumLabels map[string]EnumLabel
 
 	Key       []string // x-key
 	Unit      string   // x-unit
@@ -82,6 +88,9 @@ type Annotations struct {
 	GoName    string   // x-go-name
 	GoType    string   // x-go-type: "uint64" or "json.Number"
 }
+
+// EnumLabel is the name and the description of one value of an enum. Either may be empty.
+type EnumLabel struct{ Name, Description string }
 
 // Property is a member name with its schema.
 type Property struct {

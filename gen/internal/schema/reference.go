@@ -6,6 +6,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -30,7 +31,17 @@ func (v *Validator) Validate(jsonText []byte) error {
 
 var errFormat = errors.New("malformed")
 
-func newValidator(set *fileSet, assertFormats bool) (*Validator, error) {
+func (d *Document) newValidator(assertFormats bool) (*Validator, error) {
+	set := d.set
+	if d.normalized { // The library knows only the standard keywords, which the bundle spells out.
+		f, err := jsonvalue.ParseFile("bundle.json", bundle(d.Root))
+		if err != nil {
+			return nil, err
+		}
+		if set, err = newFileSet(f, nil); err != nil {
+			return nil, err
+		}
+	}
 	c := newCompiler(set)
 	c.AssertFormat()
 	names := []string{"uri", "uri-reference"} // those of the meta-schemas

@@ -14,19 +14,18 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// maxSchemas limits the schemas in one file, because the compiler's time grows with their square.
-const maxSchemas = 50_000
-
 // source is a schema file made ready for the compiler.
 type source struct {
 	*File
-	abs       string               // the absolute path
-	url       string               // the same as a URL, which is how the compiler knows the file
-	doc       any                  // what the compiler reads
-	resources map[string]*resource // by URI
-	owner     map[*Value]*resource // of each schema
+	abs       string                         // the absolute path
+	url       string                         // the same as a URL, which is how the compiler knows the file
+	doc       any                            // what the compiler reads
+	resources map[string]*resource           // by URI
+	owner     map[*jsonvalue.Value]*resource // of each schema
 	refs      []*reference
+	mappings  map[*jsonvalue.Value]*reference // the targets of the discriminators of base schemas
 	formats   []string
+	legacyIDs []string // the values of "id" in drafts that ignore it
 }
 
 // resource is a schema with a base URI of its own: a file's root, or one with an $id.
@@ -38,13 +37,13 @@ type resource struct {
 	anchors map[string]string // pointers by name
 	dynamic []string          // the names that are dynamic anchors
 	repeats bool              // its $id was taken
-	rival   *Value            // a different schema with the same $id
+	rival   *jsonvalue.Value  // a different schema with the same $id
 }
 
 // reference is a keyword whose value is the URI of a schema.
 type reference struct {
 	from    *resource
-	value   *Value
+	value   *jsonvalue.Value
 	holder  map[string]any // the schema in source.doc
 	keyword string
 
@@ -59,7 +58,7 @@ func fileURL(abs string) *url.URL {
 
 func newSource(f *File, abs string) (*source, error) {
 	base := fileURL(abs)
-	s := &source{File: f, abs: abs, url: base.String(), owner: map[*Value]*resource{}}
+	s := &source{File: f, abs: abs, url: base.String(), owner: map[*jsonvalue.Value]*resource{}, mappings: map[*jsonvalue.Value]*reference{}}
 	root := &resource{source: s, base: base, draft: draft2020, anchors: map[string]string{}}
 	s.resources = map[string]*resource{s.url: root}
 	if name, ok := f.Root.Get("$schema").Text(); ok {
@@ -68,9 +67,6 @@ func newSource(f *File, abs string) (*source, error) {
 		}
 	}
 	s.doc = s.prepare(f.Root, "", root)
-	if len(s.owner) > maxSchemas {
-		return nil, Errorf(f.Root.Pos, "the file holds %d schemas, and the limit is %d; split it with \"$ref\"", len(s.owner), maxSchemas)
-	}
 	return s, nil
 }
 
@@ -78,7 +74,7 @@ func newSource(f *File, abs string) (*source, error) {
 // its identifiers and references. Unknown keywords count as schemas, since a
 // reference may lead into them. It leaves out what the meta-schemas refuse
 // although it is common and its meaning is plain.
-func (s *source) prepare(v *Value, pointer string, res *resource) any {
+func (s *source) prepare(v *jsonvalue.Value, pointer string, res *resource) any {
 	if v.IsArray() {
 		items := make([]any, len(v.Items))
 		for i, item := range v.Items {
@@ -112,14 +108,26 @@ func (s *source) prepare(v *Value, pointer string, res *resource) any {
 			s.prepareKeyword(object, m, res)
 		}
 	}
+	s.noteMapping(v, res)
 	if res.repeats && res.pointer == pointer {
 		object[res.draft.idKeyword()] = res.base.String()
 	}
 	return object
 }
 
+// noteMapping records the references from a base schema's discriminator to its subtypes.
+func (s *source) noteMapping(v *jsonvalue.Value, res *resource) {
+	d, _ := DiscriminatorOf(v)
+	for _, m := range d.Mapping {
+		if target := m.Value.Str(); !HasUnion(v) && !IsSchemaName(target) {
+			s.mappings[m.Value] = &reference{from: res, value: m.Value, holder: map[string]any{m.Name: target}, keyword: m.Name}
+			s.refs = append(s.refs, s.mappings[m.Value])
+		}
+	}
+}
+
 // mayHoldSchemas reports whether a reference could sensibly lead into an annotation.
-func mayHoldSchemas(m Member) bool {
+func mayHoldSchemas(m jsonvalue.Member) bool {
 	if m.Name == "examples" {
 		return m.Value.IsArray()
 	}
@@ -127,7 +135,7 @@ func mayHoldSchemas(m Member) bool {
 }
 
 // prepareKeyword adds a keyword that holds no schema to object.
-func (s *source) prepareKeyword(object map[string]any, m Member, res *resource) {
+func (s *source) prepareKeyword(object map[string]any, m jsonvalue.Member, res *resource) {
 	object[m.Name] = plain(m.Value)
 	text, isText := m.Value.Text()
 	switch name := m.Name; {
@@ -139,7 +147,7 @@ func (s *source) prepareKeyword(object map[string]any, m Member, res *resource) 
 		} else {
 			delete(object, name)
 		}
-	case (name == "$ref" || name == "$dynamicRef" || name == "$recursiveRef") && isText:
+	case isReference(name) && isText:
 		s.refs = append(s.refs, &reference{from: res, value: m.Value, holder: object, keyword: name})
 	case name == "$id" && strings.Contains(text, "#/"):
 		delete(object, name) // a label that schema generators write, and no identifier
@@ -157,10 +165,13 @@ func (s *source) prepareKeyword(object map[string]any, m Member, res *resource) 
 }
 
 // identify records the identifiers of a schema, and returns the resource that it belongs to.
-func (s *source) identify(v *Value, pointer string, parent *resource) *resource {
+func (s *source) identify(v *jsonvalue.Value, pointer string, parent *resource) *resource {
 	d := parent.draft
 	if name, ok := v.Get("$schema").Text(); ok {
 		d = cmp.Or(draftOf(name), d)
+	}
+	if id := v.Get("id").Str(); id != "" && d != draft4 {
+		s.legacyIDs = append(s.legacyIDs, id)
 	}
 	id, _ := v.Get(d.idKeyword()).Text()
 	id, anchor, _ := strings.Cut(id, "#")
@@ -194,7 +205,7 @@ func (s *source) identify(v *Value, pointer string, parent *resource) *resource 
 // register records an embedded resource. Bundlers repeat an $id and generators
 // reuse them as labels, so a repeat gets a URI of its own, and is a fault only
 // if it differs and something refers to it.
-func (s *source) register(res *resource, v *Value) {
+func (s *source) register(res *resource, v *jsonvalue.Value) {
 	if first := s.resources[res.base.String()]; first != nil {
 		if original, _ := s.Root.Find(first.pointer); first.rival == nil && original.Canonical() != v.Canonical() {
 			first.rival = v
@@ -205,7 +216,7 @@ func (s *source) register(res *resource, v *Value) {
 }
 
 // plain converts a value to the form that the compiler reads.
-func plain(v *Value) any {
+func plain(v *jsonvalue.Value) any {
 	switch v.Kind {
 	case wire.Object:
 		object := make(map[string]any, len(v.Members))
@@ -225,7 +236,7 @@ func plain(v *Value) any {
 	return json.Number(v.Raw)
 }
 
-func plainItems(values []*Value) []any {
+func plainItems(values []*jsonvalue.Value) []any {
 	items := make([]any, len(values))
 	for i, v := range values {
 		items[i] = plain(v)

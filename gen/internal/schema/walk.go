@@ -119,10 +119,11 @@ func Branches(nodes ...*Node) []*Node {
 	})
 }
 
-// closure returns the nodes that next leads to from start, each once and with no nil.
-func closure(start []*Node, next func(*Node) []*Node) []*Node {
-	var all []*Node
-	seen := map[*Node]bool{nil: true}
+// closure returns all that next leads to from start, each once and without the zero value.
+func closure[T comparable](start []T, next func(T) []T) []T {
+	var all []T
+	var zero T
+	seen := map[T]bool{zero: true}
 	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
 		if n := queue[0]; !seen[n] {
 			seen[n], all = true, append(all, n)

@@ -1,0 +1,103 @@
+package schema
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestConventionsAreReadAsTheirAuthorsMeantThem(t *testing.T) {
+	const (
+		mailOrSms = `"$defs":{"Mail":{"properties":{"via":{"type":"string"},"to":{"type":"string"}}},"Sms":{"properties":{"via":{"type":"string"},"to":{"type":"integer"}}}}`
+		either    = `[{"$ref":"#/$defs/Mail"},{"$ref":"#/$defs/Sms"}],`
+		cat       = `"Cat":{"allOf":[{"$ref":"#/$defs/Pet"},{"properties":{"lives":{"type":"integer"}}}]}`
+		dog       = `"Dog":{"allOf":[{"$ref":"#/$defs/Pet"},{"properties":{"lives":{"const":1}}}]}`
+		pet       = `"type":"object","required":["kind"],"properties":{"kind":{"type":"string"}},`
+	)
+	// Values are separated by spaces.
+	for name, c := range map[string]struct{ schema, valid, invalid string }{
+		"nullable":                      {`{"type":"string","nullable":true}`, `null "a"`, `1`},
+		"nullable false":                {`{"type":"string","nullable":false}`, `"a"`, `null`},
+		"x-nullable enum":               {`{"type":"string","enum":["a"],"x-nullable":true}`, `null "a"`, `"b"`},
+		"nullable beside $ref":          {`{` + in4 + `"$ref":"#/definitions/a","nullable":true,"definitions":{"a":{"type":"integer"}}}`, `null 1`, `"a"`},
+		"nullable only where it stands": {`{"prefixItems":[{"allOf":[{"$ref":"#/$defs/a"}],"nullable":true},{"$ref":"#/$defs/a"}],"$defs":{"a":{"type":"integer"}}}`, `[null,1]`, `[1,null]`},
+		"nullable in allOf":             {`{"allOf":[{"type":"integer"},{"nullable":true}]}`, `null 1`, `"a"`},
+		"nullable branches":             {`{"oneOf":[{"type":"integer","nullable":true},{"type":"string","nullable":true}]}`, `null 1 "a"`, `true`},
+		"int32":                         {`{"type":"integer","format":"int32"}`, `2147483647 -2147483648`, `2147483648 -2147483649`},
+		"uint64":                        {`{"type":"integer","format":"uint64"}`, `0 18446744073709551615`, `-1 18446744073709551616`},
+		"the tighter bound":             {`{"format":"uint32","exclusiveMinimum":5,"maximum":1e20}`, `6 4294967295`, `5 4294967296`},
+		"int64 as a string":             {`{"type":"string","format":"int64"}`, `"1"`, `1`},
+		"a mapping":                     {`{"anyOf":` + either + `"discriminator":{"propertyName":"via","mapping":{"m":"#/$defs/Mail","e":"Mail","s":"Sms"}},` + mailOrSms + `}`, `{"via":"m"} {"via":"e"} {"via":"s","to":1} {}`, `{"via":"s","to":"a"} {"via":"Sms"}`},
+		"no mapping":                    {`{"oneOf":` + either + `"discriminator":"via",` + mailOrSms + `}`, `{"via":"Mail"} {"via":"Sms"}`, `{"via":"Sms","to":"a"} {"via":"Fax"}`},
+		"tags that the branches list":   {`{"oneOf":` + either + `"discriminator":"via","$defs":{"Mail":{"properties":{"via":{"enum":["mail","post"]}}},"Sms":{"properties":{"via":{"const":2}}}}}`, `{"via":"post"} {"via":2}`, `{"via":"Mail"}`},
+		"one enum for all branches":     {`{"oneOf":` + either + `"discriminator":"via","$defs":{"Mail":{"properties":{"via":{"enum":["MAIL","SMS"]},"to":false}},"Sms":{"properties":{"via":{"enum":["MAIL","SMS"]}}}}}`, `{"via":"MAIL"} {"via":"SMS"}`, `{"via":"MAIL","to":1}`},
+		"a discriminator in the base":   {`{"oneOf":[{"$ref":"#/$defs/Cat"},{"$ref":"#/$defs/Dog"}],"$defs":{"Pet":{` + pet + `"discriminator":"kind"},` + cat + `,` + dog + `}}`, `{"kind":"Cat"} {"kind":"Dog"}`, `{"kind":"Dog","lives":9} {"kind":"Fox"}`},
+		"a reference to the base":       {`{"$ref":"#/$defs/Pet","$defs":{"Pet":{` + pet + `"discriminator":{"propertyName":"kind","mapping":{"dog":"#/$defs/Dog"}}},` + cat + `,` + dog + `}}`, `{"kind":"Cat","lives":9} {"kind":"Fox","lives":"a"}`, `{"kind":"dog","lives":9} {"kind":"Cat","lives":"a"}`},
+		"a base that is the union":      {`{"$ref":"#/$defs/Pet","$defs":{"Pet":{` + pet + `"discriminator":"kind","oneOf":[{"$ref":"#/$defs/Cat"},{"$ref":"#/$defs/Dog"}]},` + cat + `,` + dog + `}}`, `{"kind":"Cat","lives":9} {"kind":"Dog"}`, `{"kind":"Dog","lives":9} {}`},
+		"a catch-all pattern":           {`{"patternProperties":{"^(.*)$":{"type":"integer"}},"additionalProperties":false}`, `{"a\nb":1,"":2}`, `{"a\nb":"c"}`},
+		"a pattern for non-empty names": {`{"patternProperties":{".+":{"type":"integer"}},"additionalProperties":false}`, `{"a":1}`, `{"":1} {"a":"b"}`},
+		"a pattern between slashes":     {`{"pattern":"/^[a-z]+$/i"}`, `"aB"`, `"1" "/a/i"`},
+		"a pattern for a path":          {`{"pattern":"/a/"}`, `"/a/"`, `"a"`},
+		"a branch that nothing matches": {`{"anyOf":[{"not":{}},{"type":"string"}]}`, `"a"`, `1`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			written := parse(t, c.schema)
+			require.NoError(t, written.Check())
+			assert.Empty(t, written.Warnings)
+			for _, d := range []*Document{written, parse(t, string(bundle(written.Root)))} {
+				v, err := d.Reference(true)
+				require.NoError(t, err)
+				for value := range strings.FieldsSeq(c.valid) {
+					assert.NoError(t, v.Validate([]byte(value)), value)
+				}
+				for value := range strings.FieldsSeq(c.invalid) {
+					assert.Error(t, v.Validate([]byte(value)), value)
+				}
+			}
+		})
+	}
+}
+
+func TestLoadLiteralKnowsNoConventions(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "s.yaml")
+	require.NoError(t, os.WriteFile(path, []byte("{type: integer, format: int32, nullable: true}"), 0o666))
+	d, err := LoadLiteral(path)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"type":"integer","format":"int32"}`, meaning(d))
+}
+
+func TestEnumLabelsSkipNull(t *testing.T) {
+	d := parse(t, `{"enum":[1.0,null,2],"x-enum-varnames":["One","Two"],"x-enum-descriptions":["The first.",""]}`)
+	assert.Equal(t, map[string]EnumLabel{"1": {"One", "The first."}, "2": {Name: "Two"}}, d.Root.EnumLabels)
+}
+
+func TestCheckSaysWhatAFileIs(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"openapi":"3.0.3","components":{"schemas":{"Order":{}}}}`:                    "OpenAPI document, not a payload schema; take one schema out of it with: eventcontract new DOMAIN/EVENT/v1 --from 's.json#/components/schemas/Order'",
+		`{"swagger":"2.0","definitions":{"Order":{}}}`:                                 "'s.json#/definitions/Order'",
+		`{"asyncapi":"3.0.0"}`:                                                         "eventcontract import s.json",
+		`{"subject":"a","id":7,"schema":"{}"}`:                                         "schema registry's response",
+		`{"title":"All","$defs":{"Order":{}}}`:                                         "only definitions",
+		`{"schemas":{"Order":{"type":"object"}}}`:                                      "'s.json#/schemas/Order'",
+		`{"type":"record","fields":[]}`:                                                "Avro schema",
+		`{"specversion":"1.0","type":"a.b"}`:                                           "an event, not a schema",
+		`{"id":"o-1","total":5}`:                                                       "not a JSON Schema",
+		`{"nullable":"true"}`:                                                          "must be true or false",
+		`{"discriminator":{}}`:                                                         "must name the member",
+		`{"discriminator":{"propertyName":"a","mapping":{"b":"#/c"}},"type":"object"}`: `maps "b" to does not load`,
+		`{"pattern":"[a-z&&[^b]]"}`:                                                    "not in the dialect of JSON Schema",
+	} {
+		d, err := Parse("s.json", []byte(text))
+		if err == nil {
+			err = d.Check()
+		}
+		assert.ErrorContains(t, err, want)
+	}
+	for _, text := range []string{`true`, `{}`, `{"title":"Anything","x-owner":{"type":"team"},"$defs":{}}`, `{"propertes":{}}`, `{"$ref":"#/$defs/a","$defs":{"a":{}}}`} {
+		assert.NoError(t, parse(t, text).Check(), text)
+	}
+}

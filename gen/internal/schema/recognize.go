@@ -1,0 +1,112 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// JSON Schema ignores keywords that it does not know, so almost any JSON object
+// is a schema that accepts every value. This file recognizes the files that
+// people mistake for a schema.
+
+// registryFields are the members in which schema registries return a schema as
+// a string: those of Confluent, Amazon EventBridge, AWS Glue and Apicurio.
+var registryFields = []string{"schema", "Content", "SchemaDefinition", "content"}
+
+// RegistryContent returns the string that holds the schema in a registry's response, or nil if root is no such response.
+func RegistryContent(root *jsonvalue.Value) *jsonvalue.Value {
+	for _, name := range registryFields {
+		if v := root.Get(name); v.Is(wire.String) && (strings.HasPrefix(strings.TrimSpace(v.Str()), "{") || root.Get("schemaType") != nil) {
+			return v
+		}
+	}
+	return nil
+}
+
+// APIDocument returns "AsyncAPI" or "OpenAPI" if root is such a document, and otherwise "".
+func APIDocument(root *jsonvalue.Value) string {
+	declares := func(name string) bool { return root.Get(name).Is(wire.String | wire.Number) }
+	switch {
+	case declares("asyncapi"):
+		return "AsyncAPI"
+	case declares("openapi"), declares("swagger"):
+		return "OpenAPI"
+	}
+	return ""
+}
+
+// CheckIsSchema returns an error that says what a file is and what to run, unless it describes a value.
+func CheckIsSchema(f *File) error {
+	root := f.Root
+	from := func(pointer string) string {
+		return fmt.Sprintf("eventcontract new DOMAIN/EVENT/v1 --from '%s%s'", f.Path, pointer)
+	}
+	definition := firstDefinition(root)
+	switch api := APIDocument(root); {
+	case api == "AsyncAPI":
+		return Errorf(root.Pos, "this is an AsyncAPI document, not a payload schema; add its messages to a catalog with: eventcontract import %s", f.Path)
+	case api != "":
+		return Errorf(root.Pos, "this is an OpenAPI document, not a payload schema; take one schema out of it with: %s", from(cmp.Or(definition, "#/components/schemas/NAME")))
+	case root.Get("type").Str() == "record" && root.Get("fields").IsArray():
+		return Errorf(root.Pos, "this is an Avro schema, not a JSON Schema; describe the JSON form of its events in a JSON Schema")
+	case root.Get("specversion").Is(wire.String) && root.Get("$schema") == nil:
+		return Errorf(root.Pos, "this is an event, not a schema; add the members of events to a schema with: eventcontract learn TYPE %s", f.Path)
+	case RegistryContent(root) != nil && root.Get("properties") == nil:
+		return Errorf(root.Pos, "this is a schema registry's response, which holds the schema as a string; take the schema out with: %s", from(""))
+	case slices.ContainsFunc(root.Members, func(m jsonvalue.Member) bool { return isAssertion(m.Name) }):
+		return nil
+	case definition != "":
+		return Errorf(root.Pos, `this file holds only definitions, so it would accept any payload; add "$ref": %q, or take one out with: %s`, definition, from(definition))
+	case root.Get("$schema") == nil && slices.ContainsFunc(root.Members, isData):
+		return Errorf(root.Pos, `this is not a JSON Schema, since it has no keyword such as "type" or "properties"; if it is a sample payload, put it in an event and run: eventcontract learn TYPE FILE`)
+	}
+	return nil
+}
+
+// isData reports whether a member is neither a keyword, in any dialect or spelling, nor an extension.
+func isData(m jsonvalue.Member) bool {
+	return lintKeyword(m.Name, draft2020, false).Rule == RuleUnknownKeyword && foreignKeywords[m.Name] == ""
+}
+
+// firstDefinition returns a reference to the first named schema in a file, or "".
+func firstDefinition(root *jsonvalue.Value) string {
+	for _, pointer := range []string{"/components/schemas", "/$defs", "/definitions"} {
+		if definitions, found := root.Find(pointer); found && len(definitions.Members) > 0 {
+			return "#" + escapeFragment(pointer+wire.PointerTo(definitions.Members[0].Name))
+		}
+	}
+	for _, m := range root.Members {
+		if _, known := keywords[m.Name]; known || strings.HasPrefix(m.Name, "x-") || !isData(m) {
+			continue
+		}
+		if slices.ContainsFunc(m.Value.Members, func(m jsonvalue.Member) bool { return isAssertion(m.Name) }) {
+			return "#" + escapeFragment(wire.PointerTo(m.Name))
+		}
+		if pointer := firstDefinition(m.Value); pointer != "" {
+			return "#" + escapeFragment(wire.PointerTo(m.Name)) + pointer[1:]
+		}
+	}
+	return ""
+}
+
+// Check returns an error for a schema that loads but would not do what its author
+// means: a file that is no schema, or a keyword that has several readings.
+// Load does not call it, because a frozen revision must always load.
+func (d *Document) Check() error {
+	for _, n := range Branches(d.Root) {
+		for _, s := range d.sources {
+			if s.Root != n.written {
+				continue
+			}
+			if err := CheckIsSchema(s.File); err != nil {
+				return err
+			}
+		}
+	}
+	return d.problem
+}

@@ -72,11 +72,15 @@ backward is replay only. --tolerate applies to the readers of both schemas.`,
 }
 
 func diffFiles(oldPath, newPath string, literal bool, policy catalog.Policy) (compat.Report, error) {
-	before, err := schema.Load(oldPath)
+	load := schema.LoadChecked
+	if literal {
+		load = schema.LoadLiteral
+	}
+	before, err := load(oldPath)
 	if err != nil {
 		return compat.Report{}, err
 	}
-	after, err := schema.Load(newPath)
+	after, err := load(newPath)
 	if err != nil {
 		return compat.Report{}, err
 	}

@@ -58,6 +58,15 @@ func (l *Loader) Load(path string) (*Document, error) {
 // Load is Loader.Load for a single schema.
 func Load(path string) (*Document, error) { return new(Loader).Load(path) }
 
+// LoadChecked is like Load, but also returns the error of Document.Check.
+func LoadChecked(path string) (*Document, error) {
+	d, err := Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.Check()
+}
+
 // LoadLiteral is like Load, but reads the files only as the standard says.
 func LoadLiteral(path string) (*Document, error) {
 	f, err := jsonvalue.ReadFile(path)

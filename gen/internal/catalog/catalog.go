@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/parallel"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
@@ -34,15 +36,17 @@ const (
 // Catalog is a loaded catalog. Its paths use forward slashes, and start where
 // the path given to Open did. It is safe for concurrent use.
 type Catalog struct {
-	Dir       string // the folder that holds schemas/
-	Prefix    string
-	PrefixPos schema.Pos
-	Profile   *schema.Document // nil if the catalog has none
-	Versions  []Entry          // by domain, event and major version
+	Dir        string // the folder that holds schemas/
+	ImportPath string // of Dir, or "" if it is in no Go module
+	Prefix     string
+	PrefixPos  schema.Pos
+	Profile    *schema.Document // nil if the catalog has none
+	Versions   []Entry          // by domain, event and major version
 
 	policy       Policy // of the versions that have no policy.json
 	ignoredLints []string
 	loader       schema.Loader
+	common       func() *golang.Common
 }
 
 // Entry lists a version. Its schemas take many times their size in memory, so
@@ -71,7 +75,8 @@ func Open(dir string) (*Catalog, error) {
 	if !found {
 		return nil, errors.New("no schemas/catalog.json here or above; run this in a catalog, or start one with: eventcontract init --prefix com.example")
 	}
-	c := &Catalog{Dir: root}
+	c := &Catalog{Dir: root, ImportPath: ImportPath(root)}
+	c.common = sync.OnceValue(c.collectCommon)
 	if err := c.readSettings(); err != nil {
 		return nil, err
 	}

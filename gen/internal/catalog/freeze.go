@@ -82,9 +82,13 @@ func (v *Version) NextRelease(accepted *Acceptance) (*PendingRelease, error) {
 	if err != nil {
 		return nil, err
 	}
+	p, err := v.Go()
+	if err != nil {
+		return nil, err
+	}
 	m, files := now.manifest, maps.Clone(now.files)
 	m.Compatibility, m.OldestReader, m.OldestWriter = v.Policy.Compatibility, v.Policy.OldestReader, v.Policy.OldestWriter
-	m.Accepted = accepted
+	m.Accepted, m.GoNames = accepted, p.Names()
 	if len(releases) > 0 {
 		m.Previous = releases[len(releases)-1].Digest
 	}

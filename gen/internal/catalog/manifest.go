@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
@@ -38,6 +39,7 @@ type manifest struct {
 	OldestReader  int           `json:"oldestReader,omitempty"`
 	OldestWriter  int           `json:"oldestWriter,omitempty"`
 	Accepted      *Acceptance   `json:"accepted,omitempty"`
+	GoNames       *golang.Names `json:"goNames,omitempty"`
 
 	Digest string `json:"digest"` // of all the above
 }
@@ -85,6 +87,10 @@ func (m *manifest) fullDigest() string {
 		for _, f := range m.Accepted.Findings {
 			fields = append(fields, f.Rule, f.Against, f.Pointer, f.Message, strconv.FormatBool(f.Replay))
 		}
+	}
+	if m.GoNames != nil {
+		names, _ := json.Marshal(m.GoNames) // it holds only strings, in slices and maps
+		fields = append(fields, string(names))
 	}
 	var text []byte
 	for _, field := range fields {

@@ -118,13 +118,13 @@ func (v *Version) loadRelease(number int) (*Revision, error) {
 		return nil, err
 	}
 	r := &Revision{
-		ID: v.ID, Number: number, Dir: dir, Type: m.Type, Name: m.Name,
+		ID: v.ID, Number: number, Dir: dir, Type: m.Type, Name: m.Name, goNames: m.GoNames,
 		Policy: Policy{Compatibility: m.Compatibility, OldestReader: m.OldestReader, OldestWriter: m.OldestWriter, Tolerance: ToleranceOf(m.Tolerate)},
 		Record: Record{Format: m.Format, Digest: m.Digest, Content: m.contentDigest(), Accepted: m.Accepted, previous: m.Previous},
 	}
 	// The latest release usually equals the working files, which are loaded already.
 	if content, err := v.ContentDigest(); err == nil && content == r.Content {
-		r.Payload, r.Profiles = v.Payload, v.Profiles
+		r.Payload, r.Profiles, r.twin = v.Payload, v.Profiles, &v.Revision
 		return r, nil
 	}
 	var documents []*schema.Document

@@ -41,9 +41,23 @@ type Revision struct {
 	Policy   Policy
 	Record   // empty for the working files
 
-	built  sync.Once
-	golang *golang.Package
-	err    error
+	working *Version      // set if the revision is that version's working files
+	twin    *Revision     // the working revision, if a release has the same schemas and tolerance
+	goNames *golang.Names // as a release stores them
+	model   lazy[*model.Model]
+	golang  lazy[*golang.Package]
+}
+
+// lazy is a value that is computed on first use.
+type lazy[T any] struct {
+	once  sync.Once
+	value T
+	err   error
+}
+
+func (l *lazy[T]) get(compute func() (T, error)) (T, error) {
+	l.once.Do(func() { l.value, l.err = compute() })
+	return l.value, l.err
 }
 
 // Load reads the folder of one version.
@@ -56,6 +70,7 @@ func (c *Catalog) Load(id ID) (*Version, error) {
 		return nil, err
 	}
 	v.releases, v.snapshot = sync.OnceValues(v.loadReleases), sync.OnceValues(v.takeSnapshot)
+	v.working = v
 	v.Payload, err = c.loader.Load(v.payloadFile)
 	return v, err
 }
@@ -113,25 +128,14 @@ func fixedType(profile *schema.Document) *schema.Node {
 	return nil
 }
 
-// Go returns the revision's model with its Go names. It is built on first use.
-func (r *Revision) Go() (*golang.Package, error) {
-	r.built.Do(func() {
-		var m *model.Model
-		m, r.err = model.Build(model.Input{Type: r.Type, Name: r.Name, Major: r.Major, Payload: r.Payload, Profiles: r.Profiles, Tolerance: r.Policy.Tolerance})
-		if r.err == nil {
-			r.golang, r.err = golang.New(m, r.Package())
-		}
-	})
-	return r.golang, r.err
-}
-
-// Model returns what the revision's events hold.
+// Model returns what the revision's events hold. It is built on first use.
 func (r *Revision) Model() (*model.Model, error) {
-	p, err := r.Go()
-	if err != nil {
-		return nil, err
+	if r.twin != nil {
+		return r.twin.Model()
 	}
-	return p.Model, nil
+	return r.model.get(func() (*model.Model, error) {
+		return model.Build(model.Input{Type: r.Type, Name: r.Name, Major: r.Major, Payload: r.Payload, Profiles: r.Profiles, Tolerance: r.Policy.Tolerance})
+	})
 }
 
 // Documents returns the payload's schema and the profiles.

@@ -116,7 +116,9 @@ func (b *Base) open(repository gitsnapshot.Repository, tip string, folders []str
 	if _, err := os.Stat(filepath.Join(b.snapshot.Path(schemas), schema.CatalogFile)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	b.catalog, err = catalog.Open(b.snapshot.Path(b.original))
+	if b.catalog, err = catalog.Open(b.snapshot.Path(b.original)); err == nil {
+		b.catalog.ImportPath = catalog.ImportPath(b.original) // the snapshot has no go.mod
+	}
 	return err
 }
 

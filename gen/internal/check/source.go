@@ -1,6 +1,9 @@
 package check
 
 import (
+	"cmp"
+	"path"
+
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
@@ -18,9 +21,9 @@ func sourceBreaks(old, now *catalog.Revision) ([]finding.Finding, error) {
 	}
 	var findings []finding.Finding
 	for _, c := range golang.Compare(before, after) {
-		f := finding.New(c.Pos, ruleGoSource, "%s.%s %s, so Go callers stop compiling", now.Package(), c.Symbol, c)
+		f := finding.New(c.Pos, ruleGoSource, "%s.%s %s, so Go callers stop compiling", cmp.Or(c.Package, now.Package()), c.Symbol, c)
 		f.Change = &finding.Change{
-			Kind: finding.GoNameGone, Origin: c.Symbol, Pointer: c.Pointer, Envelope: c.Envelope,
+			Kind: finding.GoNameGone, Origin: path.Join(c.Package, c.Symbol), Pointer: c.Pointer, Envelope: c.Envelope,
 			Old: c.Before, New: c.After, Deprecated: c.Deprecated,
 		}
 		if c.Kind == golang.Retyped {

@@ -35,9 +35,13 @@ func (c *codec) writeKey(t *golang.Type, from expr) {
 
 func (c *codec) tenantsMethod(t *golang.Type) {
 	c.block(func() {
-		c.claimsInline(t, "*v")
+		if t.Shared != nil {
+			c.claims(t, golang.Direct, "*v")
+		} else {
+			c.claimsInline(t, "*v")
+		}
 		c.line("return claims")
-	}, "\nfunc (v *%s) tenants(claims []string) []string", t.Name)
+	}, "\nfunc (v *%s) tenants%s(claims []string) []string", t.Name, t.CodecSuffix)
 }
 
 func (c *codec) claims(t *golang.Type, holder golang.Holder, from expr) {
@@ -48,7 +52,7 @@ func (c *codec) claims(t *golang.Type, holder golang.Holder, from expr) {
 	case holder == golang.Pointer:
 		c.block(func() { c.claims(t, golang.Direct, "*"+from) }, "if %s != nil", from)
 	case c.hasMethods(t):
-		c.line("claims = %s(claims)", from.field("tenants"))
+		c.line("claims = %s", c.call(t, "tenants", from, "claims"))
 	default:
 		c.claimsInline(t, from)
 	}

@@ -73,6 +73,9 @@ func (n *ruleNames) name(ref wire.Ref, use string) string {
 }
 
 func (c *codec) ruleConstants() {
+	if c.ruleNames.refs == nil {
+		return
+	}
 	c.line("\n// The indexes in rules of the schemas that the code refers to.\nconst (")
 	for _, ref := range c.ruleNames.refs {
 		c.line("%s wire.Ref = %d", c.ruleNames.names[ref], ref)

@@ -9,12 +9,14 @@ import (
 func (c *codec) decodeMethod(t *golang.Type) {
 	c.place = t.Name
 	c.block(func() {
-		switch t.Form {
-		case model.Struct:
+		switch {
+		case t.Shared != nil:
+			c.read(t, "*v")
+		case t.Form == model.Struct:
 			c.readStruct(t)
-		case model.Union:
+		case t.Form == model.Union:
 			c.readUnion(t)
-		case model.Wrapper:
+		case t.Form == model.Wrapper:
 			c.readMember(golang.WrapperField, t.Elem, t.Elem.Holder(false), "v."+golang.WrapperField)
 		default:
 			if t == c.pkg.Root {
@@ -23,7 +25,7 @@ func (c *codec) decodeMethod(t *golang.Type) {
 				c.readInline(t, "*v")
 			}
 		}
-	}, "\nfunc (v *%s) decode(r *wire.Reader)", t.Name)
+	}, "\nfunc (v *%s) decode%s(r *wire.Reader)", t.Name, t.CodecSuffix)
 }
 
 func (c *codec) shape(t *golang.Type) {
@@ -33,8 +35,10 @@ func (c *codec) shape(t *golang.Type) {
 	} else if t.Closed {
 		policy = "wire.RefuseUnknown"
 	}
-	c.shapeOf("shape"+t.Name, policy, t.Fields)
+	c.shapeOf(shapeVariable(t), policy, t.Fields)
 }
+
+func shapeVariable(t *golang.Type) string { return "shape" + codecName(t) }
 
 func (f *file) shapeOf(variable, policy string, fields []*golang.Field) {
 	f.line("\nvar %s = &wire.Shape{\nUnknown: %s,", variable, policy)
@@ -67,7 +71,7 @@ func (c *codec) readStruct(t *golang.Type) {
 			return
 		}
 		c.block(func() { c.readMembers(t) }, "switch o.Member")
-	}, "for r.Object(&o, shape%s); r.Next(&o);", t.Name)
+	}, "for r.Object(&o, %s); r.Next(&o);", shapeVariable(t))
 	if t.KeepsUnknown() {
 		c.line("v.unknown = r.Unknown(&o)")
 	}
@@ -181,7 +185,7 @@ func (c *codec) readPointer(t *golang.Type, into expr) {
 
 func (c *codec) read(t *golang.Type, into expr) {
 	if c.hasMethods(t) {
-		c.line("%s(r)", into.field("decode"))
+		c.line("%s", c.call(t, "decode", into, "r"))
 	} else {
 		c.readInline(t, into)
 	}

@@ -13,12 +13,14 @@ import (
 func (c *codec) encodeMethod(t *golang.Type) {
 	c.place = t.Name
 	c.block(func() {
-		switch t.Form {
-		case model.Struct:
+		switch {
+		case t.Shared != nil:
+			c.write(t, "*v")
+		case t.Form == model.Struct:
 			c.writeStruct(t)
-		case model.Union:
+		case t.Form == model.Union:
 			c.writeUnion(t)
-		case model.Wrapper:
+		case t.Form == model.Wrapper:
 			c.useExact(t.Elem.Type, exactMember{table.Quote(golang.WrapperField), "v." + golang.WrapperField})
 			c.writeRequired(t.Elem, t.Elem.Holder(false), "v."+golang.WrapperField)
 		default:
@@ -27,7 +29,7 @@ func (c *codec) encodeMethod(t *golang.Type) {
 			}
 			c.writeInline(t, "*v")
 		}
-	}, "\nfunc (v *%s) encode(w *wire.Writer)", t.Name)
+	}, "\nfunc (v *%s) encode%s(w *wire.Writer)", t.Name, t.CodecSuffix)
 }
 
 func memberKey(name string) string { return table.Quote(wire.Quote(name) + ":") }
@@ -50,13 +52,16 @@ func (c *codec) writeStruct(t *golang.Type) {
 	if t.Elem.Type != nil {
 		c.depth++
 		c.writeEntries(t.Elem, "v."+golang.ExtraField, func(name, value expr) {
-			c.line("w.AdditionalKey(%s, shape%s, %s)", name, t.Name, c.allowsName(t, name))
+			c.line("w.AdditionalKey(%s, %s, %s)", name, shapeVariable(t), c.allowsName(t, name))
 			c.useExact(t.Elem.Type, exactMember{string(name), value})
 		})
 		c.depth--
 	}
-	if t.KeepsUnknown() {
+	if t.Declared().KeepsUnknown() {
 		c.line("w.Unknown(v.unknown)")
+	}
+	if t.Declared().KeepsUnknown() && !t.KeepsUnknown() { // a version that tolerates them may have read the value
+		c.line("w.Check(v.unknown == wire.Unknown{})")
 	}
 	c.line("w.EndObject()")
 	c.check(writing, t, "v")
@@ -140,7 +145,7 @@ func (c *codec) writeUse(u golang.Use, holder golang.Holder, from expr) {
 
 func (c *codec) write(t *golang.Type, from expr) {
 	if c.hasMethods(t) {
-		c.line("%s(w)", from.field("encode"))
+		c.line("%s", c.call(t, "encode", from, "w"))
 	} else {
 		c.writeInline(t, from)
 	}

@@ -50,7 +50,7 @@ func constantList(t *golang.Type, suffix string) string {
 
 func isStringEnum(t *golang.Type) bool { return t.Form == model.String && t.Enum != nil }
 
-func enumVariable(t *golang.Type) string { return "enum" + t.Name }
+func enumVariable(t *golang.Type) string { return "enum" + codecName(t) }
 
 // enumTable prints the wire.Enum with which a string enum is read.
 func (f *file) enumTable(t *golang.Type) {

@@ -24,6 +24,14 @@ func (e expr) receiver() expr {
 
 func (e expr) field(name string) expr { return e.receiver() + "." + expr(name) }
 
+// address returns a pointer to the expression.
+func (e expr) address() expr {
+	if e[0] == '*' {
+		return e[1:]
+	}
+	return "&" + e
+}
+
 // basic converts a value of a named scalar type to the built-in one.
 func (e expr) basic(t *golang.Type) expr {
 	if t.Name == "" {

@@ -7,7 +7,10 @@ import (
 	"go/format"
 	"go/scanner"
 	"go/token"
+	"strconv"
 	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
 )
 
 // Header is the first line of every generated Go file.
@@ -40,8 +43,8 @@ func (f *file) block(body func(), format string, args ...any) {
 	f.line("}")
 }
 
-// source returns the whole file, formatted, with the imports that it uses.
-func (f *file) source(pkg string) ([]byte, error) {
+// source returns the whole file, formatted, with those of the usual and the given imports that it uses.
+func (f *file) source(pkg string, more ...golang.Import) ([]byte, error) {
 	var out file
 	out.line("%s\n", Header)
 	out.comment(f.doc)
@@ -55,6 +58,16 @@ func (f *file) source(pkg string) ([]byte, error) {
 			}
 		}
 		paths = append(paths, "")
+	}
+	for _, i := range more {
+		if !used[i.Name] {
+			continue
+		}
+		if i.Renamed {
+			paths = append(paths, i.Name+" "+strconv.Quote(i.Path))
+		} else {
+			paths = append(paths, strconv.Quote(i.Path))
+		}
 	}
 	if list := strings.TrimSpace(strings.Join(paths, "\n")); list != "" {
 		out.line("import (\n%s\n)\n", list)

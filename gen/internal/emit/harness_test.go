@@ -52,7 +52,7 @@ func generate(t *testing.T, doc *schema.Document) (*golang.Package, map[string][
 	t.Helper()
 	m, err := model.Build(model.Input{Type: "com.example.made", Name: "com.example.made", Payload: doc})
 	require.NoError(t, err, "%s", doc.Files[0].Text)
-	p, err := golang.New(m, "made")
+	p, err := golang.New(m, golang.Options{PackageName: "made"})
 	require.NoError(t, err, "%s", doc.Files[0].Text)
 	files, err := emit.Package(p, ".")
 	require.NoError(t, err, "%s", doc.Files[0].Text)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
-	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -17,16 +16,21 @@ func Package(p *golang.Package, schemaDir string, releases ...string) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	sources := map[string][]byte{}
-	for name, f := range map[string]*file{
+	return sources(p, map[string]*file{
 		"event.gen.go": event(p), "types.gen.go": declarations, "codec.gen.go": codecs(p),
 		"schema.gen.go": embedded(p), "examples.gen_test.go": examplesTest(schemaDir, releases),
-	} {
-		if sources[name], err = f.source(p.PackageName); err != nil {
+	})
+}
+
+// sources returns the text of each file of a package.
+func sources(p *golang.Package, files map[string]*file) (texts map[string][]byte, err error) {
+	texts = map[string][]byte{}
+	for name, f := range files {
+		if texts[name], err = f.source(p.PackageName, p.Imports()...); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return sources, nil
+	return texts, nil
 }
 
 func event(p *golang.Package) *file {
@@ -75,64 +79,6 @@ func (v *Data) UnmarshalJSON(payload []byte) error {
 // EventCodec is for package eventcontract. Programs do not call it.
 func (Data) EventCodec() *eventimpl.Codec[Data] { return &codec }`)
 	return f
-}
-
-func codecs(p *golang.Package) *file {
-	c := &codec{pkg: p, holdsTenant: model.Containing(model.Reachable(p.Root), func(t *golang.Type) bool { return t.Tenant })}
-	c.line("// If this does not compile, the eventcontract module does not support this generated\n// code. Upgrade the module, or run go generate.\nconst _ = eventimpl.SupportsGeneratedCodeV2\n")
-	c.block(c.contract, "var codec = eventimpl.Codec[Data]")
-	for _, t := range p.Types {
-		if isStringEnum(t) {
-			c.enumTable(t)
-		}
-		if !c.hasMethods(t) {
-			continue
-		}
-		if t.Form == model.Struct {
-			c.shape(t)
-		}
-		c.decodeMethod(t)
-		c.encodeMethod(t)
-		if c.holdsTenant[t] {
-			c.tenantsMethod(t)
-		}
-		if (t == p.Root || t.Form >= model.Struct) && !hasField(t, "Equal") {
-			c.line(`
-// Equal reports whether v and other are the same JSON value, unknown members included.
-func (v %s) Equal(other %[1]s) bool {
-	return eventimpl.Equal(rules, v, other, (*%[1]s).encode)
-}`, t.Name)
-		}
-		if t != p.Root && t.Form >= model.Struct {
-			c.line(`
-// MarshalJSON validates v and returns it as JSON.
-func (v %s) MarshalJSON() ([]byte, error) {
-	return eventimpl.Marshal(rules, %s, v.encode)
-}
-
-// UnmarshalJSON reads and validates v.
-func (v *%[1]s) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, %[2]s, text, v, (*%[1]s).decode)
-}`, t.Name, c.ruleNames.name(t.Rule, t.Name))
-		}
-	}
-	c.ruleConstants()
-	return &c.file
-}
-
-// hasField reports whether a struct has a field that rules out a method of the same name.
-func hasField(t *golang.Type, name string) bool {
-	for _, f := range t.Fields {
-		if f.Name == name {
-			return true
-		}
-	}
-	for _, v := range t.Variants {
-		if v.Name == name {
-			return true
-		}
-	}
-	return false
 }
 
 // contract prints the fields of the package's eventimpl.Codec.

@@ -14,6 +14,9 @@ import (
 func types(p *golang.Package) (*file, error) {
 	f, summaries := new(file), summaries(p)
 	for _, t := range p.Types {
+		if t.Primary != nil {
+			continue
+		}
 		var notes []string
 		if t.Form == model.Union {
 			notes = append(notes, "Exactly one field is set.")
@@ -21,7 +24,12 @@ func types(p *golang.Package) (*file, error) {
 		if t.Open {
 			notes = append(notes, "More values may be added later, so readers accept any value. Known reports whether it is one of the constants.")
 		}
-		doc := describe(t.Name, t.Doc, summaries[t], notes...)
+		doc := describe(t.Name, t.Doc, cmp.Or(summaries[t], "is a definition in schemas/common."), notes...)
+		if t.Shared != nil {
+			f.sharedType(t, doc, t == p.Root)
+			f.aliases(t)
+			continue
+		}
 		if t.Form < model.Struct {
 			f.comment(doc)
 			f.line("type %s %s\n", t.Name, t.Underlying())
@@ -33,11 +41,16 @@ func types(p *golang.Package) (*file, error) {
 			f.knownMethod(t)
 		}
 		if t.KeepsUnknown() {
-			f.comment("UnknownMembers returns the members that were read but that the schema does not declare.")
-			f.line("func (v %s) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }\n", t.Name)
+			f.unknownMembersMethod(t, "v.unknown")
 		}
+		f.aliases(t)
 	}
 	return f, nil
+}
+
+func (f *file) unknownMembersMethod(t *golang.Type, result string) {
+	f.comment("UnknownMembers returns the members that were read but that the schema does not declare.")
+	f.line("func (v %s) UnknownMembers() eventcontract.UnknownMembers { return %s }\n", t.Name, result)
 }
 
 // summaries say where each type is first used, for those that have no description.
@@ -48,7 +61,9 @@ func summaries(p *golang.Package) map[*golang.Type]string {
 		for ; t != nil && t.Name == ""; t = t.Elem.Type {
 			text = "is an element of [" + place + "]."
 		}
-		texts[t] = cmp.Or(texts[t], text)
+		if t != nil {
+			texts[t.Declared()] = cmp.Or(texts[t.Declared()], text)
+		}
 	}
 	for _, t := range p.Types {
 		for _, f := range t.Fields {

@@ -113,7 +113,16 @@ func Catalog(c *catalog.Catalog, parts []Part) (Output, error) {
 	if err := all.add(events, refdoc.Catalog(c, docs)); err != nil {
 		return Output{}, err
 	}
-	if catalog.ImportPath(c.Dir) == runtimeModule {
+	if common := c.Common(); common != nil {
+		files, err := emit.Common(common)
+		if err == nil {
+			err = all.add(path.Join(events, golang.CommonPackage), files)
+		}
+		if err != nil {
+			return Output{}, err
+		}
+	}
+	if c.ImportPath == runtimeModule {
 		if err := all.addEnvelope(c); err != nil {
 			return Output{}, err
 		}

@@ -25,6 +25,7 @@ const (
 // changes what their code means.
 type Change struct {
 	Kind          ChangeKind
+	Package       string // CommonPackage, or empty for the version's own
 	Symbol        string // such as "Data" or "Data.ID"
 	Before, After string
 	Pos           schema.Pos // in the later revision
@@ -50,15 +51,20 @@ func (c Change) String() string {
 // reported at its cause: a renamed type is not reported again at each field
 // that uses it, nor a type that went with the only field that held it.
 func Compare(before, after *Package) []Change {
-	c := comparison{after: after, declared: map[string]*Type{}, paired: map[*Type]bool{}, inUse: inUse(before.Root), pointers: pointers(before.Root)}
+	c := comparison{
+		after: after, declared: map[string]*Type{}, paired: map[*Type]bool{}, orphans: map[*Type]bool{},
+		inUse: inUse(before.Root), pointers: pointers(before.Root),
+	}
 	for _, t := range after.Types {
-		c.declared[t.Name] = t
+		for _, d := range t.Declarations() {
+			c.declared[d.Name] = t.Declared()
+		}
 	}
 	c.compareExtensions(before)
 	c.pair(before.Root, after.Root)
 	for _, t := range before.Types { // each comes after a type that holds it
 		switch now := c.declared[t.Name]; {
-		case c.paired[t]:
+		case c.paired[t], t.Primary != nil:
 		case now != nil:
 			c.pair(t, now)
 		case !c.orphans[t]:
@@ -86,7 +92,7 @@ func inUse(root *Type) map[*Type]bool {
 		if t == nil || used[t] || doc.Deprecated {
 			return
 		}
-		used[t] = true
+		used[t], used[t.Declared()] = true, true
 		for _, m := range t.members() {
 			visit(m.typ, m.doc)
 		}
@@ -132,15 +138,12 @@ func (c *comparison) compareExtensions(before *Package) {
 // pair compares two named types that stand for each other.
 func (c *comparison) pair(old, now *Type) {
 	c.paired[old] = true
-	if old.Name != now.Name {
-		c.add(Change{Kind: Renamed, Symbol: old.Name, Pointer: c.pointers[old], After: now.Name, Pos: now.Pos})
-	}
 	if !c.sameUnderlying(old, now) {
 		c.add(Change{Kind: Retyped, Symbol: old.Name, Pointer: c.pointers[old], Before: old.Underlying(), After: now.Underlying(), Pos: now.Pos})
 		c.orphan(old)
 		return
 	}
-	c.compareConstants(old, now)
+	c.compareDeclarations(old, now)
 	members := now.members()
 	byName := make(map[string]member, len(members))
 	for _, m := range members {
@@ -173,12 +176,12 @@ func (c *comparison) same(old, now *Type) bool {
 		return old == now
 	case old.Name == "" || now.Name == "":
 		return old.Name == now.Name && c.sameUnderlying(old, now)
-	case old.Name == now.Name:
+	case c.declared[old.Name] == now.Declared():
 		return true // the declarations are compared by name
 	case c.declared[old.Name] != nil || old.Form != now.Form:
 		return false
-	case !c.paired[old]:
-		c.pair(old, now)
+	case !c.paired[old.Declared()]:
+		c.pair(old.Declared(), now.Declared())
 	}
 	return true
 }
@@ -195,89 +198,53 @@ func (c *comparison) orphan(t *Type) {
 	if t == nil || c.orphans[t] {
 		return
 	}
-	if c.orphans == nil {
-		c.orphans = map[*Type]bool{}
-	}
 	c.orphans[t] = true
 	for _, part := range t.Parts() {
 		c.orphan(part)
 	}
 }
 
-func (c *comparison) compareConstants(old, now *Type) {
-	names, values := map[string]string{}, map[string]string{}
-	for _, k := range now.Enum {
-		names[k.Value], values[k.Name] = k.Name, k.Value
-	}
-	for _, k := range old.Enum {
-		change := Change{Symbol: k.Name, Pointer: c.pointers[old], Value: old.JSON(k.Constant), Pos: now.Pos, Deprecated: k.Doc.Deprecated || !c.inUse[old]}
-		switch value, kept := values[k.Name]; {
-		case kept && value == k.Value, old.Name != now.Name && names[k.Value] != "": // the latter was renamed with its type
-			continue
-		case kept:
-			change.Kind, change.Before, change.After = Retyped, strconv.Quote(k.Value), strconv.Quote(value)
-		case names[k.Value] != "":
-			change.Kind, change.After = Renamed, names[k.Value]
-		}
-		c.add(change)
-	}
-}
-
-// member is an exported field or method of a named type.
-type member struct {
-	name   string
-	typ    *Type // nil for a method
-	holder Holder
-	isMap  bool    // the field is a map of typ
-	json   *string // the JSON member that the field holds
-	doc    model.Doc
-	pos    schema.Pos
-}
-
-// step returns the part of a JSON Pointer that leads to the member.
-func (m member) step() string {
+// compareDeclarations compares the names of two types that stand for each other.
+func (c *comparison) compareDeclarations(old, now *Type) {
+	c.compareNames(old, now, "", old.Declarations(), now.Declarations())
 	switch {
-	case m.json != nil:
-		return wire.PointerTo(*m.json)
-	case m.isMap:
-		return "/*"
+	case old.Common == nil:
+	case now.Common == nil:
+		before := CommonPackage + "." + old.Common[0].Name
+		c.add(Change{Kind: Retyped, Symbol: old.Name, Pointer: c.pointers[old], Before: before, After: "a type of this version alone", Pos: now.Pos})
+	default:
+		c.compareNames(old, now, CommonPackage, old.Common, now.Common)
 	}
-	return ""
 }
 
-func (m member) spelling() string {
-	switch {
-	case m.typ == nil:
-		return "a method"
-	case m.isMap:
-		return "map[string]" + m.typ.Held(m.holder)
-	}
-	return m.typ.Held(m.holder)
-}
-
-// members returns the fields and methods that depend on the schema.
-func (t *Type) members() (all []member) {
-	for _, f := range t.Fields {
-		if !f.Forbidden {
-			all = append(all, member{name: f.Name, typ: f.Type, holder: f.Holder(), json: &f.Member, doc: f.Doc, pos: f.Pos})
+// compareNames compares the names that a type and its constants have in one package.
+func (c *comparison) compareNames(old, now *Type, packageName string, before, after []Declaration) {
+	values := map[string]string{} // by the name of the constant
+	for _, d := range after {
+		for value, name := range d.Constants {
+			values[name] = value
 		}
 	}
-	for _, v := range t.Variants {
-		all = append(all, member{name: v.Name, typ: v.Type, holder: v.Holder(), doc: v.Doc})
+	for _, d := range before {
+		renamed := !slices.ContainsFunc(after, func(other Declaration) bool { return other.Name == d.Name })
+		if renamed {
+			c.add(Change{Kind: Renamed, Package: packageName, Symbol: d.Name, Pointer: c.pointers[old], After: after[0].Name, Pos: now.Pos})
+		}
+		for _, k := range old.Enum {
+			name, newName := d.Constants[k.Value], after[0].Constants[k.Value]
+			change := Change{
+				Package: packageName, Symbol: name, Pointer: c.pointers[old], Value: old.JSON(k.Constant),
+				Pos: now.Pos, Deprecated: k.Doc.Deprecated || !c.inUse[old],
+			}
+			switch value, kept := values[name]; {
+			case name == "", kept && value == k.Value, renamed && newName != "": // the last was renamed with its type
+				continue
+			case kept:
+				change.Kind, change.Before, change.After = Retyped, strconv.Quote(k.Value), strconv.Quote(value)
+			case newName != "":
+				change.Kind, change.After = Renamed, newName
+			}
+			c.add(change)
+		}
 	}
-	switch {
-	case t.Enum != nil:
-		all = append(all, member{name: "Known"})
-	case t.Form == model.Wrapper:
-		all = append(all, member{name: WrapperField, typ: t.Elem.Type, holder: t.Elem.Holder(false)})
-	case t.Form == model.Struct && t.Elem.Type != nil:
-		all = append(all, member{name: ExtraField, typ: t.Elem.Type, holder: t.Elem.Holder(false), isMap: true})
-	}
-	if t.KeepsUnknown() {
-		all = append(all, member{name: "UnknownMembers"})
-	}
-	if t.NonObject != nil {
-		all = append(all, member{name: NonObjectField, typ: t.NonObject})
-	}
-	return all
 }

@@ -3,12 +3,9 @@ package golang
 import (
 	"fmt"
 	"go/token"
-	"hash/crc32"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
 var initialisms = strings.Fields(`ACL API ASCII CPU CSS DNS EOF GUID HTML HTTP HTTPS ID IP JSON OS QPS RAM RPC SKU SLA SMTP
@@ -132,84 +129,4 @@ func exported(name string) string {
 		return name
 	}
 	return "X" + name
-}
-
-// label is a text that needs a Go name.
-type label struct {
-	text     string
-	explicit string // from x-go-name
-	pos      schema.Pos
-}
-
-// distinct names each label. If two names collide, both are renamed, so that no
-// name depends on the order of the schema, and the author gets a warning.
-func (b *builder) distinct(labels []label, finish func(string) string, advice string) []string {
-	out := make([]string, len(labels))
-	for i, l := range labels {
-		if out[i] = l.explicit; l.explicit == "" {
-			out[i] = finish(words(l.text))
-		}
-	}
-	usual := slices.Clone(out)
-	for _, rename := range []func(i int) string{
-		func(i int) string { return finish(spelled(labels[i].text)) },
-		func(i int) string { return out[i] + "_" + casing(labels[i].text) },
-		func(i int) string { return fmt.Sprintf("%s_%08X", out[i], crc32.ChecksumIEEE([]byte(labels[i].text))) },
-		func(i int) string { return fmt.Sprintf("%s_%d", finish(words(labels[i].text)), i+1) },
-	} {
-		count := tally(out)
-		for i, l := range labels {
-			if count[out[i]] > 1 && l.explicit == "" {
-				out[i] = rename(i)
-			}
-		}
-	}
-	b.reportClashes(labels, out, usual, advice)
-	return out
-}
-
-// reportClashes warns once for each place, since all the values of an enum have the same one.
-func (b *builder) reportClashes(labels []label, given, usual []string, advice string) {
-	count, renamed := tally(given), map[schema.Pos][]int{}
-	for i, l := range labels {
-		if count[given[i]] > 1 {
-			b.fail(l.pos, "two members have the Go name %s; change an x-go-name", given[i])
-		} else if given[i] != usual[i] {
-			renamed[l.pos] = append(renamed[l.pos], i)
-		}
-	}
-	for i, l := range labels {
-		if here := renamed[l.pos]; len(here) > 0 && here[0] == i {
-			others := ""
-			if len(here) > 1 {
-				others = fmt.Sprintf(" (%d names here are renamed)", len(here))
-			}
-			b.warn(l.pos, "%q is %s in Go, because %s would clash with another name%s%s", l.text, given[i], usual[i], others, advice)
-		}
-	}
-}
-
-func tally(names []string) map[string]int {
-	count := make(map[string]int, len(names))
-	for _, name := range names {
-		count[name]++
-	}
-	return count
-}
-
-// structNames are the methods and fields that generated structs have of their own.
-var structNames = []string{"Validate", "MarshalJSON", "UnmarshalJSON", "UnknownMembers", "EventCodec", ExtraField, NonObjectField}
-
-func (b *builder) fieldNames(labels []label) []string {
-	for _, l := range labels {
-		if slices.Contains(structNames, l.explicit) {
-			b.fail(l.pos, "generated structs use the name %s themselves; choose another x-go-name", l.explicit)
-		}
-	}
-	return b.distinct(labels, func(name string) string {
-		if slices.Contains(structNames, name) {
-			return name + "_"
-		}
-		return exported(name)
-	}, "; x-go-name fixes a name")
 }

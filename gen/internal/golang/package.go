@@ -1,19 +1,25 @@
 // Package golang decides how a model is spelled in Go: the names of types,
-// fields and constants, and how a field shows that it is absent or null. It also
-// compares the APIs of two revisions. Package emit prints the source.
+// fields and constants, how a field shows that it is absent or null, and which
+// types the versions of a catalog share. It also compares the APIs of two
+// revisions. Package emit prints the source.
 package golang
 
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
+// CommonPackage is the name of the package, and of its folder, that declares the types which versions share.
+const CommonPackage = "common"
+
 const ruleNameClash = "GO_NAME_CLASH"
+
+// rootName is the name of the payload's type.
+const rootName = "Data"
 
 // Package is the Go package of one event version.
 type Package struct {
@@ -21,6 +27,8 @@ type Package struct {
 	PackageName string
 	Root        *Type       // the type named Data
 	Types       []*Type     // the named types, Root first
+	All         []*Type     // the types, named or not
+	Common      *Common     // declares the types that have Shared set
 	Extensions  []Extension // the extension attributes that the profiles declare
 
 	// Warnings report the names that differ from what the schema's author would expect.
@@ -33,32 +41,69 @@ type Extension struct {
 	Constant string
 }
 
+// Options are the inputs to naming other than the model.
+type Options struct {
+	PackageName string
+	Released    *Names // the names to keep; nil if nothing was released
+	Frozen      bool   // the model is that of the release which Released comes from
+
+	// Common is the catalog's common package, or nil to declare every type in the version.
+	Common *Common
+	// CommonFiles gives the path within schemas/common of each of the model's files that lies there.
+	CommonFiles map[string]string
+}
+
 type builder struct {
 	*Package
-	types map[*model.Type]*Type
-	err   error
+	released Names
+	types    map[*model.Type]*Type
+	err      error
 }
 
 // New names everything in a model. A name that a schema asks for and cannot
 // have is a *schema.Error.
-func New(m *model.Model, packageName string) (*Package, error) {
-	b := &builder{Package: &Package{Model: m, PackageName: packageName}, types: map[*model.Type]*Type{}}
-	b.nameExtensions()
-	b.Root = b.typeOf(m.Root)
-	b.Root.Name = "Data"
-	types := model.Reachable(b.Root)
-	for _, t := range types[1:] {
-		t.naming = b.namingOf(t.Origin)
+func New(m *model.Model, options Options) (*Package, error) {
+	b := newBuilder(m, options)
+	if options.Common != nil && len(options.CommonFiles) > 0 {
+		b.Common = options.Common
+		b.usage(options.CommonFiles).link(b.Common)
 	}
-	breakValueCycles(types)
-	b.nameTypes(types)
+	rejoinSplitTypes(b.Types)
+	b.nameExtensions()
+	b.nameAllMembers()
+	b.nameTypes()
+	if options.Frozen {
+		b.recallCommonNames()
+	}
 	if b.err != nil {
 		return nil, b.err
 	}
 	return b.Package, nil
 }
 
-// typeOf returns the Go type for a model type, with its fields and variants named.
+// newBuilder makes the Go types, still without names, and matches them with those of the release.
+func newBuilder(m *model.Model, options Options) *builder {
+	b := &builder{Package: &Package{Model: m, PackageName: options.PackageName}, types: map[*model.Type]*Type{}}
+	b.Root = b.typeOf(m.Root)
+	b.Root.Name = rootName
+	b.All = model.Reachable(b.Root)
+	for _, t := range b.All {
+		if t.named = t == b.Root || needsName(t); t.named {
+			b.Types = append(b.Types, t)
+		}
+	}
+	for _, t := range b.All[1:] {
+		t.naming = naming{}.withHint(t.Origin.Labels...)
+	}
+	breakValueCycles(b.All)
+	if options.Released != nil {
+		b.released = *options.Released
+		b.matchRelease()
+	}
+	return b
+}
+
+// typeOf returns the Go type for a model type.
 func (b *builder) typeOf(m *model.Type) *Type {
 	if t, ok := b.types[m]; ok || m == nil {
 		return t
@@ -68,47 +113,79 @@ func (b *builder) typeOf(m *model.Type) *Type {
 	for _, c := range m.Enum {
 		t.Enum = append(t.Enum, Constant{Constant: c})
 	}
-	b.addFields(t)
-	for i, name := range b.fieldNames(variantLabels(m)) {
-		t.Variants = append(t.Variants, &Variant{Variant: m.Variants[i], Name: name, Type: b.typeOf(m.Variants[i].Type)})
+	for _, f := range m.Fields {
+		l := label{text: f.Member, explicit: f.ExplicitName, pos: f.Pos}
+		t.Fields = append(t.Fields, &Field{Field: f, Use: Use{b.typeOf(f.Type), f.Nullable}, label: l})
+	}
+	for _, f := range m.Key {
+		t.Key = append(t.Key, t.FieldOf(f))
+	}
+	for i, l := range variantLabels(m) {
+		v := m.Variants[i]
+		t.Variants = append(t.Variants, &Variant{Variant: v, Type: b.typeOf(v.Type), label: l, traits: traitsOf(v)})
 	}
 	t.Elem = Use{b.typeOf(m.Elem.Type), m.Elem.Nullable}
 	t.NonObject = b.typeOf(m.NonObject)
 	return t
 }
 
-func (b *builder) addFields(t *Type) {
-	var labels []label
-	var named []*Field
-	for _, m := range t.Type.Fields {
-		f := &Field{Field: m}
-		if t.Fields = append(t.Fields, f); !m.Forbidden {
-			labels, named = append(labels, label{text: m.Member, explicit: m.ExplicitName, pos: m.Pos}), append(named, f)
+func (b *builder) nameAllMembers() {
+	for _, t := range b.Types {
+		if t.Shared != nil {
+			t.copyMemberNames(t.Shared)
+		} else if t.Primary == nil {
+			labels, names := t.memberLabels()
+			for i, name := range b.fieldNames(labels) {
+				*names[i] = name
+			}
 		}
 	}
-	for i, name := range b.fieldNames(labels) {
-		named[i].Name = name
-	}
-	for _, f := range t.Fields {
-		f.Use = Use{b.typeOf(f.Field.Type), f.Field.Nullable}
-	}
-	for _, m := range t.Type.Key {
-		t.Key = append(t.Key, t.FieldOf(m))
+	for _, t := range b.Types {
+		if t.Primary != nil {
+			t.copyMemberNames(t.Primary)
+		}
 	}
 }
 
+// memberLabels returns the label of each field or variant, and where its name is stored.
+func (t *Type) memberLabels() (labels []label, targets []*string) {
+	for _, f := range t.Fields {
+		if !f.Forbidden {
+			labels, targets = append(labels, f.label), append(targets, &f.Name)
+		}
+	}
+	for _, v := range t.Variants {
+		labels, targets = append(labels, v.label), append(targets, &v.Name)
+	}
+	return labels, targets
+}
+
 func (b *builder) nameExtensions() {
+	var labels []label
 	for _, a := range b.Envelope.Attributes {
 		if !a.Extension {
 			continue
 		}
-		constant := "Attr" + cmp.Or(a.ExplicitName, attributeWords(a.Name))
-		if slices.ContainsFunc(b.Extensions, func(other Extension) bool { return other.Constant == constant }) {
-			b.fail(a.Pos, "two attributes have the Go name %s; change an x-go-name", constant)
+		var l label
+		if name := b.released.Attributes[a.Name]; isExportedName(name) {
+			l.released = name
 		}
-		b.Extensions = append(b.Extensions, Extension{a, constant})
+		if a.ExplicitName != "" {
+			l.explicit = attributePrefix + a.ExplicitName
+		}
+		labels, b.Extensions = append(labels, l), append(b.Extensions, Extension{Attribute: a})
+	}
+	used := scope{}
+	for i, fixed := range fixedNames(labels) {
+		e := &b.Extensions[i]
+		if e.Constant = cmp.Or(fixed, attributePrefix+attributeWords(e.Name)); used[e.Constant] {
+			b.fail(e.Pos, "two attributes have the Go name %s; change an x-go-name", e.Constant)
+		}
+		used[e.Constant] = true
 	}
 }
+
+const attributePrefix = "Attr"
 
 // attributeWords splits off a final "id". Attribute names are all lower case,
 // so that is the only word boundary that can be recognized.

@@ -29,7 +29,7 @@ func build(t *testing.T, payload string, profiles ...string) (*golang.Package, e
 	if err != nil {
 		return nil, err
 	}
-	return golang.New(m, "p")
+	return golang.New(m, golang.Options{PackageName: "p"})
 }
 
 // api lists what a package exports, by names such as "Data" and "Data.ID".

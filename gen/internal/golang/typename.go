@@ -3,6 +3,7 @@ package golang
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 )
@@ -14,21 +15,36 @@ var packageNames = []string{"Type", "Data", "Event", "New", "Decode", "DecodeDat
 type scope map[string]bool
 
 // nameTypes gives a name to each type that needs one, and to each constant.
-func (b *builder) nameTypes(types []*Type) {
+func (b *builder) nameTypes() {
+	for _, t := range b.All[1:] {
+		t.naming = b.namingOf(t.Origin)
+	}
+	declared := slices.DeleteFunc(slices.Clone(b.Types), func(t *Type) bool { return t.Primary != nil })
 	taken := scope{}
 	for _, name := range packageNames {
 		taken[name] = true
 	}
 	for _, a := range b.Extensions {
-		taken[a.Constant] = true
+		taken[a.Constant] = b.released.Attributes[a.Name] == a.Constant
 	}
-	b.Types = slices.DeleteFunc(slices.Clone(types), func(t *Type) bool { return t != b.Root && !needsName(t) })
-	b.nameByHint(taken)
-	for pending := b.Types; len(pending) > 0; {
+	taken.keepReleased(declared, (*Type).releasedDeclarations)
+	for i, a := range b.Extensions {
+		if b.released.Attributes[a.Name] != a.Constant {
+			b.Extensions[i].Constant = taken.unused(a.Constant)
+			taken[b.Extensions[i].Constant] = true
+		}
+	}
+	b.nameByHint(declared, taken)
+	for pending := declared; len(pending) > 0; {
 		pending = b.nameByPath(pending, taken)
 	}
-	for _, t := range b.Types {
+	for _, t := range declared {
 		b.nameConstants(t, taken)
+	}
+	for _, t := range b.Types {
+		if t.Primary != nil {
+			t.copyTypeNames()
+		}
 	}
 }
 
@@ -45,17 +61,13 @@ func needsName(t *Type) bool {
 }
 
 // nameByHint gives a name that a schema suggests to the one type with the strongest claim to it.
-func (b *builder) nameByHint(taken scope) {
+func (b *builder) nameByHint(types []*Type, taken scope) {
+	hinted := slices.DeleteFunc(slices.Clone(types), func(t *Type) bool { return t.Name != "" || t.naming.rank == fromPath })
 	claimants := map[string][]*Type{}
-	for _, t := range b.Types {
-		if t.naming.rank != fromPath {
-			claimants[t.naming.preferred()] = append(claimants[t.naming.preferred()], t)
-		}
+	for _, t := range hinted {
+		claimants[t.naming.preferred()] = append(claimants[t.naming.preferred()], t)
 	}
-	for _, t := range b.Types {
-		if t.naming.rank == fromPath {
-			continue
-		}
+	for _, t := range hinted {
 		name := t.naming.preferred()
 		contested := slices.ContainsFunc(claimants[name], func(other *Type) bool { return other != t && other.naming.rank >= t.naming.rank })
 		switch {
@@ -113,7 +125,7 @@ func (b *builder) nameByPath(types []*Type, taken scope) (pending []*Type) {
 // nameAfterParent makes a type take its prefix from its parent and not from its declarer,
 // and reports whether that changes anything.
 func (b *builder) nameAfterParent(t *Type) bool {
-	for t.naming.declarer == nil && t.naming.parent != b.Root && !needsName(t.naming.parent) {
+	for t.naming.declarer == nil && t.naming.parent != b.Root && !t.naming.parent.named {
 		t = t.naming.parent
 	}
 	declarer := t.naming.declarer
@@ -126,9 +138,9 @@ func (b *builder) prefix(t *Type) (string, bool) {
 	switch {
 	case t == payloadRoot, t == b.Root && t.Form == model.Struct:
 		return "", true
-	case t.Name != "":
-		return t.Name, true
-	case needsName(t):
+	case t.Declared().Name != "":
+		return t.Declared().Name, true
+	case t.named && t.Primary == nil:
 		return "", false
 	case t.naming.rank >= fromDefinition:
 		return t.naming.preferred(), true
@@ -148,9 +160,15 @@ func (b *builder) nameConstants(t *Type, taken scope) {
 	labels := make([]label, len(t.Enum))
 	for i, c := range t.Enum {
 		labels[i] = label{text: c.Value, explicit: c.ExplicitName, pos: t.Pos}
+		if c.Name != "" { // it was released, so its suffix only serves to find clashes
+			labels[i].released = strings.TrimPrefix(c.Name, t.Name)
+		}
 	}
 	for i, suffix := range b.distinct(labels, func(name string) string { return name }, "") {
 		c := &t.Enum[i]
+		if c.Name != "" {
+			continue
+		}
 		if c.Name = t.Name + suffix; taken[c.Name] {
 			c.Name = taken.unused(t.Name + "_" + suffix)
 			b.warn(t.Pos, "%q is %s in Go, because %s would clash with another name", c.Value, c.Name, t.Name+suffix)

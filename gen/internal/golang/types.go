@@ -19,7 +19,31 @@ type Type struct {
 	NonObject *Type
 	Variants  []*Variant
 
-	naming naming
+	// Aliases are further names that the type was released with.
+	Aliases []Declaration
+
+	// Primary is set if another type of the same shape declares the Go type. This
+	// one has other checks, and so a codec whose method names end in CodecSuffix.
+	Primary     *Type
+	CodecSuffix string
+
+	// Shared is the type of the common package that declares this one and has its codec.
+	Shared *Type
+	// Common is the names that the type has in the common package. A frozen
+	// revision has them too, although it has no Shared.
+	Common []Declaration
+
+	named    bool // it has a Name, or will get one
+	naming   naming
+	released []releasedType
+}
+
+// Declared returns the type whose declaration t uses, which is usually t itself.
+func (t *Type) Declared() *Type {
+	for t.Primary != nil {
+		t = t.Primary
+	}
+	return t
 }
 
 // Use is a type at one place, where it may also be null.
@@ -40,6 +64,8 @@ type Field struct {
 	Use
 	Name     string // empty if the member is forbidden
 	Indirect bool   // it is a pointer although required, because the struct would contain itself or be huge
+
+	label label
 }
 
 // Variant is an alternative of a union with the name of its Go field.
@@ -47,6 +73,9 @@ type Variant struct {
 	*model.Variant
 	Type *Type
 	Name string
+
+	label  label
+	traits []string
 }
 
 // The names of the fields that a struct may have beside its members.
@@ -130,10 +159,20 @@ func (t *Type) Go() string {
 // Underlying returns the Go type without its name. For a struct it is just "struct".
 func (t *Type) Underlying() string {
 	switch t.Form {
+	case model.Slice, model.Map:
+		return t.kind() + t.Elem.Go()
+	default:
+		return t.kind()
+	}
+}
+
+// kind returns the underlying Go type without the type of its elements.
+func (t *Type) kind() string {
+	switch t.Form {
 	case model.Slice:
-		return "[]" + t.Elem.Go()
+		return "[]"
 	case model.Map:
-		return "map[string]" + t.Elem.Go()
+		return "map[string]"
 	case model.Struct, model.Union, model.Wrapper:
 		return "struct"
 	default:

@@ -97,7 +97,7 @@ func (b *builder) root(u Use) *Type {
 		root = &Type{Form: Wrapper, Elem: u, Rule: b.PayloadRule, Schemas: b.Schemas}
 		u.Type.Origin.Parent = root
 	}
-	root.Pos, root.Origin = b.Reader.Pos, Origin{}
+	root.Pos, root.Origin = b.Reader.Pos, Origin{Labels: root.Origin.Labels}
 	root.Doc = docOf(b.Reader.Conjuncts())
 	return root
 }

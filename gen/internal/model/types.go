@@ -32,7 +32,8 @@ type Type struct {
 	Doc     Doc
 	Pos     schema.Pos
 	Origin  Origin
-	Schemas Place // the schemas that constrain the values
+	Schemas Place          // the schemas that constrain the values
+	Sources []*schema.Node // the schemas that it is built from; other schemas of the same values give the same type
 
 	Rule     wire.Ref // explains why a Struct or Union was refused on its own
 	Residual wire.Ref // the keywords that are not compiled, and are left to the interpreter

@@ -102,7 +102,7 @@ func (b *builder) intern(s conjunction, at Origin, fill func(*Type)) *Type {
 	}
 	owners := b.owners(s.nodes[at.inherited:], sources)
 	at.Labels = b.labels(owners...)
-	t := &Type{Origin: at, Doc: docOf(owners), Pos: b.Reader.Pos, Schemas: b.placeOf(s)}
+	t := &Type{Origin: at, Doc: docOf(owners), Pos: b.Reader.Pos, Schemas: b.placeOf(s), Sources: sources}
 	if len(sources) > 0 {
 		t.Pos = sources[0].Pos
 	} else if len(b.splitByType(s)) > 1 { // every place that lists these types and no more shares this one

@@ -38,21 +38,27 @@ func (t *Table) Of(n *schema.Node) wire.Ref {
 	if n == nil {
 		return 0
 	}
-	if ref, seen := t.byNode[n]; seen {
+	return intern(t, t.byNode, n, func() wire.Rule { return t.rule(n) })
+}
+
+// intern returns the place of the rule for a key, which build makes the first
+// time. While it does, the key has 0 in refs.
+func intern[K comparable](t *Table, refs map[K]wire.Ref, key K, build func() wire.Rule) wire.Ref {
+	if ref, seen := refs[key]; seen {
 		if ref == 0 { // a cycle: the rule needs its place before its content
 			ref = t.reserve()
-			t.byNode[n] = ref
+			refs[key] = ref
 		}
 		return ref
 	}
-	t.byNode[n] = 0
-	rule := t.rule(n)
-	if ref := t.byNode[n]; ref != 0 {
+	refs[key] = 0
+	rule := build()
+	if ref := refs[key]; ref != 0 {
 		t.store(ref, rule)
 		return ref
 	}
-	t.byNode[n] = t.Add(rule)
-	return t.byNode[n]
+	refs[key] = t.Add(rule)
+	return refs[key]
 }
 
 // Each returns the rules of several nodes.
@@ -94,8 +100,8 @@ func (t *Table) reserve() wire.Ref {
 func (t *Table) store(ref wire.Ref, rule wire.Rule) {
 	t.Rules[ref] = rule
 	t.share(ref)
-	for _, child := range children(&rule) {
-		t.use(child)
+	for _, child := range childFields(&rule) {
+		t.use(*child)
 	}
 }
 
@@ -107,21 +113,29 @@ func (t *Table) use(ref wire.Ref) {
 
 // share marks a rule whose verdict is worth remembering.
 func (t *Table) share(ref wire.Ref) {
-	t.Rules[ref].Shared = t.uses[ref] > 1 && len(children(&t.Rules[ref])) > 0
+	t.Rules[ref].Shared = t.uses[ref] > 1 && len(childFields(&t.Rules[ref])) > 0
 }
 
-func children(r *wire.Rule) []wire.Ref {
-	refs := slices.Concat(r.AllOf, r.AnyOf, r.OneOf, r.PrefixItems, []wire.Ref{
-		r.Not, r.If, r.Then, r.Else, r.Items, r.Contains, r.UnevaluatedItems,
-		r.AdditionalProperties, r.PropertyNames, r.UnevaluatedProperties,
-	})
-	for _, p := range slices.Concat(r.Properties, r.Dependents) {
-		refs = append(refs, p.Rule)
+// childFields returns the fields by which a rule refers to others.
+func childFields(r *wire.Rule) []*wire.Ref {
+	refs := []*wire.Ref{
+		&r.Not, &r.If, &r.Then, &r.Else, &r.Items, &r.Contains, &r.UnevaluatedItems,
+		&r.AdditionalProperties, &r.PropertyNames, &r.UnevaluatedProperties,
 	}
-	for _, p := range r.PatternProperties {
-		refs = append(refs, p.Rule)
+	for _, list := range [][]wire.Ref{r.AllOf, r.AnyOf, r.OneOf, r.PrefixItems} {
+		for i := range list {
+			refs = append(refs, &list[i])
+		}
 	}
-	return slices.DeleteFunc(refs, func(ref wire.Ref) bool { return ref == 0 })
+	for _, list := range [][]wire.Property{r.Properties, r.Dependents} {
+		for i := range list {
+			refs = append(refs, &list[i].Rule)
+		}
+	}
+	for i := range r.PatternProperties {
+		refs = append(refs, &r.PatternProperties[i].Rule)
+	}
+	return slices.DeleteFunc(refs, func(ref *wire.Ref) bool { return *ref == 0 })
 }
 
 func (t *Table) rule(n *schema.Node) wire.Rule {

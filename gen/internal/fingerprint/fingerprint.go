@@ -1,0 +1,88 @@
+// Package fingerprint hashes the nodes of directed graphs, so that equal
+// structures can be recognized across graphs. A graph may have cycles.
+package fingerprint
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+)
+
+// Sum is the fingerprint of a node. Two nodes with the same Sum have equal
+// labels, and so have the nodes that any path of edges leads to from them.
+type Sum [sha256.Size]byte
+
+// Graph computes fingerprints on demand and remembers them.
+type Graph[N comparable] struct {
+	describe func(N) (label []byte, edges []N)
+	nodes    map[N]*node
+	stack    []*node
+}
+
+type node struct {
+	label Sum
+	edges []*node
+	sum   Sum
+
+	// These are the state of Tarjan's algorithm for strongly connected components.
+	index, lowLink int
+	done           bool
+}
+
+// New returns a graph in which describe gives each node's label and its ordered edges.
+func New[N comparable](describe func(N) (label []byte, edges []N)) *Graph[N] {
+	return &Graph[N]{describe: describe, nodes: map[N]*node{}}
+}
+
+// Of returns the fingerprint of a node. The time is linear in the size of the
+// graph, except that it is quadratic in the size of each cycle.
+func (g *Graph[N]) Of(key N) Sum { return g.visit(key).sum }
+
+func (g *Graph[N]) visit(key N) *node {
+	if n, seen := g.nodes[key]; seen {
+		return n
+	}
+	label, edges := g.describe(key)
+	n := &node{label: sha256.Sum256(label), index: len(g.nodes), lowLink: len(g.nodes)}
+	start := len(g.stack)
+	g.nodes[key], g.stack = n, append(g.stack, n)
+	for _, edge := range edges {
+		next := g.visit(edge)
+		if n.edges = append(n.edges, next); !next.done {
+			n.lowLink = min(n.lowLink, next.lowLink)
+		}
+	}
+	if n.lowLink == n.index {
+		component := g.stack[start:]
+		for _, member := range component {
+			member.sum = member.hash()
+		}
+		for _, member := range component {
+			member.done = true
+		}
+		g.stack = slices.Delete(g.stack, start, len(g.stack))
+	}
+	return n
+}
+
+// hash numbers the nodes of n's component breadth first, so that the result
+// does not depend on where the component was entered.
+func (n *node) hash() Sum {
+	var text []byte
+	order, numbers := []*node{n}, map[*node]int{n: 1}
+	for i := 0; i < len(order); i++ {
+		text = binary.AppendUvarint(append(text, order[i].label[:]...), uint64(len(order[i].edges)))
+		for _, next := range order[i].edges {
+			if next.done {
+				text = append(append(text, 0), next.sum[:]...)
+				continue
+			}
+			if numbers[next] == 0 {
+				order = append(order, next)
+				numbers[next] = len(order)
+			}
+			text = binary.AppendUvarint(text, uint64(numbers[next]))
+		}
+	}
+	return sha256.Sum256(text)
+}

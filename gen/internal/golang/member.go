@@ -1,0 +1,66 @@
+package golang
+
+import (
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// member is an exported field or method of a named type.
+type member struct {
+	name   string
+	typ    *Type // nil for a method
+	holder Holder
+	isMap  bool    // the field is a map of typ
+	json   *string // the JSON member that the field holds
+	doc    model.Doc
+	pos    schema.Pos
+}
+
+// step returns the part of a JSON Pointer that leads to the member.
+func (m member) step() string {
+	switch {
+	case m.json != nil:
+		return wire.PointerTo(*m.json)
+	case m.isMap:
+		return "/*"
+	}
+	return ""
+}
+
+func (m member) spelling() string {
+	switch {
+	case m.typ == nil:
+		return "a method"
+	case m.isMap:
+		return "map[string]" + m.typ.Held(m.holder)
+	}
+	return m.typ.Held(m.holder)
+}
+
+// members returns the fields and methods that depend on the schema.
+func (t *Type) members() (all []member) {
+	for _, f := range t.Fields {
+		if !f.Forbidden {
+			all = append(all, member{name: f.Name, typ: f.Type, holder: f.Holder(), json: &f.Member, doc: f.Doc, pos: f.Pos})
+		}
+	}
+	for _, v := range t.Variants {
+		all = append(all, member{name: v.Name, typ: v.Type, holder: v.Holder(), doc: v.Doc})
+	}
+	switch {
+	case t.Enum != nil:
+		all = append(all, member{name: "Known"})
+	case t.Form == model.Wrapper:
+		all = append(all, member{name: WrapperField, typ: t.Elem.Type, holder: t.Elem.Holder(false)})
+	case t.Form == model.Struct && t.Elem.Type != nil:
+		all = append(all, member{name: ExtraField, typ: t.Elem.Type, holder: t.Elem.Holder(false), isMap: true})
+	}
+	if t.KeepsUnknown() {
+		all = append(all, member{name: "UnknownMembers"})
+	}
+	if t.NonObject != nil {
+		all = append(all, member{name: NonObjectField, typ: t.NonObject})
+	}
+	return all
+}

@@ -96,9 +96,16 @@ func mustChange(changed int64, err error) error {
 	return err
 }
 
-// Replay is [Store.ReplayMatching] for all of the consumer's entries.
+// Replay is [Store.ReplayMatching] for all of the consumer's entries. Its error
+// also includes that of the first message whose outcome was Retry.
 func (s *Store) Replay(ctx context.Context, c *ingress.Consumer) (map[ingress.Outcome]int, error) {
-	return s.ReplayMatching(ctx, c, Filter{}, nil)
+	var failure error
+	counts, err := s.ReplayMatching(ctx, c, Filter{}, func(_ Entry, r ingress.Report) {
+		if failure == nil {
+			failure = r.Err
+		}
+	})
+	return counts, errors.Join(err, failure)
 }
 
 // ReplayMatching gives the consumer each of its quarantined messages that matches
@@ -107,16 +114,13 @@ func (s *Store) Replay(ctx context.Context, c *ingress.Consumer) (map[ingress.Ou
 //
 // An entry is deleted once its message is handled, ignored or found to be a
 // duplicate. One that is refused again or whose handler fails stays, and the rest
-// are still replayed. The error is the first failure.
+// are still replayed. An error means that the store failed or ctx ended.
 func (s *Store) ReplayMatching(ctx context.Context, c *ingress.Consumer, filter Filter, progress func(Entry, ingress.Report)) (map[ingress.Outcome]int, error) {
 	counts := map[ingress.Outcome]int{}
-	var failure, deleteErr error
+	var deleteErr error
 	err := s.walk(ctx, c.Name(), filter, true, func(e Entry) bool {
 		report := c.Deliver(ctx, e.Delivery, s)
 		counts[report.Outcome]++
-		if failure == nil {
-			failure = report.Err
-		}
 		if report.Outcome != ingress.Retry && report.Outcome != ingress.Quarantined {
 			_, deleteErr = s.exec(ctx, `DELETE FROM {quarantine} WHERE id = $1`, e.Number)
 		}
@@ -125,7 +129,7 @@ func (s *Store) ReplayMatching(ctx context.Context, c *ingress.Consumer, filter 
 		}
 		return deleteErr == nil
 	})
-	return counts, errors.Join(storeError("replay", errors.Join(err, deleteErr)), failure)
+	return counts, storeError("replay", errors.Join(err, deleteErr))
 }
 
 // PruneQuarantine deletes the messages that a consumer first refused before a

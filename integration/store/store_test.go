@@ -53,6 +53,9 @@ var commonChecks = []check{
 	{"outbox survives an outage", checkOutboxOutage},
 	{"outbox sets failing events aside", checkOutboxFailures},
 	{"outbox stops cleanly", checkOutboxStop},
+
+	{"night on call", checkNightOnCall},
+	{"outbox commands", checkOutboxCommands},
 }
 
 func TestSQLite(t *testing.T) {

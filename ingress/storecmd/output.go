@@ -1,0 +1,153 @@
+package storecmd
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/eventcontract/eventcontract/ingress/internal/errtext"
+)
+
+// A table prints aligned columns. It keeps a sender's text from breaking the
+// layout or controlling the terminal.
+type table struct{ writer *tabwriter.Writer }
+
+func newTable(w io.Writer) table { return table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+
+func (t table) row(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = errtext.Printable(cell, maxCell)
+	}
+	fmt.Fprintln(t.writer, strings.Join(cells, "\t"))
+}
+
+func (t table) flush() error { return t.writer.Flush() }
+
+const (
+	maxCell = 16 << 10
+	// rowsPerFlush bounds the memory that a long table takes.
+	rowsPerFlush = 10_000
+)
+
+// A record is something that a command prints, as JSON or as the cells of a table's row.
+type record interface {
+	cells() []string
+}
+
+// printRecords streams records as a JSON array or as a table. If there are none,
+// a table is replaced by a note on standard error.
+func printRecords[R record](inv *invocation, header []string, note string, records iter.Seq2[R, error]) error {
+	t, count := newTable(inv.stdout), 0
+	for r, err := range records {
+		if err != nil {
+			_ = t.flush() // The first error is the one to report.
+			return err
+		}
+		if inv.json {
+			err = printElement(inv.stdout, r, count == 0)
+		} else {
+			err = printRow(t, header, r.cells(), count)
+		}
+		if err != nil {
+			return err
+		}
+		count++
+	}
+	var err error
+	switch {
+	case inv.json && count == 0:
+		_, err = fmt.Fprintln(inv.stdout, "[]")
+	case inv.json:
+		_, err = fmt.Fprintln(inv.stdout, "\n]")
+	case count == 0:
+		fmt.Fprintln(inv.stderr, note)
+	default:
+		err = t.flush()
+	}
+	return err
+}
+
+func printElement(w io.Writer, r record, first bool) error {
+	text, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	separator := ","
+	if first {
+		separator = "["
+	}
+	_, err = fmt.Fprintf(w, "%s\n%s", separator, text)
+	return err
+}
+
+func printRow(t table, header, cells []string, index int) error {
+	if index%rowsPerFlush == 0 {
+		if err := t.flush(); err != nil {
+			return err
+		}
+		t.row(header...)
+	}
+	for i, cell := range cells {
+		if cell == "" {
+			cells[i] = "-"
+		}
+	}
+	t.row(cells...)
+	return nil
+}
+
+// A field is a label and its value.
+type field struct{ label, value string }
+
+// printOne prints value as JSON, or else the fields that are not empty.
+func printOne[V any](inv *invocation, value V, fields ...field) error {
+	if inv.json {
+		encoder := json.NewEncoder(inv.stdout)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
+	t := newTable(inv.stdout)
+	for _, f := range fields {
+		if f.value != "" {
+			t.row(f.label+":", f.value)
+		}
+	}
+	return t.flush()
+}
+
+// formatTime uses a form that --since and --until accept.
+func formatTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+func formatTimeAndAge(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	age := max(0, time.Since(t)).Round(time.Second)
+	if age >= 2*day {
+		return fmt.Sprintf("%s (%d days ago)", formatTime(t), age/day)
+	}
+	return fmt.Sprintf("%s (%v ago)", formatTime(t), age)
+}
+
+// formatBody returns a body as it is if it is printable text, and otherwise as a quoted Go string.
+func formatBody(body []byte) string {
+	text := string(body)
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) && r != '\n' && r != '\t' }) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+func itoa[N int | int64](n N) string { return strconv.FormatInt(int64(n), 10) }

@@ -1,0 +1,204 @@
+package storecmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/eventcontract/eventcontract/ingress"
+	"github.com/eventcontract/eventcontract/ingress/sqlstore"
+)
+
+// Quarantine runs one command on a consumer's quarantine, and returns the exit
+// status. Args are the arguments after the word "quarantine". The commands are
+// list, count, stats, show, replay and delete. Only "show --payload" prints
+// anything from a payload.
+func Quarantine(ctx context.Context, store *sqlstore.Store, consumer *ingress.Consumer, args []string, stdout, stderr io.Writer) int {
+	q := quarantine{store: store, consumer: consumer}
+	return dispatch(ctx, "quarantine", []command{
+		{"list", "", "List messages, oldest first", q.list},
+		{"count", "", "Count messages by cause", q.count},
+		{"stats", "", "Print the number of messages and the time of the oldest", q.stats},
+		{"show", "NUMBER", "Print all that is known about one message", q.show},
+		{"replay", "[NUMBER...]", "Deliver messages again, and remove those that succeed", q.replay},
+		{"delete", "[NUMBER...]", "Delete messages for good", q.delete},
+	}, args, stdout, stderr)
+}
+
+type quarantine struct {
+	store    *sqlstore.Store
+	consumer *ingress.Consumer
+}
+
+func (q quarantine) noMatchNote() string {
+	return fmt.Sprintf("No message in the quarantine of %q matches.", q.consumer.Name())
+}
+
+func (q quarantine) list(ctx context.Context, inv *invocation) error {
+	limit := inv.Uint("limit", 0, "list at most `N` messages")
+	filter, err := inv.parseFilter()
+	if err != nil {
+		return err
+	}
+	return printRecords(inv, entryHeader, q.noMatchNote(), func(yield func(entryRecord, error) bool) {
+		var listed uint
+		for e, err := range q.store.Find(ctx, q.consumer.Name(), filter) {
+			if listed++; !yield(newEntryRecord(&e), err) || listed == *limit {
+				return
+			}
+		}
+	})
+}
+
+func (q quarantine) count(ctx context.Context, inv *invocation) error {
+	filter, err := inv.parseFilter()
+	if err != nil {
+		return err
+	}
+	counts, err := q.store.CountByCause(ctx, q.consumer.Name(), filter)
+	if err != nil {
+		return err
+	}
+	return printRecords(inv, causeHeader, q.noMatchNote(), func(yield func(causeRecord, error) bool) {
+		for _, count := range counts {
+			if !yield(causeRecord(count), nil) {
+				return
+			}
+		}
+	})
+}
+
+func (q quarantine) stats(ctx context.Context, inv *invocation) error {
+	if err := inv.parse(); err != nil {
+		return err
+	}
+	stats, err := q.store.QuarantineStats(ctx, q.consumer.Name())
+	if err != nil {
+		return err
+	}
+	return printOne(inv, quarantineStatsRecord(stats), field{"Messages", itoa(stats.Size)}, field{"Oldest", formatTimeAndAge(stats.Oldest)})
+}
+
+func (q quarantine) show(ctx context.Context, inv *invocation) error {
+	withPayload := inv.Bool("payload", false, "also print the message and the handler's whole error, which may hold personal data")
+	if err := inv.parse(); err != nil {
+		return err
+	}
+	if len(inv.numbers) != 1 {
+		return errors.New("give one NUMBER from list")
+	}
+	e, err := q.store.Get(ctx, q.consumer.Name(), inv.numbers[0])
+	if err != nil {
+		return err
+	}
+	r := newEntryRecord(&e)
+	if *withPayload {
+		r.addPayload(&e)
+	}
+	switch err := printOne(inv, r, r.fields()...); {
+	case err != nil || inv.json:
+		return err
+	case *withPayload:
+		_, err := fmt.Fprintf(inv.stdout, "\n%s\n", formatBody(e.Body))
+		return err
+	}
+	fmt.Fprintln(inv.stderr, "\nAdd --payload to see the message and any withheld error text.")
+	return nil
+}
+
+// resolve returns the numbers of the matching entries. It is an error if an entry that was named does not exist.
+func (q quarantine) resolve(ctx context.Context, filter sqlstore.Filter) (numbers []int64, err error) {
+	for _, number := range filter.Numbers {
+		if _, err := q.store.Get(ctx, q.consumer.Name(), number); err != nil {
+			return nil, err
+		}
+	}
+	for e, err := range q.store.Find(ctx, q.consumer.Name(), filter) {
+		if err != nil {
+			return nil, err
+		}
+		numbers = append(numbers, e.Number)
+	}
+	return numbers, nil
+}
+
+// progressInterval is the time between two progress lines of a replay.
+const progressInterval = 2 * time.Second
+
+func (q quarantine) replay(ctx context.Context, inv *invocation) error {
+	all := inv.Bool("all", false, "replay every message")
+	filter, err := inv.parseFilter()
+	if err != nil {
+		return err
+	}
+	if selectsAll(filter) && !*all {
+		return errors.New("say what to replay: give numbers, a filter such as --stage routing, or --all")
+	}
+	numbers, err := q.resolve(ctx, filter)
+	if err != nil {
+		return err
+	}
+
+	var done int
+	var firstLeft string
+	lastProgress := time.Now()
+	counts, err := q.store.ReplayMatching(ctx, q.consumer, filter, func(e sqlstore.Entry, r ingress.Report) {
+		if done++; time.Since(lastProgress) >= progressInterval {
+			lastProgress = time.Now()
+			fmt.Fprintf(inv.stderr, "Replayed %d of %d.\n", done, max(done, len(numbers)))
+		}
+		switch {
+		case firstLeft != "":
+		case r.Outcome == ingress.Retry:
+			firstLeft = fmt.Sprintf("number %d: %v", e.Number, r.Err)
+		case r.Outcome == ingress.Quarantined:
+			firstLeft = fmt.Sprintf("number %d: %v", e.Number, r.Refusal)
+		}
+	})
+
+	fields := []field{{"Replayed", itoa(done)}}
+	for _, outcome := range slices.Sorted(maps.Keys(counts)) {
+		fields = append(fields, field{"  " + outcome.String(), itoa(counts[outcome])})
+	}
+	left := counts[ingress.Retry] + counts[ingress.Quarantined]
+	if err := errors.Join(err, printOne(inv, replayRecord{Replayed: done, Left: left, Outcomes: counts}, fields...)); err != nil || left == 0 {
+		return err
+	}
+	fmt.Fprintf(inv.stderr, "%d of them stayed in the quarantine. The first is %s\n", left, firstLeft)
+	return errFindings
+}
+
+func (q quarantine) delete(ctx context.Context, inv *invocation) error {
+	confirmed := inv.Bool("yes", false, "confirm deleting the messages that a filter selects")
+	filter, err := inv.parseFilter()
+	if err != nil {
+		return err
+	}
+	if selectsAll(filter) {
+		return errors.New("say what to delete: give numbers, or a filter and --yes")
+	}
+	numbers, err := q.resolve(ctx, filter)
+	if err != nil {
+		return err
+	}
+	if len(filter.Numbers) == 0 && len(numbers) > 0 && !*confirmed {
+		return fmt.Errorf("the filter selects %d messages: check them with list, and add --yes to delete them", len(numbers))
+	}
+	return applyToEach(inv, "Deleted", numbers, func(number int64) error { return q.store.Delete(ctx, q.consumer.Name(), number) })
+}
+
+// applyToEach changes entries until one change fails, and prints how many it changed.
+func applyToEach(inv *invocation, label string, numbers []int64, change func(number int64) error) (err error) {
+	result := changeRecord{Numbers: []int64{}}
+	for _, number := range numbers {
+		if err = change(number); err != nil {
+			break
+		}
+		result.Numbers = append(result.Numbers, number)
+	}
+	return errors.Join(err, printOne(inv, result, field{label, itoa(len(result.Numbers))}))
+}

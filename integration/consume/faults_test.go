@@ -3,189 +3,198 @@ package consume
 import (
 	"context"
 	"errors"
-	"io"
+	"flag"
 	"log"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
+	"github.com/cloudevents/sdk-go/protocol/kafka_sarama/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
-	"github.com/eventcontract/eventcontract/ingress"
 	"github.com/eventcontract/eventcontract/integration/internal/broker"
+	"github.com/eventcontract/eventcontract/integration/internal/kafkatest"
 	"github.com/eventcontract/eventcontract/integration/internal/pgtest"
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
-	"github.com/eventcontract/eventcontract/transport/servicebus"
+	"github.com/eventcontract/eventcontract/transport/cesdk"
 )
 
-const (
-	screenings = 10_000
-	copies     = screenings * 30 / 100
-	processes  = 4
+var screenings = flag.Int("screenings", 10_000, "the number of distinct facts in a fault run")
 
-	// workerVariable makes the test binary a consumer process. It holds that process's arguments.
-	workerVariable = "EVENTCONTRACT_TEST_WORKER"
-)
+// alwaysFails selects the 1% of screenings that no handler can take.
+func alwaysFails(screening int) bool { return screening%100 == 0 }
 
-func TestMain(m *testing.M) {
-	if args := strings.Split(os.Getenv(workerVariable), "\n"); len(args) == 3 {
-		if err := work(args[0], database{args[1], args[2]}); err != nil {
-			log.Fatal(err)
-		}
-		return
+func writeUnlessPoison(ctx context.Context, e completedv1.Event) error {
+	err := writeEffect(ctx, e)
+	if alwaysFails(int(e.Data.ID)) {
+		return errors.New("always fails")
 	}
-	os.Exit(m.Run())
+	return err
 }
 
-// work consumes until its standard input closes, so it cannot outlive the test.
-// Its handler fails one time in fifty, after it has written its effect.
-func work(connection string, d database) error {
-	ctx, stop := context.WithCancel(context.Background())
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		stop()
-	}()
-	db, err := d.connect()
+func (w *worker) consumeServiceBus(ctx context.Context) error {
+	return w.consumeQueue(ctx, "crm", writeUnlessPoison)
+}
+
+func (w *worker) consumeKafka(ctx context.Context) error {
+	c, err := w.newConsumer("crm", w.store, writeUnlessPoison)
 	if err != nil {
 		return err
 	}
-	db.SetMaxIdleConns(8)
-	store, err := d.openStore(ctx, db)
-	for ; err != nil && ctx.Err() == nil; store, err = d.openStore(ctx, db) {
-		time.Sleep(100 * time.Millisecond) // The database is restarting.
-	}
-	if err != nil {
-		return err
-	}
-	c, err := ingress.New(ingress.Config{Name: "crm", Inbox: store, Logger: ct.Quiet}, ingress.On(func(ctx context.Context, e completedv1.Event) error {
-		switch err := writeEffect(ctx, e); rand.IntN(100) {
-		case 0:
-			return errors.New("injected")
-		case 1:
-			panic("injected")
-		default:
+	for ctx.Err() == nil {
+		protocol, err := kafka_sarama.NewConsumer([]string{w.Broker}, kafkatest.Config(), kafkatest.Group, kafkatest.Topic)
+		if err != nil {
 			return err
 		}
-	}))
-	if err != nil {
-		return err
-	}
-	client, err := azservicebus.NewClientFromConnectionString(connection, nil)
-	if err != nil {
-		return err
-	}
-	return servicebus.Consume(ctx, client, c, servicebus.Queue{Name: "events", Tenant: "clinic", Backoff: 200 * time.Millisecond, Logger: ct.Quiet})
-}
-
-type worker struct {
-	*exec.Cmd
-	stdin io.Closer
-}
-
-func startWorker(t *testing.T, q *queue, d database) worker {
-	t.Helper()
-	self, err := os.Executable()
-	require.NoError(t, err)
-	command := exec.CommandContext(t.Context(), self)
-	command.Env = append(os.Environ(), workerVariable+"="+strings.Join([]string{q.broker.ConnectionString(), d.driver, d.source}, "\n"))
-	command.Stderr = os.Stderr
-	stdin, err := command.StdinPipe()
-	require.NoError(t, err)
-	require.NoError(t, command.Start())
-	return worker{command, stdin}
-}
-
-// traffic has each copy close behind its original, so that the two are often in flight together.
-func traffic() (bodies [][]byte) {
-	random := rand.New(rand.NewPCG(5, 5))
-	for n, rank := range random.Perm(screenings) {
-		bodies = append(bodies, ct.Screening(n, n))
-		if rank < copies { // Half are redelivered, and half emitted again under a new id.
-			bodies = append(bodies, ct.Screening(n+rank%2*screenings, n))
-			last, earlier := len(bodies)-1, max(0, len(bodies)-1-random.IntN(8))
-			bodies[last], bodies[earlier] = bodies[earlier], bodies[last]
+		err = cesdk.Consume(ctx, protocol, c, cesdk.ConsumeConfig{Tenant: "clinic", Backoff: time.Millisecond, MaxBackoff: 20 * time.Millisecond})
+		if err := errors.Join(err, protocol.Close(ctx)); err != nil {
+			log.Print("rejoining the group: ", err)
 		}
 	}
+	return nil
+}
+
+// traffic makes the messages of a fault run, and counts what they must lead to.
+type traffic struct {
+	random   *rand.Rand
+	messages int
+	good     int      // screenings that must have exactly one effect
+	poison   []string // the event id of each message that always fails
+}
+
+// next returns the screenings from first up to end, and a copy of 30% of them.
+// A copy is close behind its original, so that the two are often in flight together.
+func (tr *traffic) next(first, end int) (bodies [][]byte) {
+	for n := first; n < end; n++ {
+		emissions := []int{n}
+		if tr.random.IntN(100) < 30 { // Half are redelivered, and half emitted again under a new id.
+			emissions = append(emissions, n+tr.random.IntN(2)**screenings)
+		}
+		for _, emission := range emissions {
+			bodies = slices.Insert(bodies, max(0, len(bodies)-tr.random.IntN(8)), ct.Screening(emission, n))
+			if alwaysFails(n) {
+				tr.poison = append(tr.poison, ct.EventID(emission))
+			}
+		}
+		if !alwaysFails(n) {
+			tr.good++
+		}
+	}
+	tr.messages += len(bodies)
 	return bodies
 }
 
-// runWithFaults kills a consumer process eight times and cuts the broker's
-// connections three times. The other faults come evenly spread among those.
-func runWithFaults(t *testing.T, d database, others ...func()) {
-	q := newLocalQueue(t, broker.Options{Lock: 5 * time.Second})
-	d.exec(t, createEffects)
-	bodies := traffic()
-	require.Len(t, bodies, screenings+copies)
-	q.send(bodies...)
-
-	var workers [processes]worker
-	for i := range workers {
-		workers[i] = startWorker(t, q, d)
-	}
-	var faults []func()
-	for round := range 8 {
-		faults = append(faults, func() {
-			victim := &workers[round%processes]
-			require.NoError(t, victim.Process.Kill())
-			require.ErrorContains(t, victim.Wait(), "killed")
-			*victim = startWorker(t, q, d)
-		})
-		if round%3 == 0 {
-			faults = append(faults, q.broker.CutConnections)
-		}
-		faults = append(faults, others[round*len(others)/8:(round+1)*len(others)/8]...)
-	}
-	settled := func(count int) {
-		t.Helper()
+// injectFaults splits the facts into one round for each fault. It causes the
+// fault when a third of its round has taken effect, so that work is in flight.
+// feed supplies the facts from first up to end, and returns how many effects are due in all.
+func injectFaults(t *testing.T, d database, facts int, faults []func(), feed func(first, end int) int) {
+	db := d.pool(t)
+	awaitEffects := func(count int) {
 		require.Eventually(t, func() bool {
-			counts := q.broker.Counts(q.name)
-			return counts.Completed+counts.DeadLettered >= count
-		}, 3*patience, time.Millisecond)
+			var effects int
+			return db.QueryRowContext(t.Context(), `SELECT COUNT(*) FROM effects`).Scan(&effects) == nil && effects >= count
+		}, 3*patience, 20*time.Millisecond, "waiting for %d effects", count)
 	}
+	due := 0
 	for i, fault := range faults {
-		settled((i + 1) * len(bodies) / (len(faults) + 2))
-		require.Positive(t, q.broker.Counts(q.name).Waiting, "the fault came too late")
+		before := due
+		due = feed(i*facts/len(faults), (i+1)*facts/len(faults))
+		awaitEffects(before + (due-before)/3)
 		fault()
 	}
-	settled(len(bodies))
-	for _, w := range workers {
-		require.NoError(t, w.stdin.Close())
+	awaitEffects(due)
+}
+
+// runWithFaults has four processes consume what send sends, and kills one eight
+// times. The other faults are spread among the kills. settled reports whether
+// the broker is done with the given number of messages.
+func runWithFaults(t *testing.T, d database, spec workerSpec, send func(...[]byte), settled func(messages int) bool, others ...func()) *traffic {
+	d.exec(t, createEffects)
+	spec.Driver, spec.Source = d.driver, d.source
+	processes := make([]process, 4)
+	for i := range processes {
+		processes[i] = startProcess(t, spec)
 	}
-	for _, w := range workers {
-		require.NoError(t, w.Wait())
+	const kills = 8
+	var faults []func()
+	for round := range kills {
+		faults = append(faults, func() {
+			victim := &processes[round%len(processes)]
+			require.NoError(t, victim.Process.Kill())
+			require.ErrorContains(t, victim.Wait(), "killed")
+			*victim = startProcess(t, spec)
+		})
+		faults = append(faults, others[round*len(others)/kills:(round+1)*len(others)/kills]...)
 	}
+	tr := &traffic{random: rand.New(rand.NewPCG(5, 5))}
+	injectFaults(t, d, *screenings, faults, func(first, end int) int {
+		send(tr.next(first, end)...)
+		return tr.good
+	})
+	require.Eventually(t, func() bool { return settled(tr.messages) }, 3*patience, 50*time.Millisecond)
+	stopAll(t, processes)
+
+	assert.Equal(t, tr.good, d.number(t, `SELECT COUNT(*) FROM effects`))
+	assert.Equal(t, tr.good, d.number(t, `SELECT COUNT(DISTINCT screening) FROM effects WHERE screening % 100 <> 0`))
+	return tr
+}
+
+func runOnServiceBus(t *testing.T, d database, databaseFaults ...func()) {
+	q := newLocalQueue(t, broker.Options{Lock: 10 * time.Second})
+	spec := workerSpec{Role: "servicebus", Broker: q.broker.ConnectionString(), Queue: q.name}
+	cut := func() {
+		q.broker.CutConnections()
+		q.connect(spec.Broker)
+	}
+	tr := runWithFaults(t, d, spec, q.send, func(messages int) bool {
+		counts := q.broker.Counts(q.name)
+		return counts.Completed+counts.DeadLettered >= messages
+	}, slices.Concat([]func(){cut}, databaseFaults, []func(){cut, cut})...)
 
 	counts := q.broker.Counts(q.name)
 	t.Logf("%+v", counts)
-	assert.Zero(t, counts.DeadLettered)
-	assert.Positive(t, counts.Abandoned)
+	assert.Equal(t, len(tr.poison), counts.DeadLettered)
 	assert.Positive(t, counts.LocksDropped)
-	assert.Equal(t, screenings, d.number(t, `SELECT COUNT(*) FROM effects`))
-	assert.Equal(t, screenings, d.number(t, `SELECT COUNT(DISTINCT screening) FROM effects`))
+}
+
+// newFaultyDatabase returns a PostgreSQL database, and faults that cut its connections and crash it.
+func newFaultyDatabase(t *testing.T) (database, []func()) {
+	cluster := pgtest.Start(t)
+	d := database{"pgx", cluster.NewDatabase(t)}
+	cut := func() {
+		d.exec(t, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
+	}
+	return d, []func(){cut, func() { cluster.Crash(t) }, cut}
 }
 
 func TestFaultRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
 	}
-	t.Run("PostgreSQL", func(t *testing.T) {
-		cluster := pgtest.Start(t)
-		d := database{"pgx", cluster.NewDatabase(t)}
-		cut := func() {
-			d.exec(t, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
-		}
-		runWithFaults(t, d, cut, func() { cluster.Crash(t) }, cut)
+	t.Run("ServiceBus/PostgreSQL", func(t *testing.T) {
+		d, faults := newFaultyDatabase(t)
+		runOnServiceBus(t, d, faults...)
 	})
-	t.Run("SQLite", func(t *testing.T) {
+	t.Run("ServiceBus/SQLite", func(t *testing.T) {
 		d := newSQLite(t)
 		d.exec(t, `PRAGMA journal_mode = WAL`)
 		d.source += "?_pragma=synchronous(normal)"
-		runWithFaults(t, d)
+		runOnServiceBus(t, d)
+	})
+	t.Run("Kafka/PostgreSQL", func(t *testing.T) {
+		d, faults := newFaultyDatabase(t)
+		cluster := kafkatest.Start(t, 8)
+		tr := runWithFaults(t, d, workerSpec{Role: "kafka", Broker: cluster.Address}, cluster.Spread,
+			func(messages int) bool { return cluster.Committed() == messages }, faults...)
+
+		var quarantined []string
+		for rejected, err := range d.store(t).List(t.Context(), "crm") {
+			require.NoError(t, err)
+			quarantined = append(quarantined, rejected.ID)
+		}
+		assert.ElementsMatch(t, slices.Compact(tr.poison), quarantined)
 	})
 }

@@ -15,6 +15,7 @@ import (
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
 	"github.com/eventcontract/eventcontract/ingress/sqlstore"
 	"github.com/eventcontract/eventcontract/integration/internal/broker"
+	"github.com/eventcontract/eventcontract/integration/internal/dbtest"
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
 	"github.com/eventcontract/eventcontract/transport/servicebus"
 )
@@ -89,7 +90,7 @@ func (w *worker) derive(ctx context.Context) error {
 func (w *worker) sink(ctx context.Context) error {
 	return w.consumeQueue(ctx, "sink", func(ctx context.Context, e completedv1.Event) error {
 		e.Data.ID = factOf(e)
-		return writeEffect(ctx, e)
+		return dbtest.WriteEffect(ctx, e)
 	})
 }
 
@@ -110,8 +111,8 @@ func TestFaultRunOverTheWholeChain(t *testing.T) {
 	}
 	facts := *screenings / 2
 	d, faults := newFaultyDatabase(t)
-	d.exec(t, createEffects)
-	d.exec(t, `CREATE TABLE pending (fact BIGINT PRIMARY KEY)`)
+	d.Exec(t, dbtest.CreateEffects)
+	d.Exec(t, `CREATE TABLE pending (fact BIGINT PRIMARY KEY)`)
 	q := newLocalQueue(t, broker.Options{Lock: 10 * time.Second})
 	q.broker.Create(derivedQueue, broker.Options{Lock: 10 * time.Second})
 
@@ -125,15 +126,15 @@ func TestFaultRunOverTheWholeChain(t *testing.T) {
 	}{
 		{"producer", "", commit}, {"relay", factsQueue, send}, {"deriver", factsQueue, commit}, {"relay", derivedQueue, send}, {"sink", derivedQueue, commit},
 	} {
-		spec := workerSpec{Role: stage.role, Queue: stage.queue, Broker: q.broker.ConnectionString(), Driver: d.driver, Source: d.source, DieAfter: int32(facts / 10)}
+		spec := workerSpec{Role: stage.role, Queue: stage.queue, Broker: q.broker.ConnectionString(), Driver: d.Driver, Source: d.Source, DieAfter: int32(facts / 10)}
 		supervising.Go(func() { started <- superviseStage(t, spec, stage.steps...) })
 	}
 	injectFaults(t, d, facts, append(faults, q.broker.CutConnections, q.broker.CutConnections), func(first, end int) int {
-		d.exec(t, fmt.Sprintf(`INSERT INTO pending SELECT generate_series(%d, %d)`, first, end-1))
+		d.Exec(t, fmt.Sprintf(`INSERT INTO pending SELECT generate_series(%d, %d)`, first, end-1))
 		return end
 	})
 
-	store := d.store(t)
+	store := d.Store(t)
 	for _, name := range []string{factsQueue, derivedQueue} {
 		eventually(t, func() bool {
 			stats, err := store.Outbox(name).Stats(t.Context())
@@ -150,6 +151,6 @@ func TestFaultRunOverTheWholeChain(t *testing.T) {
 		processes = append(processes, <-started...)
 	}
 	stopAll(t, processes)
-	require.Equal(t, facts, d.number(t, `SELECT COUNT(*) FROM effects`))
-	require.Equal(t, facts, d.number(t, `SELECT COUNT(DISTINCT screening) FROM effects`))
+	require.Equal(t, facts, d.Number(t, `SELECT COUNT(*) FROM effects`))
+	require.Equal(t, facts, d.Number(t, `SELECT COUNT(DISTINCT screening) FROM effects`))
 }

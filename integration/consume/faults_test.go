@@ -16,6 +16,7 @@ import (
 
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
 	"github.com/eventcontract/eventcontract/integration/internal/broker"
+	"github.com/eventcontract/eventcontract/integration/internal/dbtest"
 	"github.com/eventcontract/eventcontract/integration/internal/kafkatest"
 	"github.com/eventcontract/eventcontract/integration/internal/pgtest"
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
@@ -28,7 +29,7 @@ var screenings = flag.Int("screenings", 10_000, "the number of distinct facts in
 func alwaysFails(screening int) bool { return screening%100 == 0 }
 
 func writeUnlessPoison(ctx context.Context, e completedv1.Event) error {
-	err := writeEffect(ctx, e)
+	err := dbtest.WriteEffect(ctx, e)
 	if alwaysFails(int(e.Data.ID)) {
 		return errors.New("always fails")
 	}
@@ -90,8 +91,8 @@ func (tr *traffic) next(first, end int) (bodies [][]byte) {
 // injectFaults splits the facts into one round for each fault. It causes the
 // fault when a third of its round has taken effect, so that work is in flight.
 // feed supplies the facts from first up to end, and returns how many effects are due in all.
-func injectFaults(t *testing.T, d database, facts int, faults []func(), feed func(first, end int) int) {
-	db := d.pool(t)
+func injectFaults(t *testing.T, d dbtest.Database, facts int, faults []func(), feed func(first, end int) int) {
+	db := d.Pool(t)
 	awaitEffects := func(count int) {
 		require.Eventually(t, func() bool {
 			var effects int
@@ -111,9 +112,9 @@ func injectFaults(t *testing.T, d database, facts int, faults []func(), feed fun
 // runWithFaults has four processes consume what send sends, and kills one eight
 // times. The other faults are spread among the kills. settled reports whether
 // the broker is done with the given number of messages.
-func runWithFaults(t *testing.T, d database, spec workerSpec, send func(...[]byte), settled func(messages int) bool, others ...func()) *traffic {
-	d.exec(t, createEffects)
-	spec.Driver, spec.Source = d.driver, d.source
+func runWithFaults(t *testing.T, d dbtest.Database, spec workerSpec, send func(...[]byte), settled func(messages int) bool, others ...func()) *traffic {
+	d.Exec(t, dbtest.CreateEffects)
+	spec.Driver, spec.Source = d.Driver, d.Source
 	processes := make([]process, 4)
 	for i := range processes {
 		processes[i] = startProcess(t, spec)
@@ -137,12 +138,12 @@ func runWithFaults(t *testing.T, d database, spec workerSpec, send func(...[]byt
 	require.Eventually(t, func() bool { return settled(tr.messages) }, 3*patience, 50*time.Millisecond)
 	stopAll(t, processes)
 
-	assert.Equal(t, tr.good, d.number(t, `SELECT COUNT(*) FROM effects`))
-	assert.Equal(t, tr.good, d.number(t, `SELECT COUNT(DISTINCT screening) FROM effects WHERE screening % 100 <> 0`))
+	assert.Equal(t, tr.good, d.Number(t, `SELECT COUNT(*) FROM effects`))
+	assert.Equal(t, tr.good, d.Number(t, `SELECT COUNT(DISTINCT screening) FROM effects WHERE screening % 100 <> 0`))
 	return tr
 }
 
-func runOnServiceBus(t *testing.T, d database, databaseFaults ...func()) {
+func runOnServiceBus(t *testing.T, d dbtest.Database, databaseFaults ...func()) {
 	q := newLocalQueue(t, broker.Options{Lock: 10 * time.Second})
 	spec := workerSpec{Role: "servicebus", Broker: q.broker.ConnectionString(), Queue: q.name}
 	cut := func() {
@@ -161,11 +162,11 @@ func runOnServiceBus(t *testing.T, d database, databaseFaults ...func()) {
 }
 
 // newFaultyDatabase returns a PostgreSQL database, and faults that cut its connections and crash it.
-func newFaultyDatabase(t *testing.T) (database, []func()) {
+func newFaultyDatabase(t *testing.T) (dbtest.Database, []func()) {
 	cluster := pgtest.Start(t)
-	d := database{"pgx", cluster.NewDatabase(t)}
+	d := dbtest.Database{Driver: "pgx", Source: cluster.NewDatabase(t)}
 	cut := func() {
-		d.exec(t, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
+		d.Exec(t, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
 	}
 	return d, []func(){cut, func() { cluster.Crash(t) }, cut}
 }
@@ -179,9 +180,9 @@ func TestFaultRun(t *testing.T) {
 		runOnServiceBus(t, d, faults...)
 	})
 	t.Run("ServiceBus/SQLite", func(t *testing.T) {
-		d := newSQLite(t)
-		d.exec(t, `PRAGMA journal_mode = WAL`)
-		d.source += "?_pragma=synchronous(normal)"
+		d := dbtest.NewSQLite(t)
+		d.Exec(t, `PRAGMA journal_mode = WAL`)
+		d.Source += "?_pragma=synchronous(normal)"
 		runOnServiceBus(t, d)
 	})
 	t.Run("Kafka/PostgreSQL", func(t *testing.T) {
@@ -191,7 +192,7 @@ func TestFaultRun(t *testing.T) {
 			func(messages int) bool { return cluster.Committed() == messages }, faults...)
 
 		var quarantined []string
-		for rejected, err := range d.store(t).List(t.Context(), "crm") {
+		for rejected, err := range d.Store(t).List(t.Context(), "crm") {
 			require.NoError(t, err)
 			quarantined = append(quarantined, rejected.ID)
 		}

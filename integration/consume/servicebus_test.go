@@ -18,6 +18,7 @@ import (
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
 	"github.com/eventcontract/eventcontract/ingress"
 	"github.com/eventcontract/eventcontract/integration/internal/broker"
+	"github.com/eventcontract/eventcontract/integration/internal/dbtest"
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
 	"github.com/eventcontract/eventcontract/transport/servicebus"
 )
@@ -44,7 +45,7 @@ func TestDeadLetterQueueIsTheDefaultQuarantine(t *testing.T) {
 }
 
 func TestMessageIsCompletedOnlyOnceTheStoreHasIt(t *testing.T) {
-	q, store := newQueue(t, broker.Options{}), newSQLite(t).store(t)
+	q, store := newQueue(t, broker.Options{}), dbtest.NewSQLite(t).Store(t)
 	q.send(ct.Invalid(1))
 	var puts atomic.Int32
 	outcomes := q.consume(oneAtATime, ingress.Config{Quarantine: ingress.QuarantineFunc(func(ctx context.Context, r ingress.Rejected) error {
@@ -54,7 +55,9 @@ func TestMessageIsCompletedOnlyOnceTheStoreHasIt(t *testing.T) {
 		return store.Put(ctx, r)
 	})}, ct.Accept).finish(2)
 	assert.Equal(t, []ingress.Outcome{ingress.Retry, ingress.Quarantined}, outcomes)
-	assert.Len(t, listed(t, store, "crm"), 1)
+	stats, err := store.QuarantineStats(t.Context(), "crm")
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, stats.Size)
 	q.requireSettled(0)
 }
 
@@ -85,7 +88,7 @@ func TestEveryMessageEncoding(t *testing.T) {
 		q.sendRaw(m)
 	}
 	var handled ct.Recorder[completedv1.Event]
-	q.consume(oneAtATime, ingress.Config{Quarantine: newSQLite(t).store(t)}, handled.Add).finish(6)
+	q.consume(oneAtATime, ingress.Config{Quarantine: dbtest.NewSQLite(t).Store(t)}, handled.Add).finish(6)
 	require.Len(t, handled.All(), 6)
 	for i, e := range handled.All() {
 		assert.EqualValues(t, i+1, e.Data.ID)

@@ -20,6 +20,7 @@ import (
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
 	"github.com/eventcontract/eventcontract/ingress"
 	"github.com/eventcontract/eventcontract/ingress/sqlstore"
+	"github.com/eventcontract/eventcontract/integration/internal/dbtest"
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
 	"github.com/eventcontract/eventcontract/transport/servicebus"
 )
@@ -76,13 +77,13 @@ func (w *worker) run() (err error) {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
-	d := database{w.Driver, w.Source}
-	if w.db, err = d.connect(); err != nil {
+	d := dbtest.Database{Driver: w.Driver, Source: w.Source}
+	if w.db, err = d.Connect(); err != nil {
 		return err
 	}
 	w.db.SetMaxIdleConns(8)
 	for ctx.Err() == nil {
-		if w.store, err = d.openStore(ctx, w.db); err == nil {
+		if w.store, err = d.OpenStore(ctx, w.db); err == nil {
 			return roles[w.Role](w, ctx)
 		}
 		time.Sleep(100 * time.Millisecond) // The database is restarting.
@@ -94,7 +95,10 @@ func (w *worker) run() (err error) {
 func (w *worker) reach(step string) {
 	if step == w.DieAt && w.passes.Add(1) == w.DieAfter {
 		self, _ := os.FindProcess(os.Getpid())
-		log.Fatal(self.Kill())
+		if err := self.Kill(); err != nil {
+			log.Fatal(err)
+		}
+		select {}
 	}
 }
 

@@ -50,16 +50,17 @@ func sdkReceiver(b *testing.B) http.Handler {
 	return handler
 }
 
-// poster returns a function that has a handler take one new event.
+// poster returns a function that posts one new event to a handler.
 func poster(b *testing.B, handler http.Handler, mode, way string) func() {
 	server := httptest.NewServer(handler)
 	b.Cleanup(server.Close)
 	events := newStream()
 	return func() {
-		body, header := events.next(), http.Header{"Content-Type": {"application/cloudevents+json"}}
+		e := events.next()
+		body, header := e.body, http.Header{"Content-Type": {"application/cloudevents+json"}}
 		if mode == "binary" {
-			body, header = events.payload, http.Header{
-				"Content-Type": {"application/json"}, "Ce-Specversion": {"1.0"}, "Ce-Id": {string(events.id)},
+			body, header = e.payload, http.Header{
+				"Content-Type": {"application/json"}, "Ce-Specversion": {"1.0"}, "Ce-Id": {string(e.id)},
 				"Ce-Source": {"https://example.com/clinic"}, "Ce-Type": {testedv1.Type}, "Ce-Time": {"2026-03-17T10:24:10Z"},
 			}
 		}

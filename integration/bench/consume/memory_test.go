@@ -10,7 +10,7 @@ import (
 	"github.com/eventcontract/eventcontract/ingress"
 )
 
-// fullConsumer has a default inbox that is already forgetting, as in a long-running process.
+// fullConsumer has a default inbox that is already evicting keys, as in a long-running process.
 func fullConsumer(b *testing.B) *ingress.Consumer {
 	c := newConsumer(b, nil, accept)
 	receive := receiver(b, c)
@@ -23,7 +23,7 @@ func fullConsumer(b *testing.B) *ingress.Consumer {
 func decoder(b *testing.B) func() {
 	events := newStream()
 	return func() {
-		if _, err := testedv1.Decode(events.next()); err != nil {
+		if _, err := testedv1.Decode(events.next().body); err != nil {
 			b.Error(err)
 		}
 	}
@@ -31,7 +31,7 @@ func decoder(b *testing.B) func() {
 
 func BenchmarkReceive(b *testing.B) {
 	compare(b, 500, "receive", receiver(b, fullConsumer(b)), "decode", decoder(b))
-	b.ReportMetric(float64(len(newStream().body)), "event-bytes")
+	b.ReportMetric(newStream().meanBytes(), "event-bytes")
 }
 
 // BenchmarkTwoCores gives the time for the same events on one core over that on
@@ -45,13 +45,13 @@ func BenchmarkTwoCores(b *testing.B) {
 
 func compareCores(b *testing.B, newWorker func() func()) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	workers := []func(){newWorker(), newWorker()}
 	on := func(cores int) func() {
 		return func() {
 			runtime.GOMAXPROCS(cores)
 			var working sync.WaitGroup
-			for range cores {
+			for _, work := range workers[:cores] {
 				working.Go(func() {
-					work := newWorker()
 					for range 20_000 / cores {
 						work()
 					}

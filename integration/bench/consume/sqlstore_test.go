@@ -44,7 +44,7 @@ func compareWithHandWritten(b *testing.B, driver, source string, open func(conte
 	})
 	events := newStream()
 	byHand := func() error {
-		e, err := testedv1.Decode(events.next())
+		e, err := testedv1.Decode(events.next().body)
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func compareWithHandWritten(b *testing.B, driver, source string, open func(conte
 		}
 		defer tx.Rollback()
 		delivery, business := sha256.Sum256([]byte(e.Source+" "+e.ID)), sha256.Sum256([]byte(e.Data.TestID))
-		if _, err := tx.ExecContext(ctx, `INSERT INTO eventcontract_inbox VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		if _, err := tx.ExecContext(ctx, `INSERT INTO eventcontract_inbox (consumer, delivery_key, business_key, handled_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
 			"crm", delivery[:], business[:], time.Now().UnixMicro()); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -17,47 +18,96 @@ import (
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
 )
 
-// A stream yields a new event each time, by counting up in its id and its business key.
-type stream struct {
+// An event is an encoded hearing test.
+type event struct {
 	body             []byte
 	id, payload, key []byte // parts of body
+}
+
+// A stream cycles through 256 events that differ in size, members and values.
+// It gives each a new id and business key every time, so none is a duplicate.
+type stream struct {
+	events []event
+	id     []byte
+	count  int
 }
 
 // streams gives each stream its own range of ids.
 var streams atomic.Int32
 
 func newStream() *stream {
-	var thresholds []string
-	for i := range 7 {
-		thresholds = append(thresholds, fmt.Sprintf(`{"frequency":%d,"level":%g,"conduction":"air","masked":%t}`, 125<<i, 7.5*float64(i), i%2 == 0))
+	s := &stream{id: fmt.Appendf(nil, "%08x-0000-4000-8000-000000000000", streams.Add(1))}
+	random := rand.New(rand.NewPCG(16, 16))
+	for range 256 {
+		envelope := fmt.Sprintf(`{"specversion":"1.0","id":%q,"source":"https://example.com/clinic","type":%q,"time":"2026-03-17T10:%02d:10Z",`+
+			`"datacontenttype":"application/json","traceparent":"00-%016x%016x-%016x-01","data":`,
+			s.id, testedv1.Type, random.IntN(60), random.Uint64(), random.Uint64(), random.Uint64())
+		body := []byte(envelope + randomPayload(random, s.id) + "}")
+		idAt, keyAt := bytes.Index(body, s.id), bytes.LastIndex(body, s.id)
+		s.events = append(s.events, event{body: body, payload: body[len(envelope) : len(body)-1], id: body[idAt:][:len(s.id)], key: body[keyAt:][:len(s.id)]})
 	}
-	id := fmt.Sprintf("%08x-0000-4000-8000-000000000000", streams.Add(1))
-	envelope := fmt.Sprintf(`{"specversion":"1.0","id":%q,"source":"https://example.com/clinic","type":%q,`+
-		`"time":"2026-03-17T10:24:10Z","datacontenttype":"application/json","data":`, id, testedv1.Type)
-	body := fmt.Appendf([]byte(envelope), `{"testId":%q,"startedAt":"2026-03-17T10:12:45+01:00",`+
-		`"device":{"model":"Audiomètre 300","serial":"AM-204817","calibratedOn":"2025-11-04"},"ambientNoise":31.5,`+
-		`"ears":[{"side":"left","thresholds":[%[2]s]},{"side":"right","thresholds":[%[2]s]}],`+
-		`"outcome":{"kind":"referred","specialty":"otolaryngology","urgent":false},"notes":"Søren reports a \"blocked\" ear.\n"}}`,
-		id, strings.Join(thresholds, ","))
-	idAt, keyAt := bytes.Index(body, []byte(id)), bytes.LastIndex(body, []byte(id))
-	return &stream{body: body, payload: body[len(envelope) : len(body)-1], id: body[idAt:][:len(id)], key: body[keyAt:][:len(id)]}
+	return s
 }
 
-func (s *stream) next() []byte {
+func randomPayload(random *rand.Rand, testID []byte) string {
+	oneOf := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	ear := func(side string) string {
+		var thresholds []string
+		for range 1 + random.IntN(12) {
+			level := oneOf("null", fmt.Sprint(random.IntN(120)), fmt.Sprintf("%.1f", random.Float64()*119))
+			thresholds = append(thresholds, fmt.Sprintf(`{"frequency":%d,"level":%s,"conduction":%q%s}`,
+				125<<random.IntN(8), level, oneOf("air", "bone"), oneOf("", `,"masked":true`, `,"masked":false`)))
+		}
+		return fmt.Sprintf(`{"side":%q,"thresholds":[%s]}`, side, strings.Join(thresholds, ","))
+	}
+	return fmt.Sprintf(`{"testId":%q,"startedAt":"2026-03-17T10:%02d:45+01:00","device":{"model":%q,"serial":"AM-%06d"%s}%s,"ears":[%s,%s],"outcome":%s%s}`,
+		testID, random.IntN(60), oneOf("Audiomètre 300", "Screener S2"), random.IntN(1_000_000), oneOf("", `,"calibratedOn":"2025-11-04"`),
+		oneOf("", `,"ambientNoise":null`, fmt.Sprintf(`,"ambientNoise":%.1f`, random.Float64()*60)), ear("left"), ear("right"),
+		oneOf(`{"kind":"passed"}`, `{"kind":"referred","specialty":"otolaryngology","urgent":false}`),
+		oneOf("", `,"notes":"Søren reports a \"blocked\" ear.\n"`))
+}
+
+// next returns the next event. Its bytes change when the stream comes round to it again.
+func (s *stream) next() *event {
 	last := len(s.id) - 1
 	for ; s.id[last] == '9'; last-- {
 		s.id[last] = '0'
 	}
 	s.id[last]++
-	copy(s.key, s.id)
-	return s.body
+	e := &s.events[s.count%len(s.events)]
+	s.count++
+	copy(e.id, s.id)
+	copy(e.key, s.id)
+	return e
+}
+
+// take returns copies of the next events.
+func (s *stream) take(count int) (bodies [][]byte) {
+	for range count {
+		bodies = append(bodies, slices.Clone(s.next().body))
+	}
+	return bodies
+}
+
+func (s *stream) meanBytes() (mean float64) {
+	for _, e := range s.events {
+		mean += float64(len(e.body)) / float64(len(s.events))
+	}
+	return mean
 }
 
 func newConsumer(b *testing.B, inbox ingress.Inbox, handle func(context.Context, testedv1.Event) error) *ingress.Consumer {
 	b.Helper()
-	c, err := ingress.New(ingress.Config{Name: "crm", Inbox: inbox, Logger: ct.Quiet}, ingress.On(handle))
+	c, err := ingress.New(ingress.Config{Name: "crm", Inbox: inbox, Quarantine: refusalFails(b), Logger: ct.Quiet}, ingress.On(handle))
 	require.NoError(b, err)
 	return c
+}
+
+func refusalFails(b *testing.B) ingress.QuarantineFunc {
+	return func(_ context.Context, r ingress.Rejected) error {
+		b.Error(r)
+		return nil
+	}
 }
 
 func accept(context.Context, testedv1.Event) error { return nil }
@@ -66,25 +116,32 @@ func accept(context.Context, testedv1.Event) error { return nil }
 func receiver(b *testing.B, c *ingress.Consumer) func() {
 	events, ctx := newStream(), context.WithoutCancel(b.Context())
 	return func() {
-		if outcome, err := c.Receive(ctx, ingress.Delivery{Body: events.next(), Tenant: "clinic"}); outcome != ingress.Handled {
+		if outcome, err := c.Receive(ctx, ingress.Delivery{Body: events.next().body, Tenant: "clinic"}); outcome != ingress.Handled {
 			b.Error(outcome, err)
 		}
 	}
 }
 
-// compare runs first and second in turns of so many calls, so that both meet the
-// same machine, and reports the median ratio of first's time to second's.
+// compare times first and second in alternating turns of the given number of calls.
 func compare(b *testing.B, calls int, firstName string, first func(), secondName string, second func()) {
-	turn := func(call func()) float64 {
-		start := time.Now()
-		for range calls {
-			call()
+	turn := func(call func()) func() time.Duration {
+		return func() time.Duration {
+			start := time.Now()
+			for range calls {
+				call()
+			}
+			return time.Since(start) / time.Duration(calls)
 		}
-		return float64(time.Since(start)) / float64(calls)
 	}
+	compareTurns(b, firstName, turn(first), secondName, turn(second))
+}
+
+// compareTurns alternates two measurements, so that both run under the same
+// load, and reports the medians of each and of their ratio.
+func compareTurns(b *testing.B, firstName string, first func() time.Duration, secondName string, second func() time.Duration) {
 	var firsts, seconds, ratios []float64
 	for b.Loop() {
-		x, y := turn(first), turn(second)
+		x, y := float64(first()), float64(second())
 		firsts, seconds, ratios = append(firsts, x), append(seconds, y), append(ratios, x/y)
 	}
 	b.ReportMetric(0, "ns/op")

@@ -3,6 +3,7 @@
 package kafkatest
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -64,7 +65,9 @@ func (c *Cluster) Produce(records ...*sarama.ProducerMessage) {
 	for _, r := range records {
 		r.Topic = Topic
 	}
-	require.NoError(c.t, c.producer.SendMessages(records))
+	for chunk := range slices.Chunk(records, 500) { // A larger request could exceed the broker's limit.
+		require.NoError(c.t, c.producer.SendMessages(chunk))
+	}
 }
 
 // Spread writes values with no headers to the partitions in turn.

@@ -26,7 +26,7 @@ func (r *Result) properties(object *shape, names []string, path string) []jsonva
 
 // schema returns a schema that accepts all the values of a shape, and records its guesses.
 func (r *Result) schema(s *shape, path string) *jsonvalue.Value {
-	guess := Guess{Path: path, Type: "any", Events: s.events, AtLeast: s.merged}
+	guess := Guess{Path: path, Type: "any", Events: s.events.count, AtLeast: s.events.lowerBound}
 	if s.kinds == wire.Null || s.kinds == wire.Any {
 		// A member that has only been null will have some other value one day.
 		r.Guesses = append(r.Guesses, guess)

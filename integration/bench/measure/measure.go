@@ -13,7 +13,6 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/pprof"
-	"slices"
 	"time"
 )
 
@@ -147,16 +146,19 @@ func (s *session) measure(w Workload, schema Schema) error {
 	return nil
 }
 
-// time times the operations. Under the profiler it runs only the first, with
+// time times the operations. Under the profiler it only runs the first, with
 // the label as the tag "row".
-func (s *session) time(label string, operations []operation, w Workload) (nanos []float64) {
-	if s.CPUProfile != "" {
-		operations = slices.Concat(operations[:1], make([]operation, len(operations)-1))
+func (s *session) time(label string, operations []operation, w Workload) []float64 {
+	if s.CPUProfile == "" {
+		return timeInTurns(operations, len(w.Messages), s.Time)
 	}
 	pprof.Do(context.Background(), pprof.Labels("row", label), func(context.Context) {
-		nanos = timeInTurns(operations, len(w.Messages), s.Time)
+		// The profiler makes the CPU clock too coarse to time a single pass.
+		for used := time.Duration(0); used < s.Time; {
+			used += repeat(operations[0], 10, len(w.Messages))
+		}
 	})
-	return nanos
+	return make([]float64, len(operations))
 }
 
 // comparison is one of our calls beside what it is measured against.

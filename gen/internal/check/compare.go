@@ -28,11 +28,7 @@ func compare(old, now *catalog.Revision, s scope) ([]finding.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	report, err := compat.Compare(before, after, compat.Options{SkipForward: !s.forward, SkipReplay: !s.replay})
-	if err != nil {
-		return nil, err
-	}
-	findings := report.Findings
+	findings := compat.Compare(before, after, compat.Options{SkipForward: !s.forward, SkipReplay: !s.replay}).Findings
 	if s.replay {
 		refused, err := refusedOldExamples(old, now)
 		if err != nil {

@@ -25,7 +25,7 @@ func Diff(before, after *schema.Document, policy catalog.Policy) (compat.Report,
 		}
 		models, remarks = append(models, p.Model), append(remarks, generate.SchemaWarnings(p)...)
 	}
-	report, err := compat.Compare(models[0], models[1], compat.Options{})
+	report := compat.Compare(models[0], models[1], compat.Options{})
 	report.Findings = termsOf(policy, 1, 1).violations(report.Findings)
 	s := situation{policy: policy, policyFile: catalog.PolicyFile, successor: "a new major version", nextNumber: "<that release>"}
 	for i, f := range report.Findings {
@@ -33,14 +33,14 @@ func Diff(before, after *schema.Document, policy catalog.Policy) (compat.Report,
 	}
 	// Every verdict about a schema with no values is vacuous.
 	report.Findings = finding.Sorted(slices.Concat(report.Findings, remarks, Unsatisfiable(models[0]), Unsatisfiable(models[1])))
-	return report, err
+	return report, nil
 }
 
 // DiffLiteral is Diff for schemas as the specification reads them. Its findings
 // have no advice, because that is about our own readers and writers.
 func DiffLiteral(before, after *schema.Document, mode catalog.Compatibility) (compat.Report, error) {
 	report, err := compat.Literal(before, after)
-	report.Findings = termsOf(catalog.Policy{Compatibility: mode}, 1, 1).violations(compat.Described(report.Findings))
+	report.Findings = termsOf(catalog.Policy{Compatibility: mode}, 1, 1).violations(report.Findings)
 	for _, w := range slices.Concat(before.Warnings, after.Warnings) {
 		report.Findings = append(report.Findings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
 	}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
-	"github.com/eventcontract/eventcontract/gen/internal/instance"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/solver"
 )
 
 // maxNamedClauses is how many of the contradicting keywords a message lists.
@@ -18,12 +18,12 @@ const maxNamedClauses = 6
 // keywords that contradict each other. It is only a warning if tolerant readers
 // accept some value, because a team that consumes the events can still use it.
 func Unsatisfiable(m *model.Model) []finding.Finding {
-	c := contradiction{solver: instance.NewSolver(), mode: instance.Writer, roots: append([]*schema.Node{m.Payload.Root}, m.Schemas.Always[1:]...)}
+	c := contradiction{solver: solver.New(), mode: solver.Writer, roots: append([]*schema.Node{m.Payload.Root}, m.Schemas.Always[1:]...)}
 	if !c.remainsWithout(nil) {
 		return nil
 	}
 	clauses := c.minimalClauses()
-	reader := contradiction{solver: c.solver, mode: instance.Reader, roots: m.Schemas.Always}
+	reader := contradiction{solver: c.solver, mode: solver.Reader, roots: m.Schemas.Always}
 	pos := m.Payload.Root.Pos
 	var named []string
 	for i, clause := range clauses[:min(len(clauses), maxNamedClauses)] {
@@ -39,7 +39,7 @@ func Unsatisfiable(m *model.Model) []finding.Finding {
 	switch {
 	case len(named) == 0:
 		named, advice = []string{"a schema that requires itself"}, "make the recursive member optional"
-	case slices.ContainsFunc(clauses, func(c instance.Clause) bool { return c.Keyword == "additionalProperties" }):
+	case slices.ContainsFunc(clauses, func(c solver.Clause) bool { return c.Keyword == "additionalProperties" }):
 		advice = "additionalProperties sees only the properties beside it, so declare the member there, or remove additionalProperties"
 	}
 	f := finding.New(pos, ruleUnsatisfiable, "no payload can satisfy this schema, because of %s; %s", strings.Join(named, " and "), advice)
@@ -47,7 +47,7 @@ func Unsatisfiable(m *model.Model) []finding.Finding {
 	return []finding.Finding{f}
 }
 
-func describeClause(c instance.Clause, file string) string {
+func describeClause(c solver.Clause, file string) string {
 	pos := c.Node.At(c.Keyword)
 	place := fmt.Sprintf("line %d", pos.Line)
 	if pos.File != file {
@@ -64,24 +64,28 @@ func describeClause(c instance.Clause, file string) string {
 
 // contradiction is a set of schemas that may have no value in common.
 type contradiction struct {
-	solver *instance.Solver
-	mode   instance.Mode
+	solver *solver.Solver
+	mode   solver.Mode
 	roots  []*schema.Node
-	waived []instance.Clause // those that it was found not to need
+	waived []solver.Clause // those that it was found not to need
 }
 
 // remainsWithout reports whether there is provably no value even without some clauses.
-func (c *contradiction) remainsWithout(clauses []instance.Clause) bool {
-	reading := c.solver.Read(c.mode, slices.Concat(c.waived, clauses)...)
+func (c *contradiction) remainsWithout(clauses []solver.Clause) bool {
+	waivers := solver.Waivers{}
+	for _, clause := range slices.Concat(c.waived, clauses) {
+		waivers[clause] = []solver.Term{solver.True}
+	}
+	reading := c.solver.Read(c.mode, waivers)
 	_, outcome := reading.Find(reading.Term(c.roots...))
-	return outcome == instance.Empty
+	return outcome == solver.Empty
 }
 
 // minimalClauses returns clauses that are all needed for the contradiction. It
 // waives as many at a time as it can, halving a group that holds a needed one.
-func (c *contradiction) minimalClauses() (needed []instance.Clause) {
-	var sift func(clauses []instance.Clause)
-	sift = func(clauses []instance.Clause) {
+func (c *contradiction) minimalClauses() (needed []solver.Clause) {
+	var sift func(clauses []solver.Clause)
+	sift = func(clauses []solver.Clause) {
 		switch half := len(clauses) / 2; {
 		case c.remainsWithout(clauses):
 			c.waived = append(c.waived, clauses...)
@@ -99,8 +103,8 @@ func (c *contradiction) minimalClauses() (needed []instance.Clause) {
 // candidates returns the clauses that a message can blame. It looks through the
 // keywords that only apply other schemas, but not into "oneOf", "not" or a
 // condition, where waiving a clause can make a schema stricter.
-func (c *contradiction) candidates() (clauses []instance.Clause) {
-	reading, seen := c.solver.Read(c.mode), map[*schema.Node]bool{nil: true}
+func (c *contradiction) candidates() (clauses []solver.Clause) {
+	reading, seen := c.solver.Read(c.mode, nil), map[*schema.Node]bool{nil: true}
 	for queue := slices.Clone(c.roots); len(queue) > 0; queue = queue[1:] {
 		n := queue[0]
 		if seen[n] {

@@ -5,8 +5,9 @@ import (
 	"strconv"
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
-	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/solver"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -15,14 +16,15 @@ const maxPairs = 200_000
 
 // pair is one position in the values of both revisions.
 type pair struct {
-	before, after instance.Place
+	before, after model.Place
 	pointer       string // with * for any index or name
-	partial       bool   // the places hold only what is said under some condition
+	deprecated    bool   // the old revision deprecates this position, or one around it
+	conditional   bool   // the places hold only what is said under some condition
 }
 
 type pairKey struct {
-	before, after string
-	partial       bool
+	before, after           string
+	conditional, deprecated bool
 }
 
 // aligner visits every position that both revisions describe, once for each
@@ -33,118 +35,129 @@ type aligner struct {
 	seen  map[pairKey]bool
 }
 
-func (c *comparison) compareMeanings() {
+// compareDeclarations finds the changes that no reader refuses: removals, and changes of meaning.
+func (c *comparison) compareDeclarations() {
 	a := aligner{comparison: c, seen: map[pairKey]bool{}}
-	before, after := instance.Roots(c.before...), instance.Roots(c.after...)
-	a.add(pair{}, "", before, after)
-	for _, name := range c.implied {
-		a.add(pair{}, "/"+name, attribute(before, name), attribute(after, name))
+	a.enqueue(pair{}, "", c.before.schemas, c.after.schemas)
+	if c.envelopes != nil {
+		a.findNewlyReadOnly()
+		for _, name := range c.envelopes[0].Writable {
+			if model.CloudEvents().Property(name) != nil && slices.Contains(c.envelopes[1].Writable, name) {
+				a.enqueue(pair{}, wire.PointerTo(name), attribute(c.before.schemas, name), attribute(c.after.schemas, name))
+			}
+		}
 	}
 	for ; len(a.queue) > 0; a.queue = a.queue[1:] {
-		if a.visit(a.queue[0]); len(a.seen) > maxPairs || a.writer.Weary() {
-			for _, answer := range []*Answer{&c.report.Forward, &c.report.Replay} {
-				if answer.Verdict == Compatible {
-					answer.Verdict = Undecided
-				}
-			}
-			c.report.Findings = append(c.report.Findings, finding.New(c.start(), ruleUndecided,
-				"the revisions are too far apart to compare what they mean; make the edit in smaller steps, or %s", nextMajor))
+		p := a.queue[0]
+		if a.visit(p); len(a.seen) > maxPairs || a.writer.BudgetExhausted() {
+			c.add(
+				finding.New(c.keywordPos("", p.after), ruleUndecided, "%s: the revisions are too far apart to tell what was removed or changed its meaning", describe(p.pointer)),
+				finding.Change{Kind: finding.Undecided, Forward: true, Replay: true, Pointer: p.pointer},
+			)
 			return
 		}
 	}
 }
 
 // attribute returns the place of a core attribute, whether or not the profiles declare it.
-func attribute(profiles instance.Place, name string) instance.Place {
-	if declaration(profiles.Whole(), name) == nil {
-		return instance.At(instance.CloudEvents().Property(name))
+func attribute(profiles model.Place, name string) model.Place {
+	if profiles.Whole().Declarations(name) == nil {
+		return model.At(model.CloudEvents().Property(name))
 	}
 	return profiles.Whole().Member(name)
 }
 
-// add queues the pair that is one step from another, unless the old revision says nothing there.
-func (a *aligner) add(from pair, step string, before, after instance.Place) {
-	before, after = before.Direct(), after.Direct()
-	key := pairKey{a.writer.Key(before), a.writer.Key(after), from.partial}
+// enqueue adds the pair that is one step from another, unless the old revision says nothing there.
+func (a *aligner) enqueue(from pair, step string, before, after model.Place) {
+	before, after = before.Dereferenced(), after.Dereferenced()
+	deprecated := from.deprecated || step != "" && isDeprecated(before.Whole())
+	key := pairKey{a.writer.Key(before), a.writer.Key(after), from.conditional, deprecated}
 	if key.before != "" && !a.seen[key] {
-		a.seen[key], a.queue = true, append(a.queue, pair{before, after, from.pointer + step, from.partial})
+		a.seen[key], a.queue = true, append(a.queue, pair{before, after, from.pointer + step, deprecated, from.conditional})
 	}
 }
 
 func (a *aligner) visit(p pair) {
-	olds, news := a.writer.Variants(p.before), a.writer.Variants(p.after)
-	var successors []successor
+	olds, news := a.writer.Alternatives(p.before), a.writer.Alternatives(p.after)
+	var candidates []candidate
 	if len(olds) > 1 || len(news) > 1 {
-		successors = a.successors(news)
+		candidates = a.candidates(news)
 	}
-	var kept, inherited []instance.Variant
+	var kept, matched []model.Place
 	for i, old := range olds {
-		if a.writer.Weary() {
+		if a.writer.BudgetExhausted() {
 			break
 		}
-		heirs := news
-		if successors != nil {
-			heirs = a.heirs(old, i, successors)
+		matches := news
+		if candidates != nil {
+			matches = a.matchingAlternatives(old, i, candidates)
 		}
-		if len(heirs) == 0 || a.kinds(old.Place) == 0 {
+		if a.kinds(old) == 0 {
 			continue
 		}
-		kept, inherited = append(kept, old), append(inherited, heirs...)
-		if !p.partial {
-			a.findRemovals(p, old, heirs)
+		if len(matches) == 0 {
+			if !p.conditional && hasFallback(p.after.Whole()) {
+				a.findRemovedBranch(p, old)
+			}
+			continue
 		}
-		for _, heir := range heirs {
-			a.descend(p, old, heir)
+		kept, matched = append(kept, old), append(matched, matches...)
+		if !p.conditional {
+			a.findRemovedMembers(p, old, matches)
+			a.findRemovedValues(p, old, matches)
+		}
+		for _, match := range matches {
+			a.descend(p, old, match)
 		}
 	}
 	for _, m := range meanings {
-		a.compareMeaning(p, m, kept, inherited)
+		a.compareMeaning(p, m, kept, matched)
 	}
 }
 
-func (a *aligner) descend(p pair, old, heir instance.Variant) {
-	kinds := a.kinds(old.Place) & a.kinds(heir.Place)
+func (a *aligner) descend(p pair, old, match model.Place) {
+	kinds := a.kinds(old) & a.kinds(match)
 	if kinds&wire.Number != 0 {
-		a.compareMeaning(p, unit, []instance.Variant{old}, []instance.Variant{heir})
-		a.compareRanges(p, old, heir)
+		a.compareMeaning(p, unit, []model.Place{old}, []model.Place{match})
+		a.compareRanges(p, old, match)
 	}
 	if kinds&wire.Object != 0 {
-		a.addMembers(p, old, heir)
+		a.addMembers(p, old, match)
 	}
 	if kinds&wire.Array != 0 {
-		prefix := max(old.Prefix(), heir.Prefix())
+		prefix := max(old.Prefix(), match.Prefix())
 		for i := range prefix {
-			a.add(p, "/"+strconv.Itoa(i), old.Item(i), heir.Item(i))
+			a.enqueue(p, "/"+strconv.Itoa(i), old.Item(i), match.Item(i))
 		}
-		a.add(p, "/*", old.Item(prefix), heir.Item(prefix))
+		a.enqueue(p, "/*", old.Item(prefix), match.Item(prefix))
 	}
-	a.addConditions(p, old, heir)
+	a.addConditions(p, old, match)
 }
 
-func (a *aligner) kinds(p instance.Place) wire.Kind { return a.writer.Kinds(a.writer.Term(p.Sure...)) }
+func (a *aligner) kinds(p model.Place) wire.Kind { return a.writer.Kinds(a.writer.Term(p.Always...)) }
 
-func (a *aligner) addMembers(p pair, old, heir instance.Variant) {
-	olds, news := a.writer.Entries(old), a.writer.Entries(heir)
-	for _, name := range slices.Concat(old.Names(), heir.Names()) {
-		// A member that is gone has been reported, and one that is new has no past but in a map.
-		if after := heir.Member(name); len(after.Nodes()) > 0 && (len(olds) > 0 || declaration(old, name) != nil) {
-			a.add(p, wire.PointerTo(name), old.Member(name), after)
+func (a *aligner) addMembers(p pair, old, match model.Place) {
+	olds, news := a.writer.Entries(old), a.writer.Entries(match)
+	for _, name := range slices.Concat(old.Names(), match.Names()) {
+		// A member that is gone has been reported, and one that is new had no schema before, except as an entry of a map.
+		if after := match.Member(name); len(after.Nodes()) > 0 && (len(olds) > 0 || old.Declarations(name) != nil) {
+			a.enqueue(p, wire.PointerTo(name), old.Member(name), after)
 		}
 	}
 	for _, before := range olds {
-		var after instance.Place
+		var after model.Place
 		for _, e := range news {
 			if e.Names == before.Names || e.Pattern == nil && before.Pattern == nil {
-				after.Sure = append(after.Sure, e.Schema)
+				after.Always = append(after.Always, e.Schema)
 			}
 		}
-		if after.Sure != nil {
-			a.add(p, "/*", instance.At(before.Schema), after)
+		if after.Always != nil {
+			a.enqueue(p, "/*", model.At(before.Schema), after)
 			continue
 		}
 		for _, e := range news {
-			if _, outcome := a.writer.Find(a.writer.Kind(wire.String), e.Names, before.Names); outcome != instance.Empty {
-				a.add(p, "/*", instance.At(before.Schema), instance.At(e.Schema))
+			if _, outcome := a.writer.Find(a.writer.Kind(wire.String), e.Names, before.Names); outcome != solver.Empty {
+				a.enqueue(p, "/*", model.At(before.Schema), model.At(e.Schema))
 			}
 		}
 	}
@@ -152,11 +165,11 @@ func (a *aligner) addMembers(p pair, old, heir instance.Variant) {
 
 // consequence is a schema that applies to the values of a term.
 type consequence struct {
-	when   instance.Term
+	when   solver.Term
 	schema *schema.Node
 }
 
-func (a *aligner) consequences(v instance.Variant) (all []consequence) {
+func (a *aligner) consequences(v model.Place) (all []consequence) {
 	for _, n := range v.Nodes() {
 		if n.If != nil {
 			all = append(all, consequence{a.writer.Term(n.If), n.Then}, consequence{a.writer.Term(n.If).Not(), n.Else})
@@ -170,9 +183,9 @@ func (a *aligner) consequences(v instance.Variant) (all []consequence) {
 
 // addConditions pairs what both revisions say under the same condition, and
 // under conditions that were edited and have a value in common.
-func (a *aligner) addConditions(p pair, old, heir instance.Variant) {
-	p.partial = true
-	olds, news := a.consequences(old), a.consequences(heir)
+func (a *aligner) addConditions(p pair, old, match model.Place) {
+	p.conditional = true
+	olds, news := a.consequences(old), a.consequences(match)
 	edited := func(c consequence, others []consequence) bool {
 		return !slices.ContainsFunc(others, func(other consequence) bool { return other.when == c.when })
 	}
@@ -181,11 +194,11 @@ func (a *aligner) addConditions(p pair, old, heir instance.Variant) {
 		for _, after := range news {
 			paired := before.when == after.when
 			if gone && edited(after, olds) {
-				_, outcome := a.writer.Find(a.writer.Term(old.Sure...), before.when, after.when)
-				paired = outcome != instance.Empty
+				_, outcome := a.writer.Find(a.writer.Term(old.Always...), before.when, after.when)
+				paired = outcome != solver.Empty
 			}
 			if paired {
-				a.add(p, "", instance.At(before.schema), instance.At(after.schema))
+				a.enqueue(p, "", model.At(before.schema), model.At(after.schema))
 			}
 		}
 	}

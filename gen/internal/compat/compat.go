@@ -1,6 +1,6 @@
-// Package compat decides whether a new revision of a schema can stand in for an
-// old one. It compares the sets of values that they allow, and says
-// "compatible" only when that is proved.
+// Package compat decides whether a new revision of an event can replace an old
+// one. It compares the sets of values that their writers write and their readers
+// accept, and says "compatible" only when that is proved.
 package compat
 
 import (
@@ -9,8 +9,9 @@ import (
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
-	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/solver"
 )
 
 // The ids of the rules.
@@ -23,8 +24,6 @@ const (
 	ruleRange     = "INTEGER_RANGE"
 )
 
-const nextMajor = "ship it in the next major version"
-
 // Verdict is the answer for one direction.
 type Verdict string
 
@@ -33,100 +32,181 @@ const (
 	Compatible Verdict = "compatible"
 	Breaking   Verdict = "breaking"
 	Undecided  Verdict = "undecided"
+	Skipped    Verdict = "skipped"
 )
 
-// Answer is a verdict. A break in shape comes with a value that one side's
-// writer can write and the other side's reader refuses.
+// Answer is a verdict. A break in shape comes with a witness: a value that one
+// side's writer can write and the other side's reader refuses.
 type Answer struct {
 	Verdict Verdict         `json:"verdict"`
 	Witness json.RawMessage `json:"witness,omitempty"`
 }
 
-// Report is the outcome of a comparison. The edit is allowed if it has no findings.
+// Report is the outcome of a comparison. Each finding has a Change, and its
+// message states the cause and gives no advice.
 type Report struct {
 	Forward  Answer // whether an old reader accepts all that a new writer writes
 	Replay   Answer // whether a new reader accepts all that an old writer wrote
 	Findings []finding.Finding
 }
 
-// Payloads holds two revisions of a payload's schema to the policy.
-func Payloads(before, after *schema.Document) (Report, error) {
-	return PayloadsUnder(before, after, nil, nil)
-}
+// Options name the directions that need not hold.
+type Options struct{ SkipForward, SkipReplay bool }
 
-// PayloadsUnder is Payloads for revisions that have profiles. What those
-// declare below data is written too, and the payload's schema must take it.
-func PayloadsUnder(before, after *schema.Document, oldProfiles, newProfiles []*schema.Document) (Report, error) {
-	c := newComparison(instance.Writer, []*schema.Document{before}, []*schema.Document{after})
-	old, now := instance.Payload(before, oldProfiles), instance.Payload(after, newProfiles)
-	c.written = func(d direction) instance.Term {
-		writer, later := old, now
-		if d.forward {
-			writer, later = now, instance.Place{}
+// Compare compares the payloads and the envelopes of two revisions.
+func Compare(before, after *model.Model, options Options) Report {
+	report := newReport(options)
+	// An unchanged schema passes even if it is beyond the solver.
+	sameProfiles := slices.EqualFunc(before.Profiles, after.Profiles, sameDocument)
+	sameData := sameProfiles || len(before.Schemas.Always)+len(after.Schemas.Always) == 2
+	if !sameData || !sameDocument(before.Payload, after.Payload) || before.Tolerance != after.Tolerance {
+		newComparison(report, payloadOf(before, after), payloadOf(after, nil), after.Reader.Pos).run()
+	}
+	if !sameProfiles {
+		start := after.Reader.Pos
+		if len(after.Profiles) > 0 {
+			start = after.Profiles[len(after.Profiles)-1].Root.Pos
 		}
-		return c.writer.And(c.writer.Term(writer.Sure...), c.writer.Declared(writer, later))
+		c := newComparison(report, envelopeOf(before, after), envelopeOf(after, before), start)
+		c.envelopes = &[2]model.Envelope{before.Envelope, after.Envelope}
+		c.run()
 	}
-	return c.run()
-}
-
-// Profiles holds two revisions of a type's envelope profiles to the policy.
-// All the documents in a list apply, and a list may be empty. The payload's
-// schema matters only to profiles that speak of data.
-func Profiles(eventType string, payload *schema.Document, before, after []*schema.Document) (Report, error) {
-	c := newComparison(instance.Writer, before, after)
-	c.written = func(d direction) instance.Term {
-		return c.writer.Envelopes(eventType, c.writer.Term(payload.Root), instance.Roots(d.writers...), instance.Roots(d.readers...))
-	}
-	c.implied = instance.Implied(instance.Roots(slices.Concat(before, after)...))
-	return c.run()
+	report.Findings = finding.Sorted(report.Findings)
+	return *report
 }
 
 // Literal compares two schemas as the specification reads them: a writer may
 // write any valid value, formats are annotations, and so are our own keywords.
 func Literal(before, after *schema.Document) (Report, error) {
-	c := newComparison(instance.Literal, []*schema.Document{before}, []*schema.Document{after})
-	c.written = func(d direction) instance.Term { return c.writer.Term(d.writers[0].Root) }
-	return c.run()
+	report := newReport(Options{})
+	if sameDocument(before, after) {
+		return *report, nil
+	}
+	old, err := literalSide(before)
+	if err != nil {
+		return Report{}, err
+	}
+	now, err := literalSide(after)
+	if err != nil {
+		return Report{}, err
+	}
+	reading := solver.New().Read(solver.Literal, nil)
+	c := &comparison{report: report, before: old, after: now, start: after.Root.Pos, literal: true, writer: reading, reader: reading}
+	c.run()
+	report.Findings = finding.Sorted(report.Findings)
+	return *report, nil
 }
 
+func sameDocument(a, b *schema.Document) bool {
+	return bytes.Equal(a.SelfContained(), b.SelfContained())
+}
+
+func newReport(options Options) *Report {
+	report := &Report{Forward: Answer{Verdict: Compatible}, Replay: Answer{Verdict: Compatible}}
+	if options.SkipForward {
+		report.Forward.Verdict = Skipped
+	}
+	if options.SkipReplay {
+		report.Replay.Verdict = Skipped
+	}
+	return report
+}
+
+// comparison compares either the payloads or the envelopes of two revisions.
 type comparison struct {
-	before, after []*schema.Document
-	policy        bool
-	writer        *instance.Reading
-	written       func(direction) instance.Term // all that a writer can write
-	implied       []string                      // the attributes that both revisions write, declared or not
-	report        Report
+	report        *Report
+	before, after side
+	start         schema.Pos         // stands for the new revision as a whole
+	envelopes     *[2]model.Envelope // the old and the new one, if those are compared
+	literal       bool
+
+	writer, reader *solver.Reading // the schemas as writers and as readers apply them
+	reported       map[cause]*finding.Change
+	pairings       map[[2]string][]int
 }
 
-func newComparison(mode instance.Mode, before, after []*schema.Document) *comparison {
+func newComparison(report *Report, before, after side, start schema.Pos) *comparison {
+	s := solver.New()
 	return &comparison{
-		before: before, after: after, policy: mode != instance.Literal, writer: instance.NewSolver().Read(mode),
-		report: Report{Forward: Answer{Verdict: Compatible}, Replay: Answer{Verdict: Compatible}},
+		report: report, before: before, after: after, start: start,
+		writer: s.Read(solver.Writer, nil), reader: s.Read(solver.Reader, nil),
 	}
 }
 
-func (c *comparison) run() (Report, error) {
-	// An unchanged schema passes even if it is beyond the solver.
-	if slices.EqualFunc(c.before, c.after, func(a, b *schema.Document) bool { return bytes.Equal(a.SelfContained(), b.SelfContained()) }) {
-		return c.report, nil
+func (c *comparison) run() {
+	if c.report.Forward.Verdict != Skipped {
+		direction{comparison: c, forward: true, writers: c.after, readers: c.before}.decide()
 	}
-	for _, d := range []direction{
-		{comparison: c, forward: true, answer: &c.report.Forward, writers: c.after, readers: c.before},
-		{comparison: c, answer: &c.report.Replay, writers: c.before, readers: c.after},
-	} {
-		if err := d.decide(); err != nil {
-			return Report{}, err
+	if c.report.Replay.Verdict != Skipped {
+		direction{comparison: c, writers: c.before, readers: c.after}.decide()
+	}
+	if !c.literal {
+		c.compareDeclarations()
+	}
+}
+
+// cause is the same for the findings that one edit gives at several uses of a definition.
+type cause struct {
+	rule, origin, keyword string
+	pos                   schema.Pos
+}
+
+// add records a finding, and the verdicts that follow from it.
+func (c *comparison) add(f finding.Finding, change finding.Change) {
+	change.Envelope = c.envelopes != nil
+	for answer, affected := range map[*Answer]bool{&c.report.Forward: change.Forward, &c.report.Replay: change.Replay} {
+		switch {
+		case !affected || answer.Verdict == Skipped:
+		case change.Kind == finding.Undecided && answer.Verdict == Compatible:
+			answer.Verdict = Undecided
+		case change.Kind != finding.Undecided && answer.Witness == nil:
+			*answer = Answer{Breaking, f.Witness}
 		}
 	}
-	if c.policy {
-		c.compareMeanings()
+	key := cause{f.Rule, change.Origin, change.Keyword, f.Pos}
+	if f.Rule == ruleUndecided || f.Rule == ruleRange { // these do not name their direction
+		key.keyword = f.Message
 	}
-	c.report.Findings = finding.Sorted(c.report.Findings)
-	return c.report, nil
+	if earlier := c.reported[key]; earlier != nil {
+		earlier.Deprecated = earlier.Deprecated && change.Deprecated
+		return
+	}
+	if c.reported == nil {
+		c.reported = map[cause]*finding.Change{}
+	}
+	f.Change, c.reported[key] = &change, &change
+	c.report.Findings = append(c.report.Findings, f)
 }
 
-// start returns the position for a finding about the new revision as a whole.
-func (c *comparison) start() schema.Pos {
-	docs := slices.Concat(c.before, c.after)
-	return docs[len(docs)-1].Root.Pos
+// keywordPos returns where places of the new revision first state a keyword, or else where they start.
+func (c *comparison) keywordPos(keyword string, places ...model.Place) schema.Pos {
+	if n := stating(keyword, places...); n != nil {
+		return n.At(keyword)
+	}
+	return c.start
+}
+
+// stating returns the first schema that has a keyword, or else the first of all,
+// followed through references. It returns nil if the places have no schemas.
+func stating(keyword string, places ...model.Place) *schema.Node {
+	var nodes []*schema.Node
+	for _, p := range places {
+		nodes = append(nodes, p.Nodes()...)
+	}
+	nodes = slices.DeleteFunc(nodes, func(n *schema.Node) bool { return n.Pos.File == model.CloudEvents().Pos.File })
+	if i := slices.IndexFunc(nodes, func(n *schema.Node) bool { _, ok := n.Keywords[keyword]; return ok }); i >= 0 {
+		return nodes[i]
+	}
+	if len(nodes) == 0 {
+		return nil
+	}
+	return model.At(nodes[0]).Dereferenced().Always[0]
+}
+
+// originOf identifies a schema of the old revision, or a place where it has none.
+func originOf(n *schema.Node, pointer string) string {
+	if n == nil {
+		return pointer
+	}
+	return n.Pos.String()
 }

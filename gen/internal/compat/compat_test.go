@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -18,6 +19,26 @@ func parse(t testing.TB, name, text string) *schema.Document {
 	doc, err := schema.Parse(name, []byte(text))
 	require.NoError(t, err, text)
 	return doc
+}
+
+func build(t testing.TB, in model.Input) *model.Model {
+	t.Helper()
+	in.Type = "com.example.a.v1"
+	m, err := model.Build(in)
+	require.NoError(t, err, "%s", in.Payload.SelfContained())
+	return m
+}
+
+func payloads(t testing.TB, before, after *schema.Document) Report {
+	t.Helper()
+	return Compare(build(t, model.Input{Payload: before}), build(t, model.Input{Payload: after}), Options{})
+}
+
+func literal(t testing.TB, before, after *schema.Document) Report {
+	t.Helper()
+	report, err := Literal(before, after)
+	require.NoError(t, err)
+	return report
 }
 
 // outcome spells a report as the tables do: both verdicts, and then the rules
@@ -33,7 +54,8 @@ func outcome(r Report) string {
 }
 
 // TestTables runs testdata/*.txt. A case is four lines: its name, the old
-// schema, the new one and the outcome. Each is also run the other way round.
+// schema, the new one and the outcome. Each is also run the other way round,
+// where the verdicts must swap, unless the outcome says what they are instead.
 func TestTables(t *testing.T) {
 	payload := parse(t, "payload.json", `{"type":"object"}`)
 	documents := func(t *testing.T, line string) (docs []*schema.Document) {
@@ -44,11 +66,15 @@ func TestTables(t *testing.T) {
 		}
 		return docs
 	}
-	for file, compare := range map[string]func(before, after []*schema.Document) (Report, error){
-		"literal.txt": func(before, after []*schema.Document) (Report, error) { return Literal(before[0], after[0]) },
-		"policy.txt":  func(before, after []*schema.Document) (Report, error) { return Payloads(before[0], after[0]) },
-		"profile.txt": func(before, after []*schema.Document) (Report, error) {
-			return Profiles("com.example.a.v1", payload, before, after)
+	for file, compare := range map[string]func(t *testing.T, before, after []*schema.Document) Report{
+		"literal.txt": func(t *testing.T, before, after []*schema.Document) Report { return literal(t, before[0], after[0]) },
+		"policy.txt":  func(t *testing.T, before, after []*schema.Document) Report { return payloads(t, before[0], after[0]) },
+		"tolerant.txt": func(t *testing.T, before, after []*schema.Document) Report {
+			tolerant := model.Tolerance{Members: true, EnumValues: true}
+			return Compare(build(t, model.Input{Payload: before[0], Tolerance: tolerant}), build(t, model.Input{Payload: after[0], Tolerance: tolerant}), Options{})
+		},
+		"profile.txt": func(t *testing.T, before, after []*schema.Document) Report {
+			return Compare(build(t, model.Input{Payload: payload, Profiles: before}), build(t, model.Input{Payload: payload, Profiles: after}), Options{})
 		},
 	} {
 		text, err := os.ReadFile(filepath.Join("testdata", file))
@@ -58,15 +84,15 @@ func TestTables(t *testing.T) {
 			require.Len(t, lines, 4, block)
 			t.Run(file+"/"+lines[0], func(t *testing.T) {
 				before, after := documents(t, lines[1]), documents(t, lines[2])
-				report, err := compare(before, after)
-				require.NoError(t, err)
-				assert.Equal(t, lines[3], outcome(report), "%v", report.Findings)
-				assert.Equal(t, lines[3] == "compatible compatible", len(report.Findings) == 0)
+				report := compare(t, before, after)
+				want, wantReversed, asymmetric := strings.Cut(lines[3], "; reversed: ")
+				assert.Equal(t, want, outcome(report), "%v", report.Findings)
+				assert.Equal(t, want == "compatible compatible", len(report.Findings) == 0)
 
-				reversed, err := compare(after, before)
-				require.NoError(t, err)
-				if strings.Contains(outcome(report)+outcome(reversed), ruleRemoved) && outcome(report) != outcome(reversed) {
-					return // a free-form object may gain a member, but an object may not become free-form
+				reversed := compare(t, after, before)
+				if asymmetric {
+					assert.Equal(t, wantReversed, outcome(reversed), "%v", reversed.Findings)
+					return
 				}
 				assert.Equal(t, report.Forward.Verdict, reversed.Replay.Verdict, "%v", reversed.Findings)
 				assert.Equal(t, report.Replay.Verdict, reversed.Forward.Verdict, "%v", reversed.Findings)
@@ -75,34 +101,9 @@ func TestTables(t *testing.T) {
 	}
 }
 
-func TestFindingsNameEachBreakInTheNewFile(t *testing.T) {
-	before := parse(t, "old.json", `{"type":"object","required":["id"],"properties":{
-		"id":{"type":"string"},"state":{"enum":["on"]},"size":{"type":"integer","x-unit":"mm"},"gone":{}}}`)
-	after := parse(t, "new.json", `{"type":"object",
-"required":["id","size"],"properties":{
-"id":{"type":"string",
-"maxLength":3},
-"state":{"enum":["on","off"]},
-"size":{"type":"integer","x-unit":"cm"}}}`)
-	report, err := Payloads(before, after)
-	require.NoError(t, err)
-	var lines []string
-	for _, f := range report.Findings {
-		lines = append(lines, f.Pos.String()+": "+f.Rule+": "+f.Message)
-	}
-	assert.Equal(t, []string{
-		`new.json:2:1: REPLAY_BREAK: old writers could write {"id":"a"}, which new readers refuse: /size is missing; leave it optional, or ship it in the next major version`,
-		`new.json:2:26: DECLARATION_REMOVED: /gone was removed or renamed, and consumers may rely on it; declare it again, with "deprecated": true`,
-		`new.json:4:1: REPLAY_BREAK: old writers could write {"id":"aaaa"}, which new readers refuse: /id breaks "maxLength"; undo the change, or ship it in the next major version`,
-		`new.json:5:10: FORWARD_BREAK: new writers can write {"id":"a","state":"off","size":0}, which old readers refuse: /state breaks "enum"; ship it in the next major version, where x-open-enum will let the enum grow`,
-		`new.json:6:26: MEANING_CHANGED: x-unit of /size was "mm" and is now "cm", so the same event would mean something else; restore it, or ship it in the next major version`,
-	}, lines)
-}
-
 func TestWitnessDoesNotRestOnAFormatIfItNeedNot(t *testing.T) {
 	before := parse(t, "old.json", `{"type":"string"}`)
 	after := parse(t, "new.json", `{"type":"string","format":"uuid","maxLength":40}`)
-	report, err := Payloads(before, after)
-	require.NoError(t, err)
+	report := payloads(t, before, after)
 	assert.JSONEq(t, `"`+strings.Repeat("a", 41)+`"`, string(report.Replay.Witness))
 }

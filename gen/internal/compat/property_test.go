@@ -8,8 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/solver"
 )
 
 var pairs = flag.Int("pairs", 600, "how many random pairs of schemas to compare")
@@ -20,8 +21,8 @@ func marshal(t *testing.T, v any) []byte {
 	return text
 }
 
-// side is a random schema, with the values that the reference validator accepts.
-type side struct {
+// revision is a random schema, with the values that the reference validator accepts.
+type revision struct {
 	raw      any
 	doc      *schema.Document
 	accepted []bool
@@ -33,29 +34,29 @@ func TestNoValueContradictsCompatible(t *testing.T) {
 	verdicts := map[Verdict]int{}
 	for seed := range uint64(*pairs) {
 		d := dice{rand.New(rand.NewPCG(seed, 1))}
-		before := &side{raw: d.schema(3, false)}
-		after := &side{raw: d.mutate(before.raw, false)}
+		before := &revision{raw: d.schema(3, false)}
+		after := &revision{raw: d.mutate(before.raw, false)}
 		if seed%5 == 0 {
 			after.raw = d.schema(2, false)
 		}
 		policy := seed%2 == 0
-		compare, mode := Literal, instance.Literal
+		compare, mode := literal, solver.Literal
 		if policy {
-			compare, mode = Payloads, instance.Writer
+			compare, mode = payloads, solver.Writer
 		}
 		about := string(marshal(t, []any{seed, before.raw, after.raw}))
 		values := several(d, 80, 80, func() any { return d.value(3) })
-		reading := instance.NewSolver().Read(mode)
-		for _, s := range []*side{before, after} {
+		reading := solver.New().Read(mode, nil)
+		for _, s := range []*revision{before, after} {
 			s.doc = parse(t, "schema.json", string(marshal(t, s.raw)))
 			values = append(values, valuesNear(t, reading, s.doc, values[:30])...)
 		}
-		for _, s := range []*side{before, after} {
+		for _, s := range []*revision{before, after} {
 			validator, err := s.doc.Reference(policy)
 			require.NoError(t, err)
 			for _, v := range values {
 				text := marshal(t, v)
-				parsed, err := instance.Parse(text)
+				parsed, err := jsonvalue.Parse(text)
 				require.NoError(t, err)
 				accepted := validator.Validate(text) == nil
 				require.Equal(t, accepted, reading.Holds(reading.Term(s.doc.Root), parsed), "%s: %s", about, text)
@@ -63,9 +64,8 @@ func TestNoValueContradictsCompatible(t *testing.T) {
 			}
 		}
 
-		report, err := compare(before.doc, after.doc)
-		require.NoError(t, err, about)
-		check := func(verdict Verdict, writer, reader *side) {
+		report := compare(t, before.doc, after.doc)
+		check := func(verdict Verdict, writer, reader *revision) {
 			if verdicts[verdict]++; verdict == Undecided {
 				t.Log("undecided:", about)
 			}
@@ -84,15 +84,15 @@ func TestNoValueContradictsCompatible(t *testing.T) {
 	require.Less(t, verdicts[Undecided], 2**pairs/100)
 }
 
-// valuesNear mends values to suit a schema, since few random ones do.
-func valuesNear(t *testing.T, r *instance.Reading, doc *schema.Document, wishes []any) (values []any) {
-	for _, wish := range wishes {
-		parsed, err := instance.Parse(marshal(t, wish))
+// valuesNear corrects values to suit a schema, since few random ones do.
+func valuesNear(t *testing.T, r *solver.Reading, doc *schema.Document, hints []any) (values []any) {
+	for _, hint := range hints {
+		parsed, err := jsonvalue.Parse(marshal(t, hint))
 		require.NoError(t, err)
-		if v, outcome := r.Near(parsed, r.Term(doc.Root)); outcome == instance.Found {
+		if v, outcome := r.Near(parsed, r.Term(doc.Root)); outcome == solver.Found {
 			require.True(t, r.Holds(r.Term(doc.Root), v), "%s: %s", doc.SelfContained(), v.JSON())
-			require.NoError(t, json.Unmarshal(v.JSON(), &wish))
-			values = append(values, wish)
+			require.NoError(t, json.Unmarshal(v.JSON(), &hint))
+			values = append(values, hint)
 		}
 	}
 	return values

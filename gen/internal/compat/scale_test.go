@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
 // TestShapesThatInviteExponentialWork widens LEAF from integer to number. The
@@ -27,7 +28,7 @@ func TestShapesThatInviteExponentialWork(t *testing.T) {
 		"a witness too large to build": {
 			diamond(`{"type":"object","required":["a","b"],"properties":{"a":PREVIOUS,"b":PREVIOUS}}`), "undecided compatible",
 		},
-		"a witness too costly to confirm": {diamond(`{"allOf":[PREVIOUS,PREVIOUS]}`), "undecided compatible"},
+		"a diamond of allOf": {diamond(`{"allOf":[PREVIOUS,PREVIOUS]}`), "breaking compatible"},
 		"many tagged branches": {
 			`{"oneOf":[` + list(60, `{"type":"object","required":["k"],"properties":{"k":{"const":"tN"},"vN":LEAF}}`) + `]}`, "breaking compatible",
 		},
@@ -42,9 +43,22 @@ func TestShapesThatInviteExponentialWork(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			before := parse(t, "old.json", strings.ReplaceAll(c.schema, "LEAF", `{"type":"integer"}`))
 			after := parse(t, "new.json", strings.ReplaceAll(c.schema, "LEAF", `{"type":"number"}`))
-			report, err := Payloads(before, after)
-			require.NoError(t, err)
-			assert.Equal(t, c.want, outcome(report))
+			assert.Equal(t, c.want, outcome(payloads(t, before, after)))
 		})
 	}
+}
+
+func TestAChainOfOneOrManyUnions(t *testing.T) {
+	chain := func(length int, members string) *schema.Document {
+		var definitions strings.Builder
+		for i := range length {
+			fmt.Fprintf(&definitions, `"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"type":"array","items":{"$ref":"#/$defs/d%[2]d"}}]},`, i, i+1)
+		}
+		return parse(t, "chain.json", fmt.Sprintf(`{"$ref":"#/$defs/d0","$defs":{%s"d%d":{"type":"object","properties":{%s}}}}`, &definitions, length, members))
+	}
+	const fewer, more = `"z":{"type":"string"}`, `"z":{"type":"string"},"y":{"type":"string"}`
+	assert.Equal(t, "compatible compatible", outcome(payloads(t, chain(24, fewer), chain(24, more))))
+	removal := payloads(t, chain(10, more), chain(10, fewer))
+	assert.Equal(t, "compatible compatible "+ruleRemoved, outcome(removal))
+	assert.Len(t, removal.Findings, 1)
 }

@@ -2,7 +2,7 @@
 // traffic, and ones that break a single rule.
 //
 // It proposes a natural value for each place, with no promise that it is valid,
-// and has package instance mend it.
+// and has package solver correct it.
 package example
 
 import (
@@ -16,29 +16,31 @@ import (
 	"slices"
 
 	"github.com/eventcontract/eventcontract"
-	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/solver"
 	"github.com/eventcontract/eventcontract/internal/contract"
 )
 
 // Maker makes events of one type, as compact JSON. The same seed gives the same
 // events. It is not safe for concurrent use.
 type Maker struct {
-	spec              *contract.Spec
-	profiles, payload instance.Place
-	rand              *rand.Rand
+	spec  *contract.Spec
+	model *model.Model
+	rand  *rand.Rand
 
-	varied bool           // or else each choice is the first
-	serial int64          // of the event being made
-	inside []*schema.Node // the schemas of the objects around the value being made
-	room   int            // how many more optional parts it may have
+	varied         bool           // or else each choice is the first
+	serial         int64          // of the event being made
+	inside         []*schema.Node // the schemas of the objects around the value being made
+	remainingParts int            // how many more optional parts it may have
 
-	writer, reader *instance.Reading
+	writer, reader *solver.Reading
 	sites          map[siteKey]*site
 	envelope, data *site
+	payloads       solver.Term // all that Encode can write
 	patterns       map[*schema.Pattern]*syntax.Regexp
-	broken         map[instance.Clause]int // how often each has been tried
+	broken         map[solver.Clause]int // how often each has been tried
 }
 
 // New returns a maker for a type. All the profiles apply.
@@ -50,8 +52,8 @@ func New(eventType string, payload *schema.Document, profiles []*schema.Document
 	stream := fnv.New64a() // so that two types do not share their ids
 	stream.Write([]byte(eventType))
 	m := &Maker{
-		spec: p.Spec(), profiles: instance.Roots(profiles...), payload: instance.Payload(payload, profiles),
-		rand: rand.New(rand.NewPCG(seed, stream.Sum64())), patterns: map[*schema.Pattern]*syntax.Regexp{}, broken: map[instance.Clause]int{},
+		spec: p.Spec(), model: p,
+		rand: rand.New(rand.NewPCG(seed, stream.Sum64())), patterns: map[*schema.Pattern]*syntax.Regexp{}, broken: map[solver.Clause]int{},
 	}
 	m.serial = 1e8 + m.rand.Int64N(8e8)
 	m.reset()
@@ -91,21 +93,21 @@ func (m *Maker) Valid() ([]byte, error) {
 const maxTerms = 300_000
 
 func (m *Maker) reset() {
-	solver := instance.NewSolver()
-	m.writer, m.reader, m.sites = solver.Read(instance.Writer), solver.Read(instance.Reader), map[siteKey]*site{}
-	m.data = m.site(m.payload, "")
-	m.envelope = &site{term: m.writer.Envelopes(m.spec.Type, m.data.term, m.profiles, instance.Place{})}
-	m.envelope.variant = instance.At(append(slices.Clip(m.profiles.Sure), instance.CloudEvents())...).Whole()
+	s := solver.New()
+	m.writer, m.reader, m.sites = s.Read(solver.Writer, nil), s.Read(solver.Reader, nil), map[siteKey]*site{}
+	m.data, m.payloads = m.site(m.model.Schemas, ""), m.writer.Payloads(m.model, nil)
+	m.envelope = &site{term: m.writer.Envelopes(m.model, nil)}
+	m.envelope.alternative = model.At(append(slices.Clip(m.model.Envelope.Schemas.Always), model.CloudEvents())...).Whole()
 }
 
 // event makes a valid event, which the rules of the generated code have confirmed.
-func (m *Maker) event() (event *instance.Value, text []byte, err error) {
+func (m *Maker) event() (event *jsonvalue.Value, text []byte, err error) {
 	const attempts = 20
 	for range attempts {
 		if m.writer.Size() > maxTerms {
 			m.reset()
 		}
-		m.serial, m.room = m.serial+1, 2000
+		m.serial, m.remainingParts = m.serial+1, 2000
 		if event, err = m.propose(); err != nil {
 			return nil, nil, err
 		}
@@ -126,29 +128,28 @@ func (m *Maker) check(text []byte) error {
 	return m.spec.Check(message)
 }
 
-func (m *Maker) propose() (*instance.Value, error) {
+func (m *Maker) propose() (*jsonvalue.Value, error) {
 	data := m.value(m.data, 0)
+	if data != nil {
+		data, _ = m.writer.Near(data, m.payloads)
+	}
 	if data == nil {
-		return nil, m.impossible(m.data, m.payload, "payload")
+		return nil, m.impossible(m.payloads, m.model.Schemas, "payload")
 	}
 	envelope, _ := m.writer.Near(m.attributes(), m.envelope.term)
 	if envelope == nil {
-		return nil, m.impossible(m.envelope, m.profiles, "envelope")
+		return nil, m.impossible(m.envelope.term, m.model.Envelope.Schemas, "envelope")
 	}
-	names, values := slices.Clone(envelope.Names), slices.Clone(envelope.Items)
-	if i := slices.Index(names, "data"); i >= 0 {
-		names, values = slices.Delete(names, i, i+1), slices.Delete(values, i, i+1)
-	}
-	return instance.Object(append(names, "data"), append(values, data)), nil
+	return envelope.With("data", data), nil
 }
 
-func (m *Maker) impossible(s *site, p instance.Place, what string) error {
+func (m *Maker) impossible(goal solver.Term, p model.Place, what string) error {
 	problem := "found no " + what + ` that the schema allows; give "examples" to strings whose patterns have look-around or back-references`
-	if _, outcome := m.writer.Find(s.term); outcome == instance.Empty {
+	if _, outcome := m.writer.Find(goal); outcome == solver.Empty {
 		problem = "no " + what + " can be written: the schema's rules contradict each other"
 	}
-	if len(p.Sure) == 0 {
+	if len(p.Always) == 0 {
 		return errors.New(problem)
 	}
-	return schema.Errorf(p.Sure[len(p.Sure)-1].Pos, "%s", problem)
+	return schema.Errorf(p.Always[len(p.Always)-1].Pos, "%s", problem)
 }

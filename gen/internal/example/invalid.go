@@ -6,15 +6,17 @@ import (
 	"slices"
 
 	"github.com/eventcontract/eventcontract"
-	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/solver"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
 // target is a rule that a part of a valid event satisfies.
 type target struct {
-	instance.Rule
-	path  instance.Path
-	rules []instance.Rule // all those of the part, this one included
+	solver.Rule
+	path  path
+	rules []solver.Rule // all those of the part, this one included
 }
 
 // EachInvalid returns the typical event once for each of its rules that can be
@@ -28,7 +30,7 @@ func (m *Maker) EachInvalid() ([][]byte, error) {
 	var events [][]byte
 	seen := map[string]bool{}
 	for _, t := range m.targets(event) {
-		if text, fault := m.spoil(event, t); text != nil && !seen[fault] {
+		if text, fault := m.breakRule(event, t); text != nil && !seen[fault] {
 			seen[fault], events = true, append(events, text)
 		}
 	}
@@ -47,36 +49,37 @@ func (m *Maker) Invalid() ([]byte, error) {
 	slices.SortStableFunc(targets, func(a, b target) int { return m.broken[a.Clause] - m.broken[b.Clause] })
 	for _, t := range targets {
 		m.broken[t.Clause]++
-		if text, _ := m.spoil(event, t); text != nil {
+		if text, _ := m.breakRule(event, t); text != nil {
 			return text, nil
 		}
 	}
 	return nil, fmt.Errorf("%s has no rule that can be broken alone", m.spec.Type)
 }
 
-func (m *Maker) targets(event *instance.Value) (targets []target) {
-	var visit func(v *instance.Value, variant instance.Variant, path instance.Path)
-	visit = func(v *instance.Value, variant instance.Variant, path instance.Path) {
-		rules := m.reader.OwnRules(variant)
+func (m *Maker) targets(event *jsonvalue.Value) (targets []target) {
+	var visit func(v *jsonvalue.Value, alternative model.Place, at path)
+	visit = func(v *jsonvalue.Value, alternative model.Place, at path) {
+		rules := m.reader.OwnRules(alternative)
 		for _, rule := range rules {
 			if !delegates(rule.Clause) {
-				targets = append(targets, target{rule, path, rules})
+				targets = append(targets, target{rule, at, rules})
 			}
 		}
-		for i, part := range v.Items {
-			place := variant.Part(v, i)
-			if v == event && v.Names[i] == "data" {
-				place = m.payload
+		for i := range v.Len() {
+			place := solver.PlaceOfChild(alternative, v, i)
+			if v == event && v.Members[i].Name == "data" {
+				place = m.model.Schemas
 			}
-			visit(part, m.reader.VariantOf(place, part), append(slices.Clip(path), i))
+			chosen, _ := m.reader.AlternativeOf(place, v.Child(i))
+			visit(v.Child(i), chosen, append(slices.Clip(at), i))
 		}
 	}
-	visit(event, m.envelope.variant, nil)
+	visit(event, m.envelope.alternative, nil)
 	return targets
 }
 
 // delegates reports whether a clause only passes parts of a value on to other schemas.
-func delegates(c instance.Clause) bool {
+func delegates(c solver.Clause) bool {
 	switch c.Keyword {
 	case "additionalProperties":
 		return !c.Node.AdditionalProperties.Never
@@ -86,10 +89,10 @@ func delegates(c instance.Clause) bool {
 	return c.Keyword == "properties" || c.Keyword == "patternProperties" || c.Keyword == "prefixItems"
 }
 
-// spoil breaks a rule, and returns the event with its fault if the rules of the
+// breakRule breaks a rule, and returns the event with its fault if the rules of the
 // generated code find just one.
-func (m *Maker) spoil(event *instance.Value, t target) (text []byte, fault string) {
-	goal := []instance.Term{t.Term.Not()}
+func (m *Maker) breakRule(event *jsonvalue.Value, t target) (text []byte, fault string) {
+	goal := []solver.Term{t.Term.Not()}
 	for _, other := range t.rules {
 		if other.Keyword != t.Keyword || other.Name != t.Name {
 			goal = append(goal, other.Term)
@@ -98,11 +101,11 @@ func (m *Maker) spoil(event *instance.Value, t target) (text []byte, fault strin
 	if len(t.path) == 1 {
 		goal = append(goal, m.reader.Kind(wire.Null).Not()) // a null attribute is an absent one
 	}
-	part, _ := t.path.Follow(event)
+	part := t.path.follow(event)
 	if part, _ = m.reader.Near(part, goal...); part == nil {
 		return nil, ""
 	}
-	text = t.path.Replace(event, part).JSON()
+	text = t.path.replace(event, part).JSON()
 	refusal, ok := errors.AsType[*eventcontract.Error](m.check(text))
 	if !ok || len(refusal.Violations) != 1 || errors.Is(refusal, eventcontract.ErrUnknownType) {
 		return nil, ""

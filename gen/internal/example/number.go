@@ -7,18 +7,18 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
 // number proposes a number within the bounds, of the same order as the sample.
 // Floating point is exact enough for a proposal.
-func (m *Maker) number(s *site, sample *instance.Value, unique bool) *instance.Value {
+func (m *Maker) number(s *site, sample *jsonvalue.Value, unique bool) *jsonvalue.Value {
 	least, most, step := math.Inf(-1), math.Inf(1), big.NewRat(1, 1)
 	if m.writer.Kinds(s.term)&wire.Fraction != 0 {
 		step = big.NewRat(1, 10)
 	}
-	for _, n := range s.variant.Sure {
+	for _, n := range s.alternative.Always {
 		if bound, err := cmp.Or(n.Minimum, n.ExclusiveMinimum).Float64(); err == nil {
 			least = max(least, bound)
 		}
@@ -26,7 +26,7 @@ func (m *Maker) number(s *site, sample *instance.Value, unique bool) *instance.V
 			most = min(most, bound)
 		}
 		if size, err := n.MultipleOf.Float64(); err == nil && size > 0 {
-			step.SetString(string(n.MultipleOf))
+			step, _ = jsonvalue.ParseNumber(string(n.MultipleOf)) // it was parsed before
 		}
 	}
 	if unique {
@@ -35,7 +35,7 @@ func (m *Maker) number(s *site, sample *instance.Value, unique bool) *instance.V
 	size, _ := step.Float64()
 	span := max(100, 20*size)
 	if sample != nil {
-		typical, _ := strconv.ParseFloat(sample.Text, 64)
+		typical, _ := strconv.ParseFloat(sample.Raw, 64)
 		span = max(2*math.Abs(typical), 10*size)
 	} else if strings.HasSuffix(strings.ToLower(s.name), "id") {
 		span = 10_000
@@ -53,18 +53,18 @@ func (m *Maker) number(s *site, sample *instance.Value, unique bool) *instance.V
 	if !(math.Abs(count) < 1<<62) {
 		count = 0
 	}
-	return instance.Number(step.Mul(step, big.NewRat(int64(count), 1)))
+	return jsonvalue.Number(new(big.Rat).Mul(step, big.NewRat(int64(count), 1)))
 }
 
 // serialNumber counts through the multiples of step, and starts again at the upper bound.
-func (m *Maker) serialNumber(least, most float64, step *big.Rat) *instance.Value {
+func (m *Maker) serialNumber(least, most float64, step *big.Rat) *jsonvalue.Value {
 	size, _ := step.Float64()
 	first, count := math.Ceil(max(least, min(0, most-100*size))/size), m.serial
-	if room := math.Floor(most/size) - first + 1; room >= 1 && room < 1<<62 {
-		count %= int64(room)
+	if remainingParts := math.Floor(most/size) - first + 1; remainingParts >= 1 && remainingParts < 1<<62 {
+		count %= int64(remainingParts)
 	}
 	if math.Abs(first) < 1<<62 {
 		count += int64(first)
 	}
-	return instance.Number(step.Mul(step, big.NewRat(count, 1)))
+	return jsonvalue.Number(new(big.Rat).Mul(step, big.NewRat(count, 1)))
 }

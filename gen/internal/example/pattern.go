@@ -6,15 +6,15 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/eventcontract/eventcontract/gen/internal/instance"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/solver"
 )
 
 // matching proposes a string for a pattern, without regard to its assertions.
 func (m *Maker) matching(p *schema.Pattern) string {
 	tree, ok := m.patterns[p]
 	if !ok {
-		tree, _ = syntax.Parse(instance.Outline(p), syntax.Perl) // it is well formed
+		tree, _ = syntax.Parse(solver.Outline(p), syntax.Perl) // it is well formed
 		m.patterns[p] = tree
 	}
 	var b strings.Builder

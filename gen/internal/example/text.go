@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eventcontract/eventcontract/gen/internal/instance"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -31,13 +31,13 @@ var byName = []struct {
 func (m *Maker) choose(options []string) string { return options[m.pick(len(options))] }
 
 // text proposes a string, like the sample if there is one.
-func (m *Maker) text(s *site, sample *instance.Value, unique bool) string {
+func (m *Maker) text(s *site, sample *jsonvalue.Value, unique bool) string {
 	format := wire.NoFormat
-	for _, n := range s.variant.Sure {
+	for _, n := range s.alternative.Always {
 		format = max(format, n.Format)
 	}
 	if sample != nil && (format == wire.NoFormat || format == wire.URI || format == wire.URIReference || format == wire.Email) {
-		if text, ok := m.renumber(s, sample.Text, unique); ok || !unique {
+		if text, ok := m.renumber(s, sample.Str(), unique); ok || !unique {
 			return text
 		}
 	}
@@ -45,7 +45,7 @@ func (m *Maker) text(s *site, sample *instance.Value, unique bool) string {
 		return m.formatted(format, unique)
 	}
 	text := m.named(s, unique)
-	for _, n := range s.variant.Sure {
+	for _, n := range s.alternative.Always {
 		if n.Pattern != nil && !n.Pattern.Matcher.Match(text) {
 			if text = m.matching(n.Pattern); unique {
 				text, _ = m.renumber(s, text, true)
@@ -89,7 +89,7 @@ func (m *Maker) renumber(s *site, text string, unique bool) (string, bool) {
 	n := m.rand.Int64()
 	if unique {
 		n = m.serial
-		if long := before + strconv.FormatInt(n, 10) + after; m.writer.Holds(s.term, instance.String(long)) {
+		if long := before + strconv.FormatInt(n, 10) + after; m.writer.Holds(s.term, jsonvalue.String(long)) {
 			return long, true
 		}
 	}

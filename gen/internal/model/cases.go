@@ -145,7 +145,7 @@ func (b *builder) choiceOf(c *cases, member conjunction, pos schema.Pos) *choice
 		}
 		if copies += shared + len(branch.AllOf); copies > maxCopies {
 			b.warnOfBudget(pos, "these conditions would repeat too many members in a union, so the object stays one struct, and the members that only they declare stay raw JSON")
-			return nil
+			return overBudget
 		}
 		if b.info(branch).kinds&wire.Object != 0 {
 			out.nodes, out.tags = append(out.nodes, branch), append(out.tags, values)

@@ -5,18 +5,40 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/internal/contract"
+	"github.com/eventcontract/eventcontract/schemas"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
 // Envelope is what the profiles of a type say about its attributes.
 type Envelope struct {
-	Rule        wire.Ref // 0 if there is no profile
-	Schemas     Place    // the profiles, as a whole
-	Attributes  []Attribute
-	ContentType string // if the profile fixes one
+	Rule        wire.Ref    // 0 if there is no profile
+	Schemas     Place       // the profiles as a whole, without what they say about data
+	Attributes  []Attribute // those that the profiles declare
+	ContentType string      // if a profile fixes one
+
+	// What Encode may write. It also passes on any other attribute that an event
+	// was read with, unless that is read-only.
+	Writable         []string          // core and declared attributes
+	WritablePatterns []*schema.Pattern // and those whose names match one of these
+	Unrestricted     bool              // or any attribute, because there is no profile
+	ReadOnly         []string
 }
+
+// CloudEvents returns the schema of every event.
+var CloudEvents = sync.OnceValue(func() *schema.Node {
+	doc, err := schema.Parse("cloudevents.schema.json", []byte(schemas.CloudEvents))
+	if err != nil {
+		panic(err) // the file is part of the program
+	}
+	return doc.Root
+})
+
+// PayloadMembers are the members of an event that are not attributes.
+var PayloadMembers = []string{"data", "data_base64"}
 
 // Attribute is one that a profile declares.
 type Attribute struct {
@@ -27,11 +49,6 @@ type Attribute struct {
 	Pos              schema.Pos
 	ReadOnly, Tenant bool
 }
-
-var (
-	coreAttributes = []string{"specversion", "id", "source", "type", "time", "datacontenttype", "subject", "dataschema"}
-	payloadMembers = []string{"data", "data_base64"}
-)
 
 // envelope builds the envelope's rules. A profile is applied to the attributes
 // alone, so what it says about data is returned, to join the payload's schema.
@@ -48,7 +65,8 @@ func (b *builder) envelope() (data []*schema.Node) {
 		if p := n.Property("data"); p != nil && b.info(p).unconstrained != wire.Any {
 			data = append(data, p)
 		}
-		refs = append(refs, b.Table.Of(attributesOnly(n)))
+		attributes := attributesOnly(n)
+		refs, b.Envelope.Schemas.Always = append(refs, b.Table.Of(attributes)), append(b.Envelope.Schemas.Always, attributes)
 	}
 	b.Envelope.Rule = b.Table.Add(wire.Rule{AllOf: refs})
 
@@ -57,7 +75,7 @@ func (b *builder) envelope() (data []*schema.Node) {
 		branches = slices.Concat(branches, n.AnyOf, n.OneOf)
 	}
 	conditional := conditions(nodes, branches, nil)
-	b.Envelope.Schemas = Place{nodes, conditional}
+	b.Envelope.Schemas.Conditional = conditional
 	b.refusePayloadConditions(nodes, conditional)
 	all := slices.Concat(nodes, conditional)
 	var declared nameList
@@ -68,17 +86,37 @@ func (b *builder) envelope() (data []*schema.Node) {
 		}
 	}
 	for _, name := range declared.list {
-		if !slices.Contains(payloadMembers, name) {
+		if !slices.Contains(PayloadMembers, name) {
 			b.attribute(name, all)
 		}
 	}
 	return data
 }
 
+// permissions asks the runtime, which enforces the writer's rules, what Encode may write.
+func (b *builder) permissions() {
+	e := &b.Envelope
+	spec := &contract.Spec{Rules: b.Table.Rules, Profile: e.Rule}
+	spec.Declared, spec.ReadOnly, _ = b.AttributeNames()
+	var names nameList
+	names.add(slices.Concat(At(CloudEvents()).Names(), spec.Declared)...)
+	for _, name := range names.list {
+		if !slices.Contains(PayloadMembers, name) && spec.Permission(name) == contract.Allowed {
+			e.Writable = append(e.Writable, name)
+		}
+	}
+	for _, n := range e.Schemas.Always {
+		for _, p := range n.PatternProperties {
+			e.WritablePatterns = append(e.WritablePatterns, p.Pattern)
+		}
+	}
+	e.Unrestricted, e.ReadOnly = e.Rule == 0, spec.ReadOnly
+}
+
 func attributesOnly(n *schema.Node) *schema.Node {
 	own := *n
 	own.Ref, own.AllOf = nil, nil
-	own.Properties = slices.DeleteFunc(slices.Clone(n.Properties), func(p schema.Property) bool { return slices.Contains(payloadMembers, p.Name) })
+	own.Properties = slices.DeleteFunc(slices.Clone(n.Properties), func(p schema.Property) bool { return slices.Contains(PayloadMembers, p.Name) })
 	own.Required = slices.DeleteFunc(slices.Clone(n.Required), func(name string) bool { return name == "data" })
 	return &own
 }
@@ -96,7 +134,7 @@ func (b *builder) refusePayloadConditions(nodes, conditional []*schema.Node) {
 }
 
 func (b *builder) attribute(name string, nodes []*schema.Node) {
-	a := Attribute{Name: name, Pos: nodes[0].Pos, Extension: !slices.Contains(coreAttributes, name)}
+	a := Attribute{Name: name, Pos: nodes[0].Pos, Extension: CloudEvents().Property(name) == nil}
 	var described []*schema.Node
 	for _, n := range slices.Backward(nodes) { // the type's own profile has the last word
 		if p := n.Property(name); p != nil {

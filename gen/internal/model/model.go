@@ -72,6 +72,7 @@ func Build(in Input) (*Model, error) {
 		return nil, b.err
 	}
 	roots := append([]*schema.Node{b.Reader}, b.envelope()...)
+	b.permissions()
 	var all []*schema.Node
 	for _, root := range roots {
 		schema.Walk(root, func(n *schema.Node) { all = append(all, n) })

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -23,13 +24,14 @@ type numeric struct {
 	low, high, step limit
 }
 
-// parseLimit fails on an exponent too large to compute with.
+// parseLimit fails on a number beyond the range of a Float, which is left to the interpreter.
 func parseLimit(text string, open bool) (limit, bool) {
-	if _, err := strconv.ParseFloat(text, 64); err != nil || len(text) > 400 {
+	value, err := jsonvalue.ParseNumber(text)
+	if err != nil {
 		return limit{}, false
 	}
-	value, ok := new(big.Rat).SetString(text)
-	return limit{value, text, open}, ok && value.Denom().BitLen() < 2000
+	nearest, _ := value.Float64()
+	return limit{value, text, open}, !math.IsInf(nearest, 0)
 }
 
 // add merges one schema's keywords, and reports whether all of them went in.
@@ -80,6 +82,13 @@ func (l limit) integer(inward int64) *big.Int {
 
 // DecimalFormat is the format of a number that must never be rounded.
 const DecimalFormat = "decimal"
+
+// IntegerForm returns the form that the integers of a place get.
+func IntegerForm(p Place) Form {
+	b := newBuilder(Input{})
+	b.Reader = &schema.Node{Kinds: wire.Integer, AllOf: p.Always}
+	return b.use([]*schema.Node{b.Reader}, Origin{}).Type.Form
+}
 
 func (b *builder) fillNumber(t *Type, s conjunction, residual []wire.Rule) []wire.Rule {
 	// A float64 may round to a value on the wrong side of a condition.

@@ -152,7 +152,6 @@ func (b *builder) fields(t *Type, s conjunction) {
 	for _, f := range t.Fields {
 		if !f.Forbidden {
 			f.Use = b.use(f.Schemas.Always, Origin{Parent: t, Field: f, Declarer: b.declarerOf(s, place.Always, f.Member)})
-			f.Type.Undescribed = f.Type.Undescribed && f.Schemas.Conditional == nil
 		}
 	}
 }

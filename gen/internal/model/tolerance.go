@@ -19,7 +19,7 @@ type Tolerance struct {
 // from the schema as written, it is a copy.
 func readerSchema(in Input) (*schema.Node, error) {
 	differs := in.Tolerance != Tolerance{}
-	schema.Walk(in.Payload.Root, func(n *schema.Node) { differs = differs || n.OpenUnion })
+	schema.Walk(in.Payload.Root, func(n *schema.Node) { differs = differs || n.OpenUnion || n.OpenEnum && n.Enum == nil })
 	if !differs {
 		return in.Payload.Root, nil
 	}
@@ -33,6 +33,9 @@ func readerSchema(in Input) (*schema.Node, error) {
 	for _, n := range nodes {
 		if n.OpenUnion {
 			edits = append(edits, b.openUnion(n))
+		}
+		if n.OpenEnum && n.Enum == nil {
+			edits = append(edits, b.openConstBranches(n)...)
 		}
 	}
 	if in.Tolerance != (Tolerance{}) {
@@ -73,9 +76,20 @@ func (b *builder) tolerate(n *schema.Node) (edits []func()) {
 	if CanOpenEnum(n) {
 		edits = append(edits, func() { n.OpenEnum = true })
 	}
+	if !n.OpenEnum {
+		edits = append(edits, b.openConstBranches(n)...)
+	}
+	return edits
+}
+
+// openConstBranches returns the edits that open an enum which is written as a union.
+func (b *builder) openConstBranches(n *schema.Node) (edits []func()) {
 	for _, u := range unionsOf(n) {
 		if fallback := b.enumFallback(u); fallback != nil {
-			edits = append(edits, func() { u.addBranch(fallback) })
+			edits = append(edits, func() {
+				u.addBranch(fallback)
+				n.OpenEnum = n.OpenEnum && n.Enum != nil // the new branch has taken its place
+			})
 		}
 	}
 	return edits

@@ -38,8 +38,9 @@ type Type struct {
 	Rule     wire.Ref // explains why a Struct or Union was refused on its own
 	Residual wire.Ref // the keywords that are not compiled, and are left to the interpreter
 
-	// Undescribed is set on a Raw if no schema says anything about its members.
-	Undescribed bool
+	// OverBudget is set if a budget ran out, so that a Raw stands for an object
+	// that declares members, or one Struct for the variants of a union.
+	OverBudget bool
 
 	Enum   []Constant // the values of a String or an Int
 	Open   bool       // values outside Enum are accepted too

@@ -35,6 +35,9 @@ type choice struct {
 	cases *cases     // in place of the union, if conditions make the branches
 }
 
+// overBudget is the choice for a union that would make too many types.
+var overBudget = new(choice)
+
 // maxSplits bounds how many unions multiply each other's branches.
 const maxSplits = 2
 
@@ -50,7 +53,7 @@ func (b *builder) choiceIn(s conjunction) *choice {
 		if b.findTag(s, c) || slices.ContainsFunc(c.nodes, func(n *schema.Node) bool { return b.addsShape(n, s.kinds, declared) }) {
 			if s.splits >= maxSplits {
 				b.warnOfBudget(u.node.Pos, "this union is combined with too many others, so its branches share one type, and the members that only they declare stay raw JSON; move it into a member")
-				return nil
+				return overBudget
 			}
 			return c
 		}

@@ -52,14 +52,16 @@ func (b *builder) untyped(s conjunction, at Origin) *Type {
 		others &^= part.kinds
 	}
 	other := b.raw(s, others)
-	switch {
-	case len(sets) == 0:
+	if len(sets) == 0 {
 		return other
-	case others == wire.Any&^wire.Object && b.choiceIn(sets[0]) == nil && b.isStruct(sets[0]):
-		return b.intern(s, at, func(t *Type) {
-			t.NonObject, t.Schemas = other, b.placeOf(sets[0])
-			b.fill(t, sets[0])
-		})
+	}
+	if others == wire.Any&^wire.Object {
+		if c := b.choiceIn(sets[0]); (c == nil || c == overBudget) && b.isStruct(sets[0]) {
+			return b.intern(s, at, func(t *Type) {
+				t.NonObject, t.Schemas, t.OverBudget = other, b.placeOf(sets[0]), c == overBudget
+				b.fill(t, sets[0])
+			})
+		}
 	}
 	return b.byKind(s, sets, other, at)
 }
@@ -75,7 +77,6 @@ func (b *builder) raw(s conjunction, kinds wire.Kind) *Type {
 		rule.AllOf = b.Table.Each(s.nodes)
 	}
 	t := &Type{Form: Raw, Schemas: s.place(nil)}
-	t.Undescribed = !slices.ContainsFunc(t.Schemas.Nodes(), func(n *schema.Node) bool { return shapes(n)&wire.Object != 0 })
 	if rule.Kinds != 0 || rule.AllOf != nil {
 		t.Residual = b.Table.Entry(rule)
 	}
@@ -97,7 +98,9 @@ func (b *builder) intern(s conjunction, at Origin, fill func(*Type)) *Type {
 	if len(sources) > 1 && s.kinds&(wire.Array|wire.Object) != 0 {
 		if b.merges--; b.merges < 0 {
 			b.warnOfBudget(sources[0].Pos, "merging the schemas that apply here would make too many types, so this value and any later merged one stay raw JSON; write out one of the recursive allOf")
-			return b.raw(s, s.kinds)
+			t := b.raw(s, s.kinds)
+			t.OverBudget = true
+			return t
 		}
 	}
 	owners := b.owners(s.nodes[at.inherited:], sources)
@@ -129,10 +132,11 @@ func (b *builder) owners(nodes, sources []*schema.Node) (owners []*schema.Node) 
 // typeOf returns the type of a resolved conjunction with one group of types.
 func (b *builder) typeOf(s conjunction, at Origin) *Type {
 	return b.intern(s, at, func(t *Type) {
-		if c := b.choiceIn(s); c != nil {
-			b.byBranch(t, s, c)
-		} else {
+		c := b.choiceIn(s)
+		if t.OverBudget = c == overBudget; c == nil || t.OverBudget {
 			b.fill(t, s)
+		} else {
+			b.byBranch(t, s, c)
 		}
 	})
 }

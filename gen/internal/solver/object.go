@@ -1,10 +1,11 @@
-package instance
+package solver
 
 import (
 	"iter"
 	"slices"
 	"strconv"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -50,7 +51,7 @@ func (g *objectGoal) constrain(name string, t Term) {
 func (g *objectGoal) member(name string, more Term) Term {
 	terms := append(slices.Clip(g.terms[name]), more)
 	for _, f := range g.every {
-		if g.holds(f.args[1], String(name)) {
+		if g.holds(f.args[1], jsonvalue.String(name)) {
 			terms = append(terms, f.args[0])
 		}
 	}
@@ -81,7 +82,7 @@ func (g *objectGoal) violate(rules []*formula) result {
 			r = undecided
 			continue
 		}
-		name := candidate.value.Text
+		name := candidate.value.Str()
 		names, terms, present := g.names, g.terms[name], g.present[name]
 		if !present && len(g.present) == g.most || g.isEmpty(g.member(name, valueGoal)) {
 			continue
@@ -102,7 +103,7 @@ func (g *objectGoal) violate(rules []*formula) result {
 func (g *objectGoal) candidates(nameGoal, valueGoal Term) iter.Seq[result] {
 	return func(yield func(result) bool) {
 		for _, name := range g.names {
-			if v := String(name); g.holds(nameGoal, v) && !yield(found(v)) {
+			if v := jsonvalue.String(name); g.holds(nameGoal, v) && !yield(found(v)) {
 				return
 			}
 		}
@@ -132,7 +133,7 @@ func (g *objectGoal) newNames(nameGoal, valueGoal Term, rules []*formula, yield 
 		return true
 	}
 	if len(rules) == 0 {
-		return yield(g.near(nameGoal, String("extra")))
+		return yield(g.near(nameGoal, jsonvalue.String("extra")))
 	}
 	names, narrowed := rules[0].args[1], valueGoal
 	if len(rules) > len(g.some) {
@@ -142,24 +143,23 @@ func (g *objectGoal) newNames(nameGoal, valueGoal Term, rules []*formula, yield 
 		g.newNames(g.And(nameGoal, names), narrowed, rules[1:], yield)
 }
 
-// build takes the members that must be there and those of the wish, and then
+// build takes the members that must be there and those of the hint, and then
 // others until there are enough. No member constrains another by now.
 func (g *objectGoal) build() result {
-	var names []string
-	var values []*Value
+	var members []jsonvalue.Member
 	taken, spare := map[string]bool{}, g.most-len(g.present)
 	shortfall := empty // the outcome if there are too few
 	take := func(name string) Outcome {
-		r := g.near(g.member(name, True), g.wish.Member(name))
+		r := g.near(g.member(name, True), g.hint.Get(name))
 		if r.outcome == Found {
-			names, values, taken[name] = append(names, name), append(values, r.value), true
+			members, taken[name] = append(members, jsonvalue.Field(name, r.value)), true
 		} else {
 			shortfall = shortfall.or(r)
 		}
 		return r.outcome
 	}
-	if g.wish != nil {
-		for _, name := range g.wish.Names {
+	if g.hint != nil {
+		for _, name := range g.hint.Names() {
 			if (g.present[name] || spare > 0) && take(name) == Found && !g.present[name] {
 				spare--
 			}
@@ -175,19 +175,19 @@ func (g *objectGoal) build() result {
 			}
 		}
 	}
-	for next := 0; len(names) < g.least; next++ {
+	for next := 0; len(members) < g.least; next++ {
 		if next == len(g.names) {
 			r := g.usableName(taken)
 			if r.outcome != Found {
 				return shortfall.or(r)
 			}
-			g.names = append(g.names, r.value.Text)
+			g.names = append(g.names, r.value.Str())
 		}
 		if !taken[g.names[next]] {
 			take(g.names[next])
 		}
 	}
-	return found(Object(names, values))
+	return found(jsonvalue.Object(members...))
 }
 
 // usableName finds a new name under which some value may stand.
@@ -195,11 +195,11 @@ func (g *objectGoal) usableName(taken map[string]bool) result {
 	g.steps -= 20
 	guess := "extra" + strconv.Itoa(len(g.names))
 	if !taken[guess] && g.terms[guess] == nil && g.steps > 0 && g.solve(g.member(guess, True)).outcome == Found {
-		return found(String(guess))
+		return found(jsonvalue.String(guess))
 	}
 	r := empty
 	g.newNames(g.newName(), True, slices.Concat(g.every, g.some), func(name result) bool {
-		if name.outcome == Found && g.solve(g.member(name.value.Text, True)).outcome != Found {
+		if name.outcome == Found && g.solve(g.member(name.value.Str(), True)).outcome != Found {
 			name = undecided
 		}
 		r = r.or(name)

@@ -1,12 +1,14 @@
-package instance
+package solver
 
 import (
 	"cmp"
 	"encoding/binary"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -68,13 +70,24 @@ type scalar struct {
 	text string
 }
 
+// scalarOf returns a key that is the same for equal scalars.
+func scalarOf(v *jsonvalue.Value) scalar {
+	switch {
+	case v.IsNumber():
+		return scalar{v.Kind, v.Canonical()}
+	case v.Kind == wire.String:
+		return scalar{v.Kind, v.Str()}
+	}
+	return scalar{v.Kind, v.Raw}
+}
+
 type formula struct {
 	head
 	args []Term
 
 	number  *big.Rat
 	pattern *schema.Pattern
-	values  []*Value
+	values  []*jsonvalue.Value
 	set     map[scalar]bool // of values
 
 	may, must wire.Kind // the kinds of which some value may satisfy it, and of which all do
@@ -125,7 +138,9 @@ func (s *Solver) resolve(t Term) Term {
 }
 
 func (s *Solver) add(f formula) Term {
-	s.formulas = append(s.formulas, &f)
+	if s.formulas = append(s.formulas, &f); len(s.formulas) > maxTerms {
+		s.steps = -1
+	}
 	return Term(len(s.formulas)-1) << 1
 }
 
@@ -224,7 +239,7 @@ func (s *Solver) Kind(kinds wire.Kind) Term {
 func (s *Solver) when(kinds wire.Kind, t Term) Term { return s.Or(s.Kind(kinds).Not(), t) }
 
 // Enum returns just the given values.
-func (s *Solver) Enum(values ...*Value) Term {
+func (s *Solver) Enum(values ...*jsonvalue.Value) Term {
 	s.steps -= 12 * len(values)
 	f := formula{head: head{op: opEnum}, set: make(map[scalar]bool, len(values))}
 	var keys []string
@@ -232,8 +247,8 @@ func (s *Solver) Enum(values ...*Value) Term {
 	for _, v := range values {
 		if v.Kind&(wire.Array|wire.Object) != 0 {
 			options = append(options, s.exactly(v))
-		} else if key := (scalar{v.Kind, v.Text}); !f.set[key] {
-			f.set[key], f.values, f.may, keys = true, append(f.values, v), f.may|v.Kind, append(keys, v.Key())
+		} else if key := scalarOf(v); !f.set[key] {
+			f.set[key], f.values, f.may, keys = true, append(f.values, v), f.may|v.Kind, append(keys, strconv.Itoa(int(key.kind))+strconv.Quote(key.text))
 		}
 	}
 	slices.Sort(keys)
@@ -241,24 +256,23 @@ func (s *Solver) Enum(values ...*Value) Term {
 	return s.Or(append(options, s.intern(f))...)
 }
 
-// exactly spells out an array or an object.
-func (s *Solver) exactly(v *Value) Term {
-	parts := []Term{s.Kind(v.Kind), s.minSize(v.Kind, len(v.Items)), s.maxSize(v.Kind, len(v.Items))}
+// exactly returns the term for just one array or object.
+func (s *Solver) exactly(v *jsonvalue.Value) Term {
+	parts := []Term{s.Kind(v.Kind), s.minSize(v.Kind, v.Len()), s.maxSize(v.Kind, v.Len())}
 	for i, item := range v.Items {
-		if v.Kind == wire.Array {
-			parts = append(parts, s.item(i, s.Enum(item)))
-		} else {
-			parts = append(parts, s.Required(v.Names[i]), s.Member(v.Names[i], s.Enum(item)))
-		}
+		parts = append(parts, s.item(i, s.Enum(item)))
+	}
+	for _, m := range v.Members {
+		parts = append(parts, s.Required(m.Name), s.Member(m.Name, s.Enum(m.Value)))
 	}
 	return s.And(parts...)
 }
 
 // oneOfNames returns just the given strings.
 func (s *Solver) oneOfNames(names []string) Term {
-	values := make([]*Value, len(names))
+	values := make([]*jsonvalue.Value, len(names))
 	for i, name := range names {
-		values[i] = String(name)
+		values[i] = jsonvalue.String(name)
 	}
 	return s.Enum(values...)
 }

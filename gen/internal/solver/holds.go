@@ -1,9 +1,10 @@
-package instance
+package solver
 
 import (
 	"math/big"
 	"unicode/utf8"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -11,11 +12,11 @@ import (
 // a diamond of references from costing its size as a tree.
 type verdictKey struct {
 	formula *formula
-	value   *Value
+	value   *jsonvalue.Value
 }
 
 // Holds reports whether v satisfies t.
-func (s *Solver) Holds(t Term, v *Value) bool {
+func (s *Solver) Holds(t Term, v *jsonvalue.Value) bool {
 	s.forgetVerdicts()
 	return s.holds(t, v)
 }
@@ -26,7 +27,7 @@ func (s *Solver) forgetVerdicts() {
 	}
 }
 
-func (s *Solver) holds(t Term, v *Value) bool {
+func (s *Solver) holds(t Term, v *jsonvalue.Value) bool {
 	s.steps--
 	t = s.resolve(t)
 	f := s.formula(t)
@@ -44,7 +45,7 @@ func (s *Solver) holds(t Term, v *Value) bool {
 	return verdict != t.negated()
 }
 
-func (s *Solver) holdAll(terms []Term, v *Value) bool {
+func (s *Solver) holdAll(terms []Term, v *jsonvalue.Value) bool {
 	for _, t := range terms {
 		if !s.holds(t, v) {
 			return false
@@ -53,26 +54,26 @@ func (s *Solver) holdAll(terms []Term, v *Value) bool {
 	return true
 }
 
-// evaluate takes a value of a kind that does not settle f by itself.
-func (s *Solver) evaluate(f *formula, v *Value) bool {
+// evaluate takes a value of a kind that does not decide f by itself.
+func (s *Solver) evaluate(f *formula, v *jsonvalue.Value) bool {
 	switch f.op {
 	case opEnum:
-		return f.set[scalar{v.Kind, v.Text}]
+		return f.set[scalarOf(v)]
 	case opMinimum:
-		return v.number.Cmp(f.number) >= 0
+		return v.Rat().Cmp(f.number) >= 0
 	case opAbove:
-		return v.number.Cmp(f.number) > 0
+		return v.Rat().Cmp(f.number) > 0
 	case opMultiple:
-		return isMultiple(v.number, f.number)
+		return isMultiple(v.Rat(), f.number)
 	case opSize:
 		if v.Kind == wire.String {
-			return utf8.RuneCountInString(v.Text) >= f.n
+			return utf8.RuneCountInString(v.Str()) >= f.n
 		}
-		return len(v.Items) >= f.n
+		return v.Len() >= f.n
 	case opPattern:
-		return s.matches(f.pattern.Matcher, v.Text)
+		return s.matches(f.pattern.Matcher, v.Str())
 	case opFormat:
-		return wire.Format(f.n).Valid(v.Text)
+		return wire.Format(f.n).Valid(v.Str())
 	case opItem:
 		return f.n >= len(v.Items) || s.holds(f.args[0], v.Items[f.n])
 	case opCount:
@@ -86,16 +87,16 @@ func (s *Solver) evaluate(f *formula, v *Value) bool {
 	case opUnique:
 		keys := make(map[string]bool, len(v.Items))
 		for _, item := range v.Items {
-			keys[item.Key()] = true
+			keys[item.Canonical()] = true
 		}
-		s.steps -= v.size
+		s.steps -= v.Size()
 		return len(keys) == len(v.Items)
 	case opMember:
-		member := v.Member(f.text)
+		member := v.Get(f.text)
 		return member == nil || s.holds(f.args[0], member)
 	case opMembers:
-		for i, name := range v.Names {
-			if s.holds(f.args[1], String(name)) && !s.holds(f.args[0], v.Items[i]) {
+		for _, m := range v.Members {
+			if s.holds(f.args[1], jsonvalue.String(m.Name)) && !s.holds(f.args[0], m.Value) {
 				return false
 			}
 		}

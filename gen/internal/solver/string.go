@@ -1,10 +1,11 @@
-package instance
+package solver
 
 import (
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -13,11 +14,11 @@ func (b *search) findString() result {
 	if least > most {
 		return empty
 	}
-	fits := func(text string) bool { return b.holdAll(b.atoms, String(text)) }
+	fits := func(text string) bool { return b.holdAll(b.atoms, jsonvalue.String(text)) }
 	if least <= maxSize {
 		for _, text := range b.guesses(least, most) {
 			if fits(text) {
-				return found(String(text))
+				return found(jsonvalue.String(text))
 			}
 		}
 	}
@@ -52,8 +53,8 @@ func (b *search) findString() result {
 // guesses returns strings that read better than an automaton's, and cost less.
 func (b *search) guesses(least, most int) []string {
 	var seeds, guesses []string
-	if b.wish != nil {
-		seeds = append(seeds, b.wish.Text)
+	if b.hint != nil {
+		seeds = append(seeds, b.hint.Str())
 	}
 	excluded := 0
 	for _, t := range b.atoms {
@@ -75,11 +76,11 @@ func (b *search) guesses(least, most int) []string {
 }
 
 // enumLanguage returns a pattern for the strings among values.
-func enumLanguage(values []*Value) string {
+func enumLanguage(values []*jsonvalue.Value) string {
 	var options []string
 	for _, v := range values {
 		if v.Kind == wire.String {
-			options = append(options, regexp.QuoteMeta(v.Text))
+			options = append(options, regexp.QuoteMeta(v.Str()))
 		}
 	}
 	return "^(?:" + strings.Join(options, "|") + ")$"

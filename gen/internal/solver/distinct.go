@@ -1,4 +1,4 @@
-package instance
+package solver
 
 import (
 	"math/big"
@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -13,30 +14,30 @@ import (
 type assignment struct {
 	*search
 	goals   []Term
-	values  []*Value
-	owners  map[string]int    // which goal has a value, by its key
-	known   map[Term][]*Value // the values found so far for a goal, which all have an owner
+	values  []*jsonvalue.Value
+	owners  map[string]int              // which goal has a value, by its key
+	known   map[Term][]*jsonvalue.Value // the values found so far for a goal, which all have an owner
 	failure result
 }
 
 // distinct returns an array of different items that satisfy the goals.
 func (b *search) distinct(goals []Term) result {
-	m := assignment{search: b, goals: goals, values: make([]*Value, len(goals)), owners: map[string]int{}, known: map[Term][]*Value{}}
+	m := assignment{search: b, goals: goals, values: make([]*jsonvalue.Value, len(goals)), owners: map[string]int{}, known: map[Term][]*jsonvalue.Value{}}
 	for i := range goals {
-		if wish := b.wish.item(i); wish != nil && b.holds(goals[i], wish) && m.claim(i, wish) {
+		if hint := b.hint.Child(i); hint != nil && b.holds(goals[i], hint) && m.claim(i, hint) {
 			continue
 		}
 		if !m.assign(i, map[int]bool{i: true}) {
 			return m.failure
 		}
 	}
-	return found(Array(m.values...))
+	return found(jsonvalue.Array(m.values...))
 }
 
 // claim gives v to goal i, unless it has an owner.
-func (m *assignment) claim(i int, v *Value) bool {
-	m.steps -= 5 + v.size
-	key := v.Key()
+func (m *assignment) claim(i int, v *jsonvalue.Value) bool {
+	m.steps -= 5 + v.Size()
+	key := v.Canonical()
 	_, owned := m.owners[key]
 	if !owned {
 		m.owners[key], m.values[i], m.known[m.goals[i]] = i, v, append(m.known[m.goals[i]], v)
@@ -50,7 +51,7 @@ func (m *assignment) assign(i int, asked map[int]bool) bool {
 	for {
 		known := m.known[goal]
 		// Ruling out all that is known takes quadratic time, so long arrays are filled by counting.
-		if len(known) >= 8 && m.steps > 0 && slices.ContainsFunc(variations(known[len(known)-1], len(known)), func(v *Value) bool {
+		if len(known) >= 8 && m.steps > 0 && slices.ContainsFunc(variations(known[len(known)-1], len(known)), func(v *jsonvalue.Value) bool {
 			return m.holds(goal, v) && m.claim(i, v)
 		}) {
 			return true
@@ -66,9 +67,9 @@ func (m *assignment) assign(i int, asked map[int]bool) bool {
 		m.known[goal] = append(known, r.value)
 	}
 	for _, v := range m.known[goal] {
-		if owner := m.owners[v.Key()]; !asked[owner] && m.goals[owner] != goal {
+		if owner := m.owners[v.Canonical()]; !asked[owner] && m.goals[owner] != goal {
 			if asked[owner] = true; m.assign(owner, asked) {
-				m.owners[v.Key()], m.values[i] = i, v
+				m.owners[v.Canonical()], m.values[i] = i, v
 				return true
 			}
 		}
@@ -77,27 +78,29 @@ func (m *assignment) assign(i int, asked map[int]bool) bool {
 }
 
 // variations returns values that differ from v in one scalar, which n helps to make new.
-func variations(v *Value, n int) []*Value {
+func variations(v *jsonvalue.Value, n int) []*jsonvalue.Value {
 	switch digits := strconv.Itoa(n); {
 	case v.Kind&wire.Number != 0:
-		return []*Value{Number(new(big.Rat).Add(v.number, big.NewRat(1, 1)))}
+		return []*jsonvalue.Value{jsonvalue.Number(new(big.Rat).Add(v.Rat(), big.NewRat(1, 1)))}
 	case v.Kind == wire.String:
-		runes := []rune(v.Text)
-		ending := func(text string) *Value { return String(string(runes[:max(0, len(runes)-len(text))]) + text) }
+		runes := []rune(v.Str())
+		ending := func(text string) *jsonvalue.Value {
+			return jsonvalue.String(string(runes[:max(0, len(runes)-len(text))]) + text)
+		}
 		var letters string
 		for ; n > 0; n /= 26 {
 			letters = string(rune('a'+n%26)) + letters
 		}
-		return []*Value{ending(digits), ending(letters), ending(strings.ToUpper(letters)), String(v.Text + digits)}
+		return []*jsonvalue.Value{ending(digits), ending(letters), ending(strings.ToUpper(letters)), jsonvalue.String(v.Str() + digits)}
 	}
-	var all []*Value
-	for i, item := range v.Items {
-		for _, varied := range variations(item, n) {
-			all = append(all, v.With(i, varied))
+	var all []*jsonvalue.Value
+	for i := range v.Len() {
+		for _, varied := range variations(v.Child(i), n) {
+			all = append(all, v.WithChild(i, varied))
 		}
 	}
 	if v.Kind == wire.Object {
-		all = append(all, Object([]string{"a" + strconv.Itoa(n)}, []*Value{null}))
+		all = append(all, jsonvalue.Object(jsonvalue.Field("a"+strconv.Itoa(n), jsonvalue.Null())))
 	}
 	return all
 }

@@ -1,6 +1,10 @@
-package instance
+package solver
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+)
 
 // arrayGoal is what the atoms ask of an array.
 type arrayGoal struct {
@@ -75,11 +79,14 @@ type layout struct {
 // find searches the layouts breadth first. Those with the same counts have the
 // same future, so the search ends.
 func (g *arrayGoal) find() result {
-	if g.wish != nil {
-		g.least = max(g.least, min(len(g.wish.Items), g.most))
+	if g.hint != nil {
+		g.least = max(g.least, min(len(g.hint.Items), g.most))
 	}
 	if slices.ContainsFunc(g.counters, g.unreachable) || g.unreachable(counter{least: g.least, most: g.most}) {
 		return empty
+	}
+	if r := g.singleItem(); r.outcome == Found {
+		return r
 	}
 	failure := empty
 	seen := map[string]bool{}
@@ -108,6 +115,31 @@ func (g *arrayGoal) find() result {
 		return undecided
 	}
 	return failure
+}
+
+// singleItem tries an array of one item that satisfies every counter. The search
+// would come to it only after a number of layouts that is exponential in the counters.
+func (g *arrayGoal) singleItem() result {
+	if g.hint != nil || g.least > 1 || g.repeated {
+		return empty
+	}
+	var wanted []Term
+	for _, c := range g.counters {
+		switch {
+		case c.least > 1, c.least == 1 && c.from > 0:
+			return empty
+		case c.least == 1:
+			wanted = append(wanted, c.term)
+		}
+	}
+	if len(wanted) < 2 {
+		return empty
+	}
+	r := g.solve(g.And(append(wanted, g.item(0))...))
+	if r.outcome != Found {
+		return r
+	}
+	return found(jsonvalue.Array(r.value))
 }
 
 // unreachable reports whether there are plainly too few values for a counter.
@@ -197,9 +229,9 @@ func (g *arrayGoal) build(last *layout) result {
 	if g.unique {
 		return g.distinct(goals)
 	}
-	items := make([]*Value, len(goals))
+	items := make([]*jsonvalue.Value, len(goals))
 	for i, goal := range goals {
-		r := g.near(goal, g.wish.item(i))
+		r := g.near(goal, g.hint.Child(i))
 		if r.outcome != Found {
 			return undecided
 		}
@@ -208,5 +240,5 @@ func (g *arrayGoal) build(last *layout) result {
 	if second >= 0 {
 		items[last.twin.length-1] = items[second]
 	}
-	return found(Array(items...))
+	return found(jsonvalue.Array(items...))
 }

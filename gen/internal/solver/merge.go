@@ -1,6 +1,9 @@
-package instance
+package solver
 
 import "slices"
+
+// stepsPerMerge is the charge for classifying one term once.
+const stepsPerMerge = 40
 
 // mergeCycles makes recursive terms of the same structure equal, which
 // interning alone cannot do. It starts with all of them in one class, and
@@ -16,6 +19,7 @@ func (s *Solver) mergeCycles() {
 		}
 	}
 	for classes := 0; ; {
+		s.spent += stepsPerMerge * len(cyclic)
 		first := make(map[signature]Term, classes)
 		next := slices.Clone(class)
 		for _, t := range cyclic {

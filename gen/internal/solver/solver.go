@@ -1,4 +1,4 @@
-// Package instance finds a small JSON value that satisfies some schemas and
+// Package solver finds a small JSON value that satisfies some schemas and
 // violates others, or proves that there is none. It serves both the witnesses
 // of breaking changes and examples.
 //
@@ -7,11 +7,14 @@
 // type at a time. It asks that type's theory for a value that satisfies the
 // atoms that must hold, and splits on a disjunction only when that value
 // violates it. The theories of arrays and objects ask the Solver for their parts.
-package instance
+package solver
 
 import (
 	"math"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -32,6 +35,12 @@ const budget = 40_000_000
 // maxDepth limits the nesting of the values that are searched for.
 const maxDepth = 2000
 
+// maxSize is the length of the longest JSON text that the solver builds.
+const maxSize = 4 << 20
+
+// maxTerms bounds the solver's memory. With more terms, every question is undecided.
+const maxTerms = 1 << 20
+
 const unbounded = math.MaxInt
 
 // Solver makes terms and answers questions about them. It remembers its
@@ -45,6 +54,9 @@ type Solver struct {
 	examples map[string][]string // what schemas offer for a pattern, by its source
 	ranks    map[string]int      // the order in which schemas first declare members
 
+	nodeIDs      map[*schema.Node]int
+	alternatives map[string][]model.Place
+
 	answers     map[Term]*answer
 	provisional []Term // the goals in answers with no value, which may rest on an assumption
 
@@ -55,14 +67,14 @@ type Solver struct {
 }
 
 type result struct {
-	value   *Value
+	value   *jsonvalue.Value
 	outcome Outcome
 }
 
 var empty, undecided = result{outcome: Empty}, result{outcome: Undecided}
 
-func found(v *Value) result {
-	if v.size > maxSize {
+func found(v *jsonvalue.Value) result {
+	if v.Size() > maxSize {
 		return undecided
 	}
 	return result{v, Found}
@@ -81,8 +93,8 @@ type answer struct {
 	consulted bool
 }
 
-// NewSolver returns a solver with no terms.
-func NewSolver() *Solver {
+// New returns a solver with no terms.
+func New() *Solver {
 	return &Solver{
 		formulas: []*formula{{may: wire.Any, must: wire.Any}},
 		interned: map[signature]Term{},
@@ -91,23 +103,29 @@ func NewSolver() *Solver {
 		examples: map[string][]string{},
 		ranks:    map[string]int{},
 		answers:  map[Term]*answer{},
+
+		nodeIDs:      map[*schema.Node]int{},
+		alternatives: map[string][]model.Place{},
 	}
 }
 
 // Size returns how many terms the solver holds.
 func (s *Solver) Size() int { return len(s.formulas) }
 
-// Weary reports whether the solver has done as much as one job should ask of it.
-func (s *Solver) Weary() bool { return s.spent > 4*budget }
+// BudgetExhausted reports whether the solver has used the steps or the memory that one job may use.
+func (s *Solver) BudgetExhausted() bool { return s.spent > 4*budget || len(s.formulas) > maxTerms }
 
 // Find looks for a small value that satisfies all the terms.
-func (s *Solver) Find(terms ...Term) (*Value, Outcome) { return s.Near(nil, terms...) }
+func (s *Solver) Find(terms ...Term) (*jsonvalue.Value, Outcome) { return s.Near(nil, terms...) }
 
-// Near is like Find, but keeps as much of wish as it easily can.
-func (s *Solver) Near(wish *Value, terms ...Term) (*Value, Outcome) {
+// Near is like Find, but keeps as much of hint as it easily can.
+func (s *Solver) Near(hint *jsonvalue.Value, terms ...Term) (*jsonvalue.Value, Outcome) {
 	s.forgetVerdicts()
 	s.steps = budget
-	r := s.near(s.And(terms...), wish)
+	if len(s.formulas) > maxTerms {
+		return nil, Undecided
+	}
+	r := s.near(s.And(terms...), hint)
 	s.spent += budget - s.steps
 	if s.steps < 0 {
 		s.retract(0) // the next question may have the budget for these
@@ -119,18 +137,18 @@ func (s *Solver) Near(wish *Value, terms ...Term) (*Value, Outcome) {
 	return r.value, r.outcome
 }
 
-func (s *Solver) near(goal Term, wish *Value) result {
-	if wish == nil {
+func (s *Solver) near(goal Term, hint *jsonvalue.Value) result {
+	if hint == nil {
 		return s.solve(goal)
 	}
-	if s.holds(goal, wish) {
-		return found(wish)
+	if s.holds(goal, hint) {
+		return found(hint)
 	}
 	r := s.solve(goal)
 	if r.outcome != Found {
 		return r
 	}
-	return s.searchKind(goal, wish.Kind, wish).or(r)
+	return s.searchKind(goal, hint.Kind, hint).or(r)
 }
 
 // kindOrder is the order in which kinds are tried.

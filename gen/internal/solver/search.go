@@ -1,8 +1,9 @@
-package instance
+package solver
 
 import (
 	"slices"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -11,7 +12,7 @@ type search struct {
 	*Solver
 	goal Term
 	kind wire.Kind
-	wish *Value // nil, or of that kind
+	hint *jsonvalue.Value // nil, or of that kind
 
 	asserted  map[Term]bool
 	trail     []Term       // the keys of asserted, in order
@@ -20,12 +21,12 @@ type search struct {
 	exhausted map[Term]int // how often a choice has run out of options
 }
 
-func (s *Solver) searchKind(goal Term, kind wire.Kind, wish *Value) result {
+func (s *Solver) searchKind(goal Term, kind wire.Kind, hint *jsonvalue.Value) result {
 	if s.may(goal)&kind == 0 {
 		return empty
 	}
 	s.steps -= 10
-	b := search{Solver: s, goal: goal, kind: kind, wish: wish, asserted: map[Term]bool{}, exhausted: map[Term]int{}}
+	b := search{Solver: s, goal: goal, kind: kind, hint: hint, asserted: map[Term]bool{}, exhausted: map[Term]int{}}
 	return b.try(goal)
 }
 
@@ -46,15 +47,15 @@ func (b *search) try(t Term) result {
 	return r
 }
 
-// settled reports whether the kind or an assertion makes a resolved term hold.
-func (b *search) settled(t Term) bool { return b.must(t)&b.kind != 0 || b.asserted[t] }
+// decided reports whether the kind or an assertion makes a resolved term hold.
+func (b *search) decided(t Term) bool { return b.must(t)&b.kind != 0 || b.asserted[t] }
 
 // assert records that t holds, and reports false if it plainly cannot.
 func (b *search) assert(t Term) bool {
 	b.steps -= 3
 	t = b.resolve(t)
-	if b.settled(t) || b.settled(t.Not()) {
-		return b.settled(t)
+	if b.decided(t) || b.decided(t.Not()) {
+		return b.decided(t)
 	}
 	b.asserted[t], b.trail = true, append(b.trail, t)
 	f := b.formula(t)
@@ -64,7 +65,7 @@ func (b *search) assert(t Term) bool {
 	case !t.negated():
 		return !slices.ContainsFunc(f.args, func(arg Term) bool { return !b.assert(arg) })
 	default:
-		options, met := b.options(t, b.settled)
+		options, met := b.options(t, b.decided)
 		if !met && len(options) < 2 {
 			return len(options) == 1 && b.assert(options[0])
 		}
@@ -80,7 +81,7 @@ func (b *search) assert(t Term) bool {
 func (b *search) options(choice Term, implied func(Term) bool) (options []Term, met bool) {
 	args := b.formula(choice).args
 	b.steps -= len(args)
-	if slices.ContainsFunc(args, func(arg Term) bool { return b.settled(b.resolve(arg).Not()) }) {
+	if slices.ContainsFunc(args, func(arg Term) bool { return b.decided(b.resolve(arg).Not()) }) {
 		return nil, true
 	}
 	for _, arg := range args {
@@ -177,8 +178,8 @@ type implications struct {
 func (k implications) implied(t Term) bool {
 	k.steps -= 2
 	t = k.resolve(t)
-	if k.settled(t) || k.settled(t.Not()) {
-		return k.settled(t)
+	if k.decided(t) || k.decided(t.Not()) {
+		return k.decided(t)
 	}
 	verdict, ok := k.memo[t]
 	if ok {
@@ -200,12 +201,12 @@ func (k implications) implied(t Term) bool {
 
 // enumerate tries every candidate on the whole goal, if they are few enough to list.
 func (b *search) enumerate() (result, bool) {
-	var candidates []*Value
+	var candidates []*jsonvalue.Value
 	switch b.kind {
 	case wire.Null:
-		candidates = []*Value{null}
+		candidates = []*jsonvalue.Value{jsonvalue.Null()}
 	case wire.Boolean:
-		candidates = []*Value{falseValue, trueValue}
+		candidates = []*jsonvalue.Value{jsonvalue.Bool(false), jsonvalue.Bool(true)}
 	}
 	for _, t := range b.atoms {
 		if f := b.formula(t); f.op == opEnum && !t.negated() && (candidates == nil || len(f.values) < len(candidates)) {

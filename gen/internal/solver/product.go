@@ -1,6 +1,10 @@
-package instance
+package solver
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+)
 
 // product runs several machines side by side, and accepts what all of them do.
 type product struct {
@@ -99,7 +103,7 @@ func (p *product) explore(least, most int, fits func(string) bool) result {
 		}
 		if w.length >= least && w.to.accepts {
 			if text := w.String(); fits(text) {
-				return found(String(text))
+				return found(jsonvalue.String(text))
 			}
 			misfits++
 		}

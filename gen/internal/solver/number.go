@@ -1,9 +1,10 @@
-package instance
+package solver
 
 import (
 	"math/big"
 	"slices"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -52,20 +53,20 @@ func (b *search) findNumber() result {
 
 func (g numberGoal) test(n *big.Rat) result {
 	g.steps -= 20 * (1 + len(g.atoms))
-	if v := Number(n); v.Kind == g.kind && g.holdAll(g.atoms, v) {
+	if v := jsonvalue.Number(n); v.Kind == g.kind && g.holdAll(g.atoms, v) {
 		return found(v)
 	}
 	return empty
 }
 
-// scan tries the multiples of step, outward from the wish or from zero.
+// scan tries the multiples of step, outward from the hint or from zero.
 func (g numberGoal) scan(step *big.Rat) result {
 	if slices.ContainsFunc(g.avoid, func(n *big.Rat) bool { return isMultiple(step, n) }) {
 		return empty
 	}
 	start := new(big.Rat)
-	if g.wish != nil {
-		start = g.wish.number
+	if g.hint != nil {
+		start = g.hint.Rat()
 	}
 	if g.below(start) {
 		start = g.least

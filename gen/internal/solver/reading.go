@@ -1,10 +1,11 @@
-package instance
+package solver
 
 import (
 	"encoding/json"
 	"math/big"
 	"slices"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -16,10 +17,10 @@ type Mode uint8
 const (
 	Literal Mode = iota // as the specification does: formats are annotations
 	Writer              // formats are asserted
-	Reader              // and an open enum takes any value of its types
+	Reader              // and open enums and open unions take values that they do not list
 )
 
-// Clause is one demand that a schema makes.
+// Clause is one assertion that a schema makes.
 type Clause struct {
 	Node    *schema.Node
 	Keyword string
@@ -35,8 +36,8 @@ type Rule struct {
 // Reading turns schemas into terms.
 type Reading struct {
 	*Solver
-	mode   Mode
-	waived map[Clause]bool
+	mode    Mode
+	waivers Waivers
 
 	terms     map[*schema.Node]Term
 	open      map[*schema.Node]*Term // the nodes being read, each with an alias once something refers back to it
@@ -44,24 +45,24 @@ type Reading struct {
 	rules     map[*schema.Node][]Rule
 	evaluated map[*schema.Node]*evaluation
 
-	ids      map[*schema.Node]int
-	variants map[string][]Variant
-	declared map[[2]string]Term
+	heldTerms map[heldKey]Term
 }
 
-// Read returns a reading in which the waived clauses demand nothing.
-func (s *Solver) Read(mode Mode, waived ...Clause) *Reading {
-	r := &Reading{
-		Solver: s, mode: mode, waived: map[Clause]bool{},
+// Waivers name the values that a clause is taken to allow, although it does not.
+// A clause with no keyword stands for all those of its node.
+type Waivers map[Clause][]Term
+
+// Read returns a reading of schemas. Waivers may be nil, and must not change while the reading is in use.
+func (s *Solver) Read(mode Mode, waivers Waivers) *Reading {
+	return &Reading{
+		Solver: s, mode: mode, waivers: waivers,
 		terms: map[*schema.Node]Term{}, open: map[*schema.Node]*Term{}, rules: map[*schema.Node][]Rule{},
-		evaluated: map[*schema.Node]*evaluation{},
-		ids:       map[*schema.Node]int{}, variants: map[string][]Variant{}, declared: map[[2]string]Term{},
+		evaluated: map[*schema.Node]*evaluation{}, heldTerms: map[heldKey]Term{},
 	}
-	for _, clause := range waived {
-		r.waived[clause] = true
-	}
-	return r
 }
+
+// Mode returns how the schemas are read.
+func (r *Reading) Mode() Mode { return r.mode }
 
 // Term returns the values that all the nodes allow. A nil node allows any.
 func (r *Reading) Term(nodes ...*schema.Node) Term {
@@ -73,7 +74,7 @@ func (r *Reading) Term(nodes ...*schema.Node) Term {
 	return r.And(terms...)
 }
 
-// Rules returns the demands of a node, which together are its term.
+// Rules returns the assertions of a node, which together are its term.
 func (r *Reading) Rules(n *schema.Node) []Rule {
 	r.Term(n)
 	return r.rules[n]
@@ -123,49 +124,50 @@ type clauses struct {
 	parts []Term
 }
 
-func (c *clauses) demand(keyword, name string, t Term) {
-	if clause := (Clause{c.n, keyword, name}); t != True && !c.waived[clause] {
+func (c *clauses) assert(keyword, name string, t Term) {
+	clause := Clause{c.n, keyword, name}
+	if len(c.waivers) > 0 {
+		t = c.Or(slices.Concat([]Term{t}, c.waivers[clause], c.waivers[Clause{Node: c.n}])...)
+	}
+	if t != True {
 		c.rules[c.n], c.parts = append(c.rules[c.n], Rule{clause, t}), append(c.parts, t)
 	}
 }
 
 func (c *clauses) general() {
 	n := c.n
-	if n.Never {
-		c.demand("false", "", False)
+	if n.Never || n.Fallback && c.mode != Reader {
+		c.assert("false", "", False)
 	}
-	c.demand("type", "", c.Kind(n.Kinds))
+	c.assert("type", "", c.Kind(n.Kinds))
 	if _, ok := n.Keywords["const"]; ok && n.Enum != nil {
-		c.demand("const", "", c.enum())
+		c.assert("const", "", c.enum())
 	} else if n.Enum != nil {
-		c.demand("enum", "", c.enum())
+		c.assert("enum", "", c.enum())
 	}
-	c.demand("$ref", "", c.read(n.Ref))
-	c.demand("allOf", "", c.And(c.readAll(n.AllOf)...))
+	c.assert("$ref", "", c.read(n.Ref))
+	c.assert("allOf", "", c.And(c.readAll(n.AllOf)...))
 	if n.AnyOf != nil {
-		c.demand("anyOf", "", c.Or(c.readAll(n.AnyOf)...))
+		c.assert("anyOf", "", c.Or(c.readAll(n.AnyOf)...))
 	}
 	if n.OneOf != nil {
-		c.demand("oneOf", "", c.oneOf(c.readAll(n.OneOf)))
+		c.assert("oneOf", "", c.oneOf(c.readAll(n.OneOf)))
 	}
 	if n.Not != nil {
-		c.demand("not", "", c.read(n.Not).Not())
+		c.assert("not", "", c.read(n.Not).Not())
 	}
 	if n.If != nil {
-		c.demand("then", "", c.Or(c.read(n.If).Not(), c.read(n.Then)))
-		c.demand("else", "", c.Or(c.read(n.If), c.read(n.Else)))
+		c.assert("then", "", c.Or(c.read(n.If).Not(), c.read(n.Then)))
+		c.assert("else", "", c.Or(c.read(n.If), c.read(n.Else)))
 	}
 }
 
 func (c *clauses) enum() Term {
-	var values []*Value
+	var values []*jsonvalue.Value
 	var kinds wire.Kind
 	for _, text := range c.n.Enum {
-		if v, err := Parse(text); err == nil {
-			values, kinds = append(values, v), kinds|v.Kind
-		} else {
-			c.inexact = true
-		}
+		v := mustParse(text)
+		values, kinds = append(values, v), kinds|v.Kind
 	}
 	if !c.n.OpenEnum || c.mode != Reader {
 		return c.Enum(values...)
@@ -176,13 +178,22 @@ func (c *clauses) enum() Term {
 	return c.Kind(kinds)
 }
 
+// mustParse parses a value that comes from a loaded schema.
+func mustParse(text []byte) *jsonvalue.Value {
+	v, err := jsonvalue.Parse(text)
+	if err != nil {
+		panic(err) // the same parser has accepted it
+	}
+	return v
+}
+
 func (c *clauses) numbers() {
 	bound := func(keyword string, text json.Number, term func(*big.Rat) Term) {
 		if text == "" {
 			return
 		}
-		if n, err := parseNumber(text); err == nil {
-			c.demand(keyword, "", c.when(wire.Number, term(n)))
+		if n, err := jsonvalue.ParseNumber(string(text)); err == nil {
+			c.assert(keyword, "", c.when(wire.Number, term(n)))
 		} else {
 			c.inexact = true
 		}
@@ -195,16 +206,16 @@ func (c *clauses) numbers() {
 }
 
 func (c *clauses) sizes(kind wire.Kind, suffix string, least int, most *int) {
-	c.demand("min"+suffix, "", c.minSize(kind, least))
+	c.assert("min"+suffix, "", c.minSize(kind, least))
 	if most != nil {
-		c.demand("max"+suffix, "", c.maxSize(kind, *most))
+		c.assert("max"+suffix, "", c.maxSize(kind, *most))
 	}
 }
 
 func (c *clauses) strings() {
 	c.sizes(wire.String, "Length", c.n.MinLength, c.n.MaxLength)
 	if c.n.Pattern != nil {
-		c.demand("pattern", "", c.pattern(c.n.Pattern))
+		c.assert("pattern", "", c.pattern(c.n.Pattern))
 		for _, example := range c.n.Examples {
 			var text string
 			if source := c.n.Pattern.Source; json.Unmarshal(example, &text) == nil && !slices.Contains(c.examples[source], text) {
@@ -213,7 +224,7 @@ func (c *clauses) strings() {
 		}
 	}
 	if c.n.Format != wire.NoFormat && c.mode != Literal {
-		c.demand("format", "", c.format(c.n.Format))
+		c.assert("format", "", c.format(c.n.Format))
 	}
 }
 
@@ -224,19 +235,19 @@ func (c *clauses) arrays() {
 	for i, t := range prefix {
 		prefix[i] = c.item(i, t)
 	}
-	c.demand("prefixItems", "", c.And(prefix...))
-	c.demand("items", "", c.itemsFrom(len(prefix), c.read(n.Items)))
+	c.assert("prefixItems", "", c.And(prefix...))
+	c.assert("items", "", c.itemsFrom(len(prefix), c.read(n.Items)))
 	if n.UniqueItems {
-		c.demand("uniqueItems", "", c.about(wire.Array, formula{head: head{op: opUnique}}))
+		c.assert("uniqueItems", "", c.about(wire.Array, formula{head: head{op: opUnique}}))
 	}
 	if n.Contains != nil {
-		c.demand("contains", "", c.count(0, c.read(n.Contains), n.MinContains))
+		c.assert("contains", "", c.count(0, c.read(n.Contains), n.MinContains))
 		if n.MaxContains != nil && *n.MaxContains < unbounded {
-			c.demand("maxContains", "", c.when(wire.Array, c.count(0, c.read(n.Contains), *n.MaxContains+1).Not()))
+			c.assert("maxContains", "", c.when(wire.Array, c.count(0, c.read(n.Contains), *n.MaxContains+1).Not()))
 		}
 	}
 	if rest := c.read(n.UnevaluatedItems); rest != True {
-		c.demand("unevaluatedItems", "", c.unevaluatedItems(n, rest))
+		c.assert("unevaluatedItems", "", c.unevaluatedItems(n, rest))
 	}
 }
 
@@ -248,31 +259,31 @@ func (c *clauses) objects() {
 		}
 	}
 	for _, name := range n.Required {
-		c.demand("required", name, c.Required(name))
+		c.assert("required", name, c.Required(name))
 	}
 	for _, p := range n.Properties {
-		c.demand("properties", p.Name, c.Member(p.Name, c.read(p.Schema)))
+		c.assert("properties", p.Name, c.Member(p.Name, c.read(p.Schema)))
 	}
 	for _, p := range n.PatternProperties {
-		c.demand("patternProperties", p.Pattern.Source, c.members(c.pattern(p.Pattern), c.read(p.Schema)))
+		c.assert("patternProperties", p.Pattern.Source, c.members(c.pattern(p.Pattern), c.read(p.Schema)))
 	}
 	if rest := c.read(n.AdditionalProperties); rest != True {
-		c.demand("additionalProperties", "", c.members(c.additionalNames(n), rest))
+		c.assert("additionalProperties", "", c.members(c.additionalNames(n), rest))
 	}
-	c.demand("propertyNames", "", c.members(c.read(n.PropertyNames).Not(), False))
+	c.assert("propertyNames", "", c.members(c.read(n.PropertyNames).Not(), False))
 	c.sizes(wire.Object, "Properties", n.MinProperties, n.MaxProperties)
 	for _, d := range n.DependentRequired {
 		required := make([]Term, len(d.Required))
 		for i, name := range d.Required {
 			required[i] = c.Required(name)
 		}
-		c.demand("dependentRequired", d.Name, c.Or(c.Member(d.Name, False), c.And(required...)))
+		c.assert("dependentRequired", d.Name, c.Or(c.Member(d.Name, False), c.And(required...)))
 	}
 	for _, d := range n.DependentSchemas {
-		c.demand("dependentSchemas", d.Name, c.Or(c.Member(d.Name, False), c.read(d.Schema)))
+		c.assert("dependentSchemas", d.Name, c.Or(c.Member(d.Name, False), c.read(d.Schema)))
 	}
 	if rest := c.read(n.UnevaluatedProperties); rest != True {
-		c.demand("unevaluatedProperties", "", c.unevaluatedProperties(n, rest))
+		c.assert("unevaluatedProperties", "", c.unevaluatedProperties(n, rest))
 	}
 }
 

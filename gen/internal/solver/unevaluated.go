@@ -1,9 +1,10 @@
-package instance
+package solver
 
 import (
 	"maps"
 	"slices"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -92,7 +93,7 @@ func (r *Reading) unevaluatedProperties(n *schema.Node, rest Term) Term {
 	return r.when(wire.Object, r.cases(e.patterns, func(covered Term) Term {
 		parts := []Term{r.members(r.Or(covered, r.oneOfNames(names)).Not(), rest)}
 		for _, name := range names {
-			if !r.holds(covered, String(name)) {
+			if !r.holds(covered, jsonvalue.String(name)) {
 				parts = append(parts, r.Or(e.names[name], r.Member(name, rest)))
 			}
 		}

@@ -1,4 +1,4 @@
-package instance
+package solver
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -18,7 +19,7 @@ func root(t *testing.T, text string) *schema.Node {
 }
 
 func TestNear(t *testing.T) {
-	for _, c := range []struct{ schema, wish, want string }{
+	for _, c := range []struct{ schema, hint, want string }{
 		{`{"type":"integer","exclusiveMinimum":-7,"maximum":-2,"multipleOf":1.5}`, ``, `-3`},
 		{`{"type":"number","exclusiveMinimum":0.1,"exclusiveMaximum":0.11}`, ``, `0.101`},
 		{`{"type":"string","pattern":"^[A-Z]{2}-\\d+$","minLength":5}`, ``, `"AA-00"`},
@@ -32,12 +33,12 @@ func TestNear(t *testing.T) {
 		{`{"maxItems":2,"items":{"minimum":2}}`, `[1,5,9]`, `[2,5]`},
 		{`{"dependentRequired":{"a":["b"]},"required":["a"],"properties":{"c":false}}`, `{"z":1,"a":2,"c":3}`, `{"z":1,"a":2,"b":"a"}`},
 	} {
-		r := NewSolver().Read(Writer)
-		wish, _ := Parse([]byte(c.wish))
-		if c.wish == "" {
-			wish = nil
+		r := New().Read(Writer, nil)
+		hint, _ := jsonvalue.Parse([]byte(c.hint))
+		if c.hint == "" {
+			hint = nil
 		}
-		v, outcome := r.Near(wish, r.Term(root(t, c.schema)))
+		v, outcome := r.Near(hint, r.Term(root(t, c.schema)))
 		require.Equal(t, Found, outcome, c.schema)
 		assert.Equal(t, c.want, string(v.JSON()), c.schema)
 	}
@@ -45,7 +46,7 @@ func TestNear(t *testing.T) {
 
 func TestRecursiveSchemasOfOneStructureAreOneTerm(t *testing.T) {
 	const tree = `{"$defs":{"%s":{"type":"array","items":{"$ref":"#"}}},"properties":{"kids":{"$ref":"#/$defs/%[1]s"},"v":{"minimum":%d}}}`
-	r := NewSolver().Read(Literal)
+	r := New().Read(Literal, nil)
 	a, b, c := root(t, fmt.Sprintf(tree, "a", 1)), root(t, fmt.Sprintf(tree, "b", 1)), root(t, fmt.Sprintf(tree, "a", 2))
 	r.Term(a, b, c)
 	assert.Equal(t, r.Term(a), r.Term(b))
@@ -57,7 +58,7 @@ func TestAssumptionsAreRetracted(t *testing.T) {
 	n := root(t, `{
 		"$defs":{"box":{"type":"object","required":["in"],"properties":{"in":{"$ref":"#"}}}},
 		"anyOf":[{"type":"object","required":["box"],"properties":{"box":{"$ref":"#/$defs/box"}}},{"type":"array"}]}`)
-	r := NewSolver().Read(Literal)
+	r := New().Read(Literal, nil)
 	_, outcome := r.Find(r.Term(n))
 	require.Equal(t, Found, outcome)
 	v, outcome := r.Find(r.Term(n.AnyOf[0]))
@@ -68,9 +69,9 @@ func TestAssumptionsAreRetracted(t *testing.T) {
 func TestWhatIsOutOfReachIsUndecidedNotEmpty(t *testing.T) {
 	for _, text := range []string{
 		`{"type":"string","minLength":2000000000}`,
-		`{"type":"number","minimum":1e6000,"maximum":1,"not":{"type":"number"}}`,
+		`{"type":"array","minItems":2000000000}`,
 	} {
-		r := NewSolver().Read(Literal)
+		r := New().Read(Literal, nil)
 		_, outcome := r.Find(r.Term(root(t, text)))
 		assert.Equal(t, Undecided, outcome, text)
 	}
@@ -81,19 +82,19 @@ func FuzzRelaxOnlyWidens(f *testing.F) {
 	f.Add(`^(?<x>a|\))\k<x>\1[(?=]$`, "aaa(")
 	f.Add(`^(?=a)a|b`, "b")
 	f.Fuzz(func(t *testing.T, source, text string) {
-		doc, err := schema.Parse("schema.json", Object([]string{"pattern"}, []*Value{String(source)}).JSON())
-		value, _ := Parse(String(text).JSON())
+		doc, err := schema.Parse("schema.json", jsonvalue.Object(jsonvalue.Field("pattern", jsonvalue.String(source))).JSON())
+		value, _ := jsonvalue.Parse(jsonvalue.String(text).JSON())
 		if err != nil {
 			t.Skip()
 		}
-		matched, decided := doc.Root.Pattern.Matcher.TryMatch(value.Text)
+		matched, decided := doc.Root.Pattern.Matcher.TryMatch(value.Str())
 		if !decided {
 			t.Skip()
 		}
-		r := NewSolver().Read(Literal)
+		r := New().Read(Literal, nil)
 		require.Equal(t, matched, r.Holds(r.Term(doc.Root), value))
 		if wider, _ := relax(doc.Root.Pattern.Source); matched && wider != "" {
-			require.Regexp(t, wider, value.Text)
+			require.Regexp(t, wider, value.Str())
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package instance
+package solver
 
 import (
 	"math/rand/v2"

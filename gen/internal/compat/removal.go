@@ -1,0 +1,107 @@
+package compat
+
+import (
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/solver"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+func isDeprecated(p model.Place) bool {
+	return slices.ContainsFunc(p.Always, func(n *schema.Node) bool { return n.Deprecated })
+}
+
+// findRemovedMembers reports the members that are no longer declared, although no reader refuses them.
+func (a *aligner) findRemovedMembers(p pair, old model.Place, matches []model.Place) {
+	var kinds wire.Kind
+	kept := map[string]bool{}
+	for _, match := range matches {
+		kinds |= a.kinds(match) & a.kinds(old)
+		for _, name := range match.Names() {
+			kept[name] = true
+		}
+	}
+	for _, name := range old.Names() {
+		declarations := old.Declarations(name)
+		if kept[name] || declarations == nil || kinds&wire.Object == 0 || a.kinds(model.At(declarations[0])) == 0 ||
+			p.pointer == "" && a.envelopes != nil && slices.Contains(a.envelopes[1].Writable, name) {
+			continue
+		}
+		pointer := p.pointer + wire.PointerTo(name)
+		a.add(
+			finding.New(a.keywordPos("properties", matches...), ruleRemoved, "%s was removed or renamed, and consumers may rely on it", pointer),
+			finding.Change{
+				Kind: finding.Removed, Pointer: pointer, Keyword: "properties", Origin: originOf(declarations[0], pointer),
+				Deprecated: p.deprecated || isDeprecated(model.At(declarations...).Whole()),
+			},
+		)
+	}
+}
+
+// findRemovedValues reports the values that an open enum no longer lists.
+func (a *aligner) findRemovedValues(p pair, old model.Place, matches []model.Place) {
+	isOpen := func(n *schema.Node) bool { return n.OpenEnum }
+	if !slices.ContainsFunc(matches, func(match model.Place) bool { return slices.ContainsFunc(match.Nodes(), isOpen) }) {
+		return
+	}
+	lost := []solver.Term{a.writer.Term(old.Always...), a.reader.Term(p.after.Always...)}
+	for _, match := range matches {
+		lost = append(lost, a.writer.Term(match.Always...).Not())
+	}
+	witness, outcome := a.writer.Find(lost...)
+	if outcome != solver.Found {
+		return
+	}
+	values := listed(old)
+	for _, match := range matches {
+		kept := listed(match)
+		values = slices.DeleteFunc(values, func(value string) bool { return slices.Contains(kept, value) })
+	}
+	what := "no longer lists " + list(values)
+	if len(values) == 0 {
+		what = "became an open enum that does not list " + shorten(string(witness.JSON()))
+	}
+	a.add(
+		finding.New(a.keywordPos("enum", matches...), ruleRemoved, "%s %s, which stored events may hold", describe(p.pointer), what),
+		finding.Change{
+			Kind: finding.Removed, Pointer: p.pointer, Keyword: "enum", Origin: originOf(stating("enum", old), p.pointer),
+			Values: values, Deprecated: p.deprecated,
+		},
+	)
+}
+
+// findRemovedBranch reports an alternative whose values an open union or an open enum now takes as unknown.
+func (a *aligner) findRemovedBranch(p pair, old model.Place) {
+	witness, outcome := a.writer.Find(a.writer.Term(old.Always...), a.reader.Term(p.after.Always...))
+	if outcome != solver.Found {
+		return
+	}
+	branch := old.Always[len(old.Always)-1]
+	a.add(
+		finding.New(a.keywordPos("oneOf", p.after.Whole()), ruleRemoved,
+			"%s no longer declares %s, which stored events may hold", describe(p.pointer), shorten(string(witness.JSON()))),
+		finding.Change{
+			Kind: finding.Removed, Pointer: p.pointer, Keyword: "oneOf", Origin: originOf(branch, p.pointer),
+			Values: listed(old), Deprecated: p.deprecated || isDeprecated(old),
+		},
+	)
+}
+
+// findNewlyReadOnly reports the attributes that became readOnly. Encode now refuses the events of producers that set one.
+func (a *aligner) findNewlyReadOnly() {
+	before, after := a.envelopes[0], a.envelopes[1]
+	for _, old := range before.Attributes {
+		if old.ReadOnly || !slices.Contains(after.ReadOnly, old.Name) {
+			continue
+		}
+		pointer := wire.PointerTo(old.Name)
+		a.add(
+			finding.New(a.keywordPos("readOnly", after.Schemas.Member(old.Name).Whole()), ruleRemoved,
+				"%s became readOnly, so producers that set it fail and consumers lose it", pointer),
+			finding.Change{Kind: finding.Removed, Pointer: pointer, Keyword: "readOnly", Origin: pointer, Deprecated: old.Doc.Deprecated},
+		)
+	}
+}

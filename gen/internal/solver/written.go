@@ -1,0 +1,240 @@
+package solver
+
+import (
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// Payloads returns the payloads that the generated code of a model can write.
+//
+// In Writer mode, those are the payloads that a program builds with the model's
+// types. In Reader mode they include what a program has read and passes on:
+// unknown members, and unlisted values of open enums and open unions.
+//
+// If later is not nil, the members and values that it is the first to declare
+// are taken to come only from its own writers. That assumption is what makes a
+// new optional member compatible.
+func (r *Reading) Payloads(m, later *model.Model) Term {
+	return r.And(r.Term(m.Schemas.Always...), r.held(m.Root, rootOf(m, later)))
+}
+
+// PayloadsAsRaw returns a superset of [Reading.Payloads]: what could be written
+// if the payload were raw JSON. It does not choose among the variants of unions,
+// so a proof that it suffices for is much cheaper.
+func (r *Reading) PayloadsAsRaw(m, later *model.Model) Term {
+	if slices.ContainsFunc(model.Reachable(m.Root), func(t *model.Type) bool { return t.OverBudget }) {
+		later = nil
+	}
+	return r.And(r.Term(m.Schemas.Always...), r.heldAsRaw(rootOf(m, later)))
+}
+
+func rootOf(m, later *model.Model) Revisions {
+	if later == nil {
+		return Revisions{Own: m.Schemas}
+	}
+	return Revisions{m.Schemas, later.Schemas}
+}
+
+// Revisions is one position in a writer's own revision and in a later one.
+type Revisions struct{ Own, Later model.Place }
+
+func (at Revisions) whole() Revisions { return Revisions{at.Own.Whole(), at.Later.Whole()} }
+
+func (at Revisions) member(name string) Revisions {
+	return Revisions{at.Own.Member(name), at.Later.Member(name)}
+}
+
+func (at Revisions) item(i int) Revisions { return Revisions{at.Own.Item(i), at.Later.Item(i)} }
+
+// entries returns the position of the members that are not declared one by one.
+func (r *Reading) entries(at Revisions) Revisions {
+	place := func(p model.Place) (entries model.Place) {
+		for _, e := range r.Entries(p) {
+			entries.Conditional = append(entries.Conditional, e.Schema)
+		}
+		return entries
+	}
+	return Revisions{place(at.Own), place(at.Later)}
+}
+
+type heldKey struct {
+	*model.Type
+	own, later string
+}
+
+// memoized returns a term that is built when it is first needed, once for each
+// type and position. That is what ends the recursion of a recursive type.
+func (r *Reading) memoized(t *model.Type, at Revisions, build func(at Revisions) Term) Term {
+	flat := func(p model.Place) model.Place { return model.Place{Conditional: p.Dereferenced().Nodes()} }
+	if at.Own, at.Later = flat(at.Own), flat(at.Later); at.Later.Conditional == nil {
+		at.Own = model.Place{} // it only matters in comparison with Later
+	}
+	key := heldKey{t, r.Key(at.Own), r.Key(at.Later)}
+	if _, ok := r.heldTerms[key]; !ok {
+		r.steps -= stepsPerStoredNode * (len(key.own) + len(key.later))
+		r.heldTerms[key] = r.lazy(func() Term { return build(at.whole()) })
+	}
+	return r.heldTerms[key]
+}
+
+// held returns the values that a type can hold, valid or not.
+func (r *Reading) held(t *model.Type, at Revisions) Term {
+	if t.OverBudget { // its schemas declare members that it has no fields for, so writers cannot be held to those
+		at = Revisions{}
+	}
+	switch {
+	case t.Open && r.mode == Reader:
+		return r.newValues(at.whole()).Not()
+	case t.Form == model.Raw:
+		return r.heldAsRaw(at)
+	case t.Form < model.Slice:
+		return True
+	}
+	return r.memoized(t, at, func(at Revisions) Term {
+		switch t.Form {
+		case model.Wrapper:
+			return r.held(t.Elem.Type, at)
+		case model.Slice:
+			return r.eachItem(at, func(at Revisions) Term { return r.held(t.Elem.Type, at) })
+		case model.Union:
+			return r.heldByUnion(t, at)
+		default:
+			return r.heldByObject(t, at, nil)
+		}
+	})
+}
+
+// heldAsRaw returns the values that raw JSON is taken to hold.
+func (r *Reading) heldAsRaw(at Revisions) Term {
+	if len(at.Later.Always)+len(at.Later.Conditional) == 0 {
+		return True
+	}
+	return r.memoized(nil, at, r.WithoutNewMembers)
+}
+
+// WithoutNewMembers returns the values that lack, at any depth, the members
+// that only the later revision declares. Both places must be whole.
+func (r *Reading) WithoutNewMembers(at Revisions) Term {
+	names := at.Own.Names()
+	undeclared := r.oneOfNames(names).Not()
+	parts := []Term{
+		r.members(r.And(undeclared, r.describedNames(at.Own).Not(), r.declaredNames(at.Later)), False),
+		r.members(undeclared, r.heldAsRaw(r.entries(at))),
+		r.eachItem(at, r.heldAsRaw),
+	}
+	for _, name := range names {
+		parts = append(parts, r.Member(name, r.heldAsRaw(at.member(name))))
+	}
+	return r.And(parts...)
+}
+
+func (r *Reading) eachItem(at Revisions, term func(Revisions) Term) Term {
+	prefix := max(at.Own.Prefix(), at.Later.Prefix())
+	parts := []Term{r.itemsFrom(prefix, term(at.item(prefix)))}
+	for i := range prefix {
+		parts = append(parts, r.item(i, term(at.item(i))))
+	}
+	return r.And(parts...)
+}
+
+// heldByObject takes a Struct or a Map. It may also have the members in borrowed.
+func (r *Reading) heldByObject(t *model.Type, at Revisions, borrowed []string) Term {
+	if t.Form == model.Map && t.Elem.Type.Form == model.Raw && t.Elem.Type.Residual == 0 && t.KeyPatterns == nil {
+		return r.WithoutNewMembers(at)
+	}
+	var parts []Term
+	var fields []string
+	for _, f := range t.Fields {
+		fields, parts = append(fields, f.Member), append(parts, r.Member(f.Member, r.held(f.Type, at.member(f.Member))))
+	}
+	unknown := r.oneOfNames(fields).Not()
+	if t.Elem.Type != nil {
+		additional := True
+		if t.KeyPatterns != nil {
+			additional = False
+			for _, p := range t.KeyPatterns {
+				additional = r.Or(additional, r.pattern(p))
+			}
+		}
+		parts = append(parts, r.members(r.And(unknown, additional), r.held(t.Elem.Type, r.entries(at))))
+		unknown = r.And(unknown, additional.Not())
+	}
+
+	// A member that a schema describes or a condition tests counts as written
+	// even without a field, because producers in other languages can write it.
+	excluded := r.And(unknown, r.describedNames(t.Schemas).Not(), r.oneOfNames(borrowed).Not())
+	if r.mode == Reader {
+		excluded = r.And(excluded, r.declaredNames(at.Later))
+	}
+	return r.And(append(parts, r.members(excluded, False))...)
+}
+
+func (r *Reading) heldByUnion(t *model.Type, at Revisions) Term {
+	options := []Term{r.Kind(wire.Null)}
+	remaining := wire.Any
+	for _, v := range t.Variants {
+		held := r.held(v.Type, at)
+		switch {
+		case v.Branch == nil && v.Kinds != 0:
+			held, remaining = r.And(r.Kind(v.Kinds), held), remaining&^v.Kinds
+		case v.Branch == nil:
+			held = r.And(r.Kind(remaining), held)
+		case v.Branch.Fallback:
+			held = r.And(held, r.Member(*t.Tag, r.newValues(at.member(*t.Tag).whole()).Not()))
+		case t.Inclusive && v.Type.Form == model.Struct && v.Type.Elem.Type == nil && !v.Type.OverBudget:
+			held = r.lazy(func() Term { return r.heldByOverlapping(t, v.Type, at) })
+		}
+		options = append(options, r.And(r.Term(v.Branch), held))
+	}
+	return r.Or(options...)
+}
+
+// heldByOverlapping returns the objects of one variant of an anyOf. One that
+// matches other branches too may have the members of those as well.
+func (r *Reading) heldByOverlapping(union, own *model.Type, at Revisions) Term {
+	var borrowed []string
+	allowed := map[string][]Term{}
+	for _, other := range union.Variants {
+		for _, f := range other.Type.Fields {
+			if r.steps--; own.Field(f.Member) != nil {
+				continue
+			}
+			if allowed[f.Member] == nil {
+				borrowed, allowed[f.Member] = append(borrowed, f.Member), []Term{r.Member(f.Member, False)}
+			}
+			held := r.Member(f.Member, r.held(f.Type, at.member(f.Member)))
+			allowed[f.Member] = append(allowed[f.Member], r.And(r.Term(other.Branch), held))
+		}
+	}
+	parts := []Term{r.heldByObject(own, at, borrowed)}
+	for _, name := range borrowed {
+		parts = append(parts, r.Or(allowed[name]...))
+	}
+	return r.And(parts...)
+}
+
+// declaredNames returns the members that a place declares. To forbid a member is not to declare it.
+func (r *Reading) declaredNames(p model.Place) Term {
+	return r.oneOfNames(slices.DeleteFunc(p.Names(), func(name string) bool {
+		declarations := p.Declarations(name)
+		return declarations != nil && !slices.ContainsFunc(declarations, func(n *schema.Node) bool { return r.Term(n) != False })
+	}))
+}
+
+// newValues returns the enum values that only the later revision lists.
+func (r *Reading) newValues(at Revisions) Term {
+	listed := func(p model.Place) Term {
+		var values []*jsonvalue.Value
+		for _, n := range p.Nodes() {
+			for _, text := range n.Enum {
+				values = append(values, mustParse(text))
+			}
+		}
+		return r.Enum(values...)
+	}
+	return r.And(listed(at.Later), listed(at.Own).Not())
+}

@@ -3,15 +3,13 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"errors"
+	"database/sql/driver"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/eventcontract/eventcontract/ingress"
 	"github.com/eventcontract/eventcontract/ingress/internal/errtext"
 )
 
@@ -34,21 +32,28 @@ const (
 // order, the cursor serves only events that were committed before the last scan
 // from the start: every event that must precede those was visible to that scan.
 type cursor struct {
+	backlog bool      // The last batch left events waiting.
 	after   int64     // The id of the last event that was attempted. Zero scans from the start.
 	horizon int64     // All transactions with lower ids had ended before the last scan from the start.
 	expires time.Time // Late commits, and the claims of a relay that died, are picked up then.
 }
 
 type claimedEvent struct {
-	id, addedBy int64
-	attempts    int
-	body        []byte
-	err         error // The result of send.
+	id, addedBy, attempts int64
+	body                  []byte
+	err                   error // The result of send.
 }
 
 type batchResult struct {
 	sent, failed int
 	more         bool // More events are probably waiting.
+}
+
+// A batch is a set of events that a relay claims, sends and settles together.
+type batch struct {
+	retries bool // It holds failed events that are due again, instead of new ones.
+	events  []claimedEvent
+	more    bool // More events are probably waiting.
 }
 
 // sendBatch claims, sends and settles either new events, or failed ones that are due.
@@ -58,153 +63,158 @@ func (r *relay) sendBatch(ctx context.Context, retries bool) (batchResult, error
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(settleTimeout, cancel) })()
 
-	var (
-		events []claimedEvent
-		more   bool
-	)
-	claim := func(tx *sql.Tx) (err error) {
-		events, more, err = r.claim(dbCtx, tx, retries)
-		return err
+	b := &batch{retries: retries, events: r.buffer[:0]}
+	defer func() { clear(b.events); r.buffer = b.events }()
+	run := r.runLocked
+	if r.store.dialect == sqlite {
+		run = r.runUnlocked
 	}
-	send := func() {
-		attempted := r.sendAll(ctx, events)
-		events, more = events[:attempted], more || attempted < len(events)
-	}
-	settle := func(tx *sql.Tx) error { return r.settle(dbCtx, tx, events) }
-
-	var err error
-	if r.store.dialect == postgreSQL {
-		// The row locks are the claim, so it ends as soon as a relay dies.
-		err = r.store.transact(dbCtx, func(tx *sql.Tx) error {
-			if err := claim(tx); err != nil {
-				return err
-			}
-			send()
-			return settle(tx)
-		})
-	} else if err = r.store.transact(ctx, claim); err == nil && len(events) > 0 {
-		// A SQLite transaction would block every handler while the broker answers.
-		send()
-		err = r.store.transact(dbCtx, settle)
-	}
-	if err != nil {
+	if err := run(ctx, dbCtx, b); err != nil {
 		r.cursor = cursor{}
 		return batchResult{}, storeError("relay events", err)
 	}
 	if !retries {
-		r.cursor.after = 0
-		if last := len(events) - 1; more && last >= 0 && events[last].addedBy < r.cursor.horizon {
-			r.cursor.after = events[last].id
+		r.cursor.after, r.cursor.backlog = 0, b.more
+		if last := len(b.events) - 1; b.more && last >= 0 && b.events[last].addedBy < r.cursor.horizon {
+			r.cursor.after = b.events[last].id
 		}
 	}
-	return r.summarize(ctx, events, more), nil
+	return r.summarize(ctx, b), nil
 }
 
-// claim reads the next batch, and locks it on PostgreSQL.
-func (r *relay) claim(ctx context.Context, tx *sql.Tx, retries bool) (events []claimedEvent, more bool, err error) {
-	now := time.Now()
-	if r.store.dialect == postgreSQL {
-		// The planner's statistics of a queue table are always stale, so it is made to use the
-		// index. A commit that a crash loses only sends events again, so it need not wait for the disk.
-		_, err := tx.ExecContext(ctx, fmt.Sprintf(`SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-			SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL synchronous_commit = off;
-			SET LOCAL idle_in_transaction_session_timeout = %d`, min(2*(batchTime+r.SendTimeout), 24*time.Hour).Milliseconds()))
-		if err == nil && !retries && (r.cursor.after == 0 || now.After(r.cursor.expires)) {
-			r.cursor = cursor{expires: now.Add(rescanInterval)}
-			err = tx.QueryRowContext(ctx, `SELECT txid_snapshot_xmin(txid_current_snapshot())`).Scan(&r.cursor.horizon)
-		}
-		if err != nil {
-			return nil, false, err
-		}
+// beginClaim starts a relay's transaction on PostgreSQL. The statistics of a
+// queue table are always stale, so the planner is made to use the index. A commit
+// that a crash loses only sends events again, so it need not wait for the disk.
+// The timeout frees the events of a host that has vanished.
+const beginClaim = `BEGIN ISOLATION LEVEL READ COMMITTED;
+	SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL plan_cache_mode = force_generic_plan;
+	SET LOCAL synchronous_commit = off; SET LOCAL idle_in_transaction_session_timeout = %d`
+
+// runLocked runs a batch on PostgreSQL. Its row locks are the claim, which so
+// ends as soon as a relay dies. The transaction is managed with SQL and not with
+// sql.Tx, because that takes three round trips instead of five.
+func (r *relay) runLocked(ctx, dbCtx context.Context, b *batch) error {
+	conn, err := r.store.db.Conn(ctx)
+	if err != nil {
+		return err
 	}
-	firstDue, lastDue, after := int64(0), int64(0), r.cursor.after
-	if retries {
-		firstDue, lastDue, after = 1, now.UnixMicro(), 0
+	committed := false
+	defer func() {
+		if !committed { // Discarding the connection rolls the transaction back.
+			_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+		}
+		_ = conn.Close()
+	}()
+	idleTimeout := 2 * (batchTime + min(r.SendTimeout, 24*time.Hour))
+	if _, err := conn.ExecContext(dbCtx, fmt.Sprintf(beginClaim, idleTimeout.Milliseconds())); err != nil {
+		return err
 	}
-	size := 0
-	err = r.store.scanRows(ctx, tx, func(rows *sql.Rows) error {
-		var e claimedEvent
-		if err := rows.Scan(&e.id, &e.addedBy, &e.attempts, &e.body); err != nil {
+	if err := r.claim(dbCtx, conn, b); err != nil {
+		return err
+	}
+	r.sendAll(ctx, b)
+	if err := r.settle(dbCtx, conn, b, "COMMIT"); err != nil {
+		return err
+	}
+	committed = true
+	return nil
+}
+
+// runUnlocked runs a batch on SQLite, where an open transaction would block
+// every handler until the broker answers.
+func (r *relay) runUnlocked(ctx, dbCtx context.Context, b *batch) error {
+	if err := r.store.transact(ctx, func(tx *sql.Tx) error { return r.claim(ctx, tx, b) }); err != nil {
+		return err
+	}
+	if r.sendAll(ctx, b); len(b.events) == 0 {
+		return nil
+	}
+	return r.store.transact(dbCtx, func(tx *sql.Tx) error { return r.settle(dbCtx, tx, b, "") })
+}
+
+// claimQuery takes the expression for one more integer column. Each column costs
+// noticeable time, so new and failed events each read only the one that they need.
+const claimQuery = `SELECT id, body, %s FROM {outbox}
+	WHERE outbox = $1 AND (due_at, id) > ($2, $3) AND due_at <= $4 ORDER BY due_at, id LIMIT $5 {skip locked}`
+
+// claim reads the events of a batch, and locks them on PostgreSQL.
+func (r *relay) claim(ctx context.Context, q Querier, b *batch) error {
+	var (
+		e                        claimedEvent
+		firstDue, lastDue, after int64
+	)
+	column, target := "added_by", &e.addedBy
+	switch now := time.Now(); {
+	case b.retries:
+		firstDue, lastDue, column, target = 1, now.UnixMicro(), "attempts", &e.attempts
+	case r.cursor.after > 0 && now.Before(r.cursor.expires):
+		after = r.cursor.after
+	case r.cursor.backlog && r.store.dialect == postgreSQL:
+		r.cursor.expires = now.Add(rescanInterval)
+		if err := r.store.scanRows(ctx, q, into(&r.cursor.horizon), `SELECT txid_snapshot_xmin(txid_current_snapshot())`); err != nil {
 			return err
 		}
-		if more = size >= batchBytes || after > 0 && e.addedBy >= r.cursor.horizon; more {
+	}
+	size, scan := 0, into(&e.id, &e.body, target)
+	err := r.store.scanRows(ctx, q, func(rows *sql.Rows) error {
+		if err := scan(rows); err != nil {
+			return err
+		}
+		if b.more = size >= batchBytes || after > 0 && e.addedBy >= r.cursor.horizon; b.more {
 			return errStopScan
 		}
-		events, size = append(events, e), size+len(e.body)
+		b.events, size = append(b.events, e), size+len(e.body)
 		return nil
-	}, `SELECT id, added_by, attempts, body FROM {outbox}
-		WHERE outbox = $1 AND (due_at, id) > ($2, $3) AND due_at <= $4
-		ORDER BY due_at, id LIMIT $5 {skip locked}`, r.name, firstDue, after, lastDue, r.BatchSize)
-	return events, more || after > 0 || len(events) == r.BatchSize, err
+	}, fmt.Sprintf(claimQuery, column), r.name, firstDue, after, lastDue, r.BatchSize)
+	b.more = b.more || after > 0 || len(b.events) == r.BatchSize
+	return err
 }
 
-var errNotSent = ingress.Safe(errors.New("the send function did not return"))
-
-// sendAll sends events in order until the batch's time is up or ctx ends. It
-// returns how many it attempted, and sets the err of each of those.
-func (r *relay) sendAll(ctx context.Context, events []claimedEvent) int {
-	stop := time.Now().Add(batchTime)
-	ctx, cancel := context.WithDeadline(ctx, stop.Add(r.SendTimeout))
-	defer cancel()
-	var next atomic.Int64
-	var sending sync.WaitGroup
-	for range min(r.Concurrency, len(events)) {
-		sending.Go(func() {
-			for first := true; ctx.Err() == nil && (first || time.Until(stop) > 0); first = false {
-				i := int(next.Add(1)) - 1
-				if i >= len(events) {
-					return
-				}
-				r.sendOne(ctx, &events[i])
-			}
-		})
-	}
-	sending.Wait()
-	attempted := min(int(next.Load()), len(events))
-	// A send that was cut short because the relay is stopping keeps its place.
-	for errors.Is(ctx.Err(), context.Canceled) && attempted > 0 && events[attempted-1].err != nil {
-		attempted--
-	}
-	return attempted
-}
-
-func (r *relay) sendOne(ctx context.Context, e *claimedEvent) {
-	defer func() {
-		if value := recover(); value != nil {
-			e.err = ingress.Safe(errors.New("the send function " + errtext.Panic(value)))
-		}
-	}()
-	e.err = errNotSent // It stays if send calls runtime.Goexit.
-	e.err = r.send(ctx, e.body)
-}
-
-// settle deletes the events that were sent, and reschedules or parks the others.
-func (r *relay) settle(ctx context.Context, tx *sql.Tx, events []claimedEvent) error {
-	var sent []byte // A list of ids, each after a comma.
-	for _, e := range events {
+// settle reschedules or parks the events that failed, and deletes those that were
+// sent. It runs the statement last in the same round trip as the deletion.
+func (r *relay) settle(ctx context.Context, q Querier, b *batch, last string) error {
+	sent := make([]int64, 0, len(b.events))
+	for _, e := range b.events {
 		if e.err == nil {
-			sent = strconv.AppendInt(append(sent, ','), e.id, 10)
+			sent = append(sent, e.id)
 			continue
 		}
-		delay := backoff(r.Backoff, r.MaxBackoff, e.attempts)
+		delay := backoff(r.Backoff, r.MaxBackoff, int(e.attempts))
 		due := sql.NullInt64{Int64: time.Now().Add(delay - rand.N(delay/10+1)).UnixMicro(), Valid: !errtext.IsPermanent(e.err)}
-		_, err := tx.ExecContext(ctx, r.store.expand(`UPDATE {outbox} SET due_at = $1, attempts = attempts + 1, last_error = $2 WHERE id = $3`),
+		_, err := q.ExecContext(ctx, r.store.expand(`UPDATE {outbox} SET due_at = $1, attempts = attempts + 1, last_error = $2 WHERE id = $3`),
 			due, errtext.Describe(e.err, r.SafeErrors), e.id)
 		if err != nil {
 			return err
 		}
 	}
-	if len(sent) == 0 {
+	script := last
+	if len(sent) > 0 {
+		script = r.store.expand(`DELETE FROM {outbox} WHERE `) + idCondition(sent) + ";" + last
+	}
+	if script == "" {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, r.store.expand(`DELETE FROM {outbox} WHERE id {in list $1}`), string(sent[1:]))
+	_, err := q.ExecContext(ctx, script)
 	return err
 }
 
+// idCondition returns SQL that selects exactly the given ids, which are distinct.
+// In a backlog they are usually consecutive, and a range is faster than a list.
+func idCondition(ids []int64) string {
+	if first, last := slices.Min(ids), slices.Max(ids); last-first+1 == int64(len(ids)) {
+		return fmt.Sprintf("id BETWEEN %d AND %d", first, last)
+	}
+	var list []byte
+	for _, id := range ids {
+		list = strconv.AppendInt(append(list, ','), id, 10)
+	}
+	return "id IN (" + string(list[1:]) + ")"
+}
+
 // summarize counts the results of a settled batch, and logs its failures.
-func (r *relay) summarize(ctx context.Context, events []claimedEvent, more bool) batchResult {
-	result := batchResult{more: more}
-	for _, e := range events {
+func (r *relay) summarize(ctx context.Context, b *batch) batchResult {
+	result := batchResult{more: b.more}
+	for _, e := range b.events {
 		if e.err == nil {
 			result.sent++
 			continue

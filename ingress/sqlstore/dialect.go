@@ -18,7 +18,6 @@ var sqlite = &dialect{
 		"{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT",
 		"{transaction id}", "0",
 		"{skip locked}", "",
-		"{in list $1}", "IN (SELECT value FROM json_each('[' || $1 || ']'))",
 	},
 	// SQLite cannot add a primary key to a table. Renaming one would break the views on it.
 	inboxVersion2: []string{
@@ -46,7 +45,6 @@ var postgreSQL = &dialect{
 		"{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
 		"{transaction id}", "txid_current()",
 		"{skip locked}", "FOR UPDATE SKIP LOCKED",
-		"{in list $1}", "= ANY (string_to_array($1, ',')::bigint[])",
 	},
 	inboxVersion2: []string{`ALTER TABLE {inbox} ADD COLUMN id {serial}, ADD COLUMN version INTEGER`},
 	// Under logical replication, an UPDATE would fail until the table has a primary key.

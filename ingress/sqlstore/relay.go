@@ -81,6 +81,7 @@ type relay struct {
 	send func(context.Context, []byte) error
 
 	cursor      cursor
+	buffer      []claimedEvent       // Each batch reuses it.
 	nextRetries time.Time            // When to look for failed events that are due again.
 	lastWarning map[string]time.Time // The key is the warning's message.
 }

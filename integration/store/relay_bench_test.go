@@ -20,7 +20,7 @@ import (
 // machine's load affects both. Run it with -benchtime 1x.
 func BenchmarkRelay(b *testing.B) {
 	cluster := pgtest.Start(b)
-	for _, backlog := range []int{20_000, 1_000_000} {
+	for _, backlog := range []int{50_000, 1_000_000} {
 		b.Run(fmt.Sprint("backlog=", backlog), func(b *testing.B) {
 			var relayTime, handTime time.Duration
 			for b.Loop() {
@@ -37,7 +37,7 @@ func BenchmarkRelay(b *testing.B) {
 }
 
 func drainInTurns(b *testing.B, d dbtest.Database, backlog int) (relayTime, handTime time.Duration) {
-	const turns = 20
+	const turns = 10
 	db := d.Pool(b)
 	store, err := d.OpenStore(b.Context(), db)
 	require.NoError(b, err)

@@ -8,11 +8,12 @@ import (
 
 // envelopeReader holds the state of reading the members of one structured event.
 type envelopeReader struct {
-	cursor   wire.Cursor
-	timeText string
-	dataKind wire.Kind // 0 if there is no data member
-	base64   *string
-	invalid  []rawMember // attributes that an Envelope cannot hold; any of them refuses the event
+	cursor     wire.Cursor
+	extensions *wire.List[attribute]
+	timeText   string
+	dataKind   wire.Kind // 0 if there is no data member
+	base64     *string
+	invalid    []rawMember // attributes that an Envelope cannot hold; any of them refuses the event
 }
 
 // readUntilData reads attributes into e. It returns true when r is at the value
@@ -24,7 +25,7 @@ func (s *envelopeReader) readUntilData(r *wire.Reader, e *Envelope, fast *fastPa
 			s.dataKind = r.Kind()
 			return true
 		case member == wire.UnknownMember:
-			s.readExtension(r, e, fast)
+			s.readExtension(r, fast)
 		case r.Kind() != wire.String:
 			if !r.Null() {
 				s.addInvalid(memberNames[member], r.RawString())
@@ -47,11 +48,14 @@ func (s *envelopeReader) readUntilData(r *wire.Reader, e *Envelope, fast *fastPa
 			}
 		}
 	}
-	e.extensions.sort()
+	if s.extensions != nil {
+		e.extensions = s.extensions.Slice()
+		e.extensions.sort()
+	}
 	return false
 }
 
-func (s *envelopeReader) readExtension(r *wire.Reader, e *Envelope, fast *fastPath) {
+func (s *envelopeReader) readExtension(r *wire.Reader, fast *fastPath) {
 	a := attribute{name: r.Name()}
 	switch r.Kind() {
 	case wire.String:
@@ -72,10 +76,10 @@ func (s *envelopeReader) readExtension(r *wire.Reader, e *Envelope, fast *fastPa
 			a.value = Int(0) // also for -0
 		}
 	}
-	if e.extensions == nil {
-		e.extensions = make(attributeList, 0, 2)
+	if s.extensions == nil {
+		s.extensions = wire.NewList[attribute](r)
 	}
-	e.extensions = append(e.extensions, a)
+	*s.extensions.Add() = a
 }
 
 func (s *envelopeReader) addInvalid(name, value string) {

@@ -192,3 +192,41 @@ func TestDeleteExtensionLeavesCopiesAlone(t *testing.T) {
 		assert.Equal(t, string(with(want)), string(body))
 	}
 }
+
+func TestValidateForEncodeGivesTheErrorOfEncode(t *testing.T) {
+	require.NoError(t, hearing().ValidateForEncode())
+	for _, edit := range []func(*testedv1.Event){
+		func(e *testedv1.Event) { e.SetExtension("token", eventcontract.String(secret)) },
+		func(e *testedv1.Event) { e.Data.StartedAt = time.Time{} },
+		func(e *testedv1.Event) { e.Data.Outcome.Referred.Specialty = "" },
+	} {
+		e := hearing()
+		edit(&e)
+		_, err := e.Encode()
+		require.Error(t, err)
+		assert.Equal(t, err, e.ValidateForEncode())
+	}
+}
+
+func TestAppendKeyReportsAKeyThatCannotBeWritten(t *testing.T) {
+	e := invoice()
+	e.Data.InvoiceID = secret + "\xff"
+	key, ok, err := e.AppendKey([]byte("kept"))
+	assert.Equal(t, "payload, /data utf8", summary(t, err))
+	assert.Equal(t, "kept", string(key))
+	assert.False(t, ok)
+
+	_, ok, err = eventcontract.New("/s", ping(true)).AppendKey(nil)
+	require.NoError(t, err)
+	assert.False(t, ok, "the type has no key")
+}
+
+func TestNewMakesRandomUUIDs(t *testing.T) {
+	seen := map[string]bool{}
+	for range 1000 {
+		id := invoice().ID
+		require.Regexp(t, `^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$`, id)
+		seen[id] = true
+	}
+	assert.Len(t, seen, 1000)
+}

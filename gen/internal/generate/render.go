@@ -62,7 +62,12 @@ func Version(c *catalog.Catalog, v *catalog.Version) (part Part, err error) {
 	if err != nil {
 		return part, err
 	}
+	examples, err := typedExamples(c, v, p)
+	if err != nil {
+		return part, err
+	}
 	maps.Copy(files, pages)
+	maps.Copy(files, examples)
 	part.docs = docs
 	err = part.add(dir, files)
 	return part, err

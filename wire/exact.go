@@ -3,13 +3,15 @@ package wire
 import (
 	"hash/maphash"
 	"math"
+	"slices"
 	"strings"
 )
 
 // ExactNumbers is a hidden field of a generated struct. It keeps the text of
 // each number of the struct that float64 had to round, such as
 // 9007199254740993, so that the number can be written with the value that it
-// was read with. It is nil unless there is one, and never changes once read.
+// was read with. It does the same for the text of a value that [ReadText] read.
+// It is nil unless there is one, and never changes once read.
 type ExactNumbers struct{ root *exactMember }
 
 // exactMember is a node of a search tree that branches on the bits of a name's hash.
@@ -41,9 +43,9 @@ type exactTable struct {
 }
 
 type roundedNumber struct {
-	bits uint64 // of the float64
-	text string
-	end  int // its offset in the message, while that is being read
+	bits uint64 // of the float64, or a textKey
+	text string // empty for a text that needs no restoring
+	end  int    // its offset in the message, while that is being read
 }
 
 type numberPlace struct{ bits, path uint64 }
@@ -75,6 +77,10 @@ func KeepExact[T any](r *Reader, into *ExactNumbers, name string, value T) {
 }
 
 func keepExact[T any](r *Reader, into *ExactNumbers, name string, value T) {
+	if !slices.ContainsFunc(r.rounded, func(n roundedNumber) bool { return n.text != "" }) {
+		r.dropRounded()
+		return
+	}
 	if r.charge(exactTableSize); r.fault == nil {
 		table := r.newExactTable()
 		if into != nil {
@@ -100,14 +106,14 @@ func (r *Reader) newExactTable() *exactTable {
 	r.charge(exactMapsSize)
 	t := &exactTable{byValue: make(map[uint64]string, len(r.rounded))}
 	for _, n := range r.rounded {
-		if other, ok := t.byValue[n.bits]; ok && other != n.text {
+		if other, ok := t.byValue[n.bits]; ok && other != n.text || n.bits == unformattedKey {
 			n.text = ""
 		}
 		t.byValue[n.bits] = n.text
 	}
 	// A number that was not rounded may have the same float64 as one that was.
 	text, paths := r.text[:r.pos], make([]uint64, 0, len(r.rounded))
-	for s := (pathScanner{pos: r.exactStart}); s.nextNumber(text); {
+	for s := (pathScanner{pos: r.exactStart}); s.nextValue(text); {
 		if len(paths) < len(r.rounded) && r.rounded[len(paths)].end == s.pos {
 			paths = append(paths, s.path())
 		} else if bits := math.Float64bits(parseFloat(lastNumber(text[:s.pos]))); t.byValue[bits] != "" {
@@ -155,16 +161,7 @@ func useExact[T any](w *Writer, from ExactNumbers, name string, value T) {
 
 // restore writes the text that v was read from, and reports whether there is one.
 func (w *Writer) restore(v float64) bool {
-	t, bits := w.exact.table, math.Float64bits(v)
-	text, found := t.byValue[bits]
-	switch {
-	case t.byValue == nil && t.single.bits == bits:
-		text = t.single.text
-	case found && text == "":
-		for w.exact.scanner.nextNumber(unsafeString(w.buf)) {
-		}
-		text = t.byPath[numberPlace{bits, w.exact.scanner.path()}]
-	}
+	text := w.original(math.Float64bits(v))
 	if text == "" {
 		return false
 	}
@@ -173,8 +170,25 @@ func (w *Writer) restore(v float64) bool {
 	return true
 }
 
-// pathScanner moves through well-formed JSON whose only strings are member
-// names, and tracks a hash of the path to where it stands.
+// original returns the text that the value which is written next was read from, or "".
+func (w *Writer) original(bits uint64) string {
+	t := w.exact.table
+	if t == nil {
+		return ""
+	}
+	text, found := t.byValue[bits]
+	switch {
+	case t.byValue == nil && t.single.bits == bits:
+		return t.single.text
+	case found && text == "":
+		for w.exact.scanner.nextValue(unsafeString(w.buf)) {
+		}
+		return t.byPath[numberPlace{bits, w.exact.scanner.path()}]
+	}
+	return text
+}
+
+// pathScanner moves through well-formed JSON, and tracks a hash of the path to where it stands.
 type pathScanner struct {
 	pos    int
 	levels []pathLevel
@@ -189,9 +203,9 @@ func (s *pathScanner) path() uint64 {
 	return maphash.Comparable(hashSeed, s.levels[len(s.levels)-1])
 }
 
-// nextNumber moves past the next number. If there is none, it stops at the end
+// nextValue moves past the next number or string value. If there is none, it stops at the end
 // of the text and returns false.
-func (s *pathScanner) nextNumber(text string) bool {
+func (s *pathScanner) nextValue(text string) bool {
 	for s.pos < len(text) {
 		start, top := s.pos, len(s.levels)-1
 		s.pos++
@@ -203,7 +217,9 @@ func (s *pathScanner) nextNumber(text string) bool {
 		case c == ',' && top >= 0:
 			s.levels[top].key++
 		case c == '"':
-			s.pos = quotedEnd(text, start)
+			if s.pos = quotedEnd(text, start); !strings.HasPrefix(strings.TrimLeft(text[s.pos:], " \t\r\n"), ":") {
+				return true
+			}
 			s.levels[top].key = maphash.String(hashSeed, unquote(text[start:s.pos]))
 		case kindByFirstByte[c] == Number:
 			for s.pos < len(text) && isNumberByte(text[s.pos]) {

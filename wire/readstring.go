@@ -107,7 +107,12 @@ func (r *Reader) ExpectedString(expected string) string {
 // [Writer.RequiredTime] can tell it from a time that was never set.
 func (r *Reader) Time() time.Time {
 	t, ok := ParseDateTime(r.borrowString())
-	if r.Check(ok); t.IsZero() && t.Location() == time.UTC {
+	r.Check(ok)
+	return markedAsRead(t)
+}
+
+func markedAsRead(t time.Time) time.Time {
+	if t.IsZero() && t.Location() == time.UTC {
 		return t.In(fixedZone(0))
 	}
 	return t

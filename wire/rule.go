@@ -107,14 +107,17 @@ func counted(n int, plural string) string {
 	return strconv.Itoa(n) + " " + plural
 }
 
-// Fit is a Go type that a number must fit.
+// Fit is a Go type that a value must fit.
 type Fit uint8
 
-// The Go types of numbers, after the zero Fit, which allows any number.
+// The Go types of numbers and of strings, after the zero Fit, which allows any value.
 const (
 	FitInt64 Fit = iota + 1
 	FitUint64
 	FitFloat64
+	FitBase64
+	FitBase64URL
+	FitDateTime
 )
 
 // Property returns the rule that "properties" gives to name, or 0.
@@ -179,8 +182,22 @@ func (r *Rule) fit(text string) problem {
 		if !r.survivesFloat(text) {
 			return errFloat64
 		}
+	default:
 	}
 	return problem{}
+}
+
+func (r *Rule) fitString(s string) problem {
+	switch r.Fit {
+	case FitBase64:
+		return parseProblem(Base64Text(), s)
+	case FitBase64URL:
+		return parseProblem(Base64URLText(), s)
+	case FitDateTime:
+		return parseProblem(DateTimeText(), s)
+	default:
+		return problem{}
+	}
 }
 
 // survivesFloat reports whether the nearest float64, which is what the program

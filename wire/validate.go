@@ -130,7 +130,8 @@ func (c *validator) apply(r *Rule, n int) bool {
 	case Number:
 		ok = c.expect(n, r.number(text)) && c.expect(n, r.fit(text))
 	case String:
-		ok = c.expect(n, c.stringProblem(r, unquote(text)))
+		s := unquote(text)
+		ok = c.expect(n, c.stringProblem(r, s)) && c.expect(n, r.fitString(s))
 	case Array:
 		ok = c.array(r, n)
 	case Object:

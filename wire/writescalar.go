@@ -136,10 +136,15 @@ func (w *Writer) Time(v time.Time) {
 // RequiredTime is [Writer.Time] for a required member. A strict Writer refuses
 // the zero time, which a producer forgot to set, unless a [Reader] returned it.
 func (w *Writer) RequiredTime(v time.Time) {
+	w.CheckTimeSet(v)
+	w.Time(v)
+}
+
+// CheckTimeSet is the check of [Writer.RequiredTime], for a time that is written next in another way.
+func (w *Writer) CheckTimeSet(v time.Time) {
 	if w.strict && v.IsZero() {
 		if zone, _ := v.Zone(); zone != "" { // a Reader's locations have no name
 			w.fail(errUnset)
 		}
 	}
-	w.Time(v)
 }

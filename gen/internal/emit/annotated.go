@@ -5,6 +5,7 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/table"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -18,18 +19,31 @@ func (c *codec) writeKey(t *golang.Type, from expr) {
 	switch {
 	case t.Form == model.Struct:
 		for _, f := range t.Key {
+			c.useKeyText(f.Type, from, f.Member, f.Name)
 			c.writeKey(f.Type, from.field(f.Name))
 		}
 	case t.Form == model.Union:
 		for _, v := range t.Variants {
-			c.block(func() { c.writeKey(v.Type, "*"+from.field(v.Name)) }, "if %s != nil", from.field(v.Name))
+			c.block(func() {
+				c.useKeyText(v.Type, from, v.Name, v.Name)
+				c.writeKey(v.Type, held(v.Holder(), from.field(v.Name)))
+			}, "if %s != nil", from.field(v.Name))
 		}
 	case t.Form == model.Time:
 		c.line("w.String(%s().Format(time.RFC3339Nano))", from.field("UTC"))
 	case slices.Contains(t.Formats, wire.UUID):
-		c.line("w.String(strings.ToLower(%s))", from.basic(t))
+		c.line("w.String(strings.ToLower(%s))", stringOf(t, from))
+	case t.IsText():
+		c.writeText(t, from)
 	default:
 		c.line("w.%s(%s)", scalarMethods[t.Form], from.basic(t))
+	}
+}
+
+// useKeyText makes a member's original text part of the key, so that x-go-type changes no key.
+func (c *codec) useKeyText(t *golang.Type, owner expr, member, field string) {
+	if t.IsText() {
+		c.line("wire.UseExact(w, %s, %s, %s)", owner.field("exact"), table.Quote(member), owner.field(field))
 	}
 }
 
@@ -61,7 +75,7 @@ func (c *codec) claims(t *golang.Type, holder golang.Holder, from expr) {
 func (c *codec) claimsInline(t *golang.Type, from expr) {
 	switch t.Form {
 	case model.String:
-		c.line("claims = append(claims, %s)", from.basic(t))
+		c.line("claims = append(claims, %s)", stringOf(t, from))
 	case model.Int:
 		c.line("claims = append(claims, strconv.FormatInt(%s, 10))", from.basic(t))
 	case model.Uint:

@@ -18,6 +18,9 @@ func (c *codec) validateResidual(s side, t *golang.Type) {
 
 // check prints the compiled keywords of a value that was just read or written.
 func (c *codec) check(s side, t *golang.Type, v expr) {
+	if t.IsText() { // its text was checked
+		return
+	}
 	conditions := strings.Join(c.conditions(s, t, v), " && ")
 	switch {
 	case t.Numeric != 0 && (t.Inexact || conditions == ""):

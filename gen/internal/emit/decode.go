@@ -169,7 +169,7 @@ func (c *codec) readUse(u golang.Use, holder golang.Holder, into expr) {
 var hasNewMethod = map[model.Form]bool{model.Bool: true, model.Int: true, model.Float: true, model.String: true, model.Time: true}
 
 func (c *codec) readPointer(t *golang.Type, into expr) {
-	if !hasNewMethod[t.Form] || c.hasMethods(t) {
+	if !hasNewMethod[t.Form] || t.IsText() || c.hasMethods(t) {
 		c.line("%s = wire.New[%s](r)", into, t.Go())
 		c.read(t, "*"+into)
 		return
@@ -202,7 +202,7 @@ func (c *codec) readInline(t *golang.Type, into expr) {
 	case model.Map:
 		c.readMap(t, into)
 	default:
-		c.line("%s = %s", into, scalarValue(t))
+		c.line("%s = %s", into, c.scalarValue(t))
 	}
 	c.depth--
 	c.check(reading, t, into)
@@ -217,7 +217,10 @@ func readCall(t *golang.Type) string {
 }
 
 // scalarValue returns the expression that reads a scalar as its own type.
-func scalarValue(t *golang.Type) string {
+func (c *codec) scalarValue(t *golang.Type) string {
+	if t.IsText() {
+		return c.readText(t)
+	}
 	if t.Name != "" {
 		return t.Name + "(" + readCall(t) + ")"
 	}
@@ -267,7 +270,7 @@ func (c *codec) readEntry(into expr, read func(name, value expr)) {
 func (c *codec) readVariable(u golang.Use, variable expr) {
 	if u.Type.Form != model.Null && u.Type.Form < model.Slice && !u.Nullable && !c.hasMethods(u.Type) {
 		c.validateResidual(reading, u.Type)
-		c.line("%s := %s", variable, scalarValue(u.Type))
+		c.line("%s := %s", variable, c.scalarValue(u.Type))
 		c.check(reading, u.Type, variable)
 	} else {
 		c.line("var %s %s", variable, u.Go())

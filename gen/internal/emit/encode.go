@@ -6,6 +6,7 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -124,9 +125,12 @@ func (c *codec) writeUnion(t *golang.Type) {
 func (c *codec) writeRequired(u golang.Use, holder golang.Holder, from expr) {
 	if u.Type.Form == model.Time && holder == golang.Direct {
 		c.line("w.RequiredTime(%s)", from)
-	} else {
-		c.writeUse(u, holder, from)
+		return
 	}
+	if u.Type.ExplicitType == schema.GoTime && holder == golang.Direct {
+		c.line("w.CheckTimeSet(%s)", from)
+	}
+	c.writeUse(u, holder, from)
 }
 
 // writeUse writes a value that cannot be absent.
@@ -153,6 +157,10 @@ func (c *codec) write(t *golang.Type, from expr) {
 
 func (c *codec) writeInline(t *golang.Type, from expr) {
 	c.validateResidual(writing, t)
+	if t.IsText() {
+		c.writeText(t, from)
+		return
+	}
 	if zero, listed := enumZero(t); t.Open && !listed {
 		c.line("w.CheckEnumSet(%s != %s)", from, zero)
 	}

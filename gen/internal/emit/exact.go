@@ -7,18 +7,18 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 )
 
-// holdsFloats reports whether a type is float64, or slices and maps of it. The
-// nearest struct keeps the text of those numbers that float64 rounds.
-func holdsFloats(t *golang.Type) bool {
+// mayLoseText reports whether a type is float64 or one that x-go-type names, or
+// slices and maps of it. The nearest struct keeps the text that such values lose.
+func mayLoseText(t *golang.Type) bool {
 	for seen := map[*golang.Type]bool{}; (t.Form == model.Slice || t.Form == model.Map) && !seen[t]; t = t.Elem.Type {
 		seen[t] = true
 	}
-	return t.Form == model.Float
+	return t.Form == model.Float || t.IsText()
 }
 
 // hasExactField reports whether a type has the hidden field for rounded numbers.
 func hasExactField(t *golang.Type) bool {
-	return t.Form >= model.Struct && slices.ContainsFunc(t.Parts(), holdsFloats)
+	return t.Form >= model.Struct && slices.ContainsFunc(t.Parts(), mayLoseText)
 }
 
 // exactMember names a member of the receiver for wire.KeepExact and wire.UseExact.
@@ -36,11 +36,11 @@ func newExactMember(key string, holder golang.Holder, value expr) exactMember {
 
 // keepExact surrounds the code that reads a member with the code that keeps its rounded numbers.
 func (c *codec) keepExact(t *golang.Type, m exactMember, read func()) {
-	if !holdsFloats(t) {
+	if !mayLoseText(t) {
 		read()
 		return
 	}
-	if t.Form != model.Float {
+	if t.Form >= model.Slice {
 		c.line("r.BeginExact()")
 	}
 	if read(); m.key == "" {
@@ -53,7 +53,7 @@ func (c *codec) keepExact(t *golang.Type, m exactMember, read func()) {
 // useExact precedes the code that writes a member.
 func (c *codec) useExact(t *golang.Type, m exactMember) {
 	switch {
-	case !holdsFloats(t):
+	case !mayLoseText(t):
 	case m.key == "":
 		c.line(`wire.UseExact(w, wire.ExactNumbers{}, "", %s)`, m.value)
 	default:

@@ -60,13 +60,12 @@ func (f *file) source(pkg string, more ...golang.Import) ([]byte, error) {
 		paths = append(paths, "")
 	}
 	for _, i := range more {
-		if !used[i.Name] {
-			continue
-		}
-		if i.Renamed {
-			paths = append(paths, i.Name+" "+strconv.Quote(i.Path))
-		} else {
+		switch {
+		case !used[i.Name]:
+		case i.Name == golang.CommonPackage:
 			paths = append(paths, strconv.Quote(i.Path))
+		default: // a package need not be named after its folder
+			paths = append(paths, i.Name+" "+strconv.Quote(i.Path))
 		}
 	}
 	if list := strings.TrimSpace(strings.Join(paths, "\n")); list != "" {

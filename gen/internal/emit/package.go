@@ -26,7 +26,7 @@ func Package(p *golang.Package, schemaDir string, releases ...string) (map[strin
 func sources(p *golang.Package, files map[string]*file) (texts map[string][]byte, err error) {
 	texts = map[string][]byte{}
 	for name, f := range files {
-		if texts[name], err = f.source(p.PackageName, p.Imports()...); err != nil {
+		if texts[name], err = f.source(p.PackageName, p.Imports...); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}

@@ -113,7 +113,7 @@ func structFields(t *golang.Type) (fields []structField) {
 		fields = append(fields, structField{name: "unknown", goType: "wire.Unknown", doc: "unknown holds the undeclared members that were read, to be written again."})
 	}
 	if hasExactField(t) {
-		fields = append(fields, structField{name: "exact", goType: "wire.ExactNumbers", doc: "exact holds the digits of any number that was read and that float64 rounds."})
+		fields = append(fields, structField{name: "exact", goType: "wire.ExactNumbers", doc: "exact holds the original text of any value that its Go type would write differently."})
 	}
 	return fields
 }

@@ -143,6 +143,7 @@ func (c *Common) Finish() {
 		c.Types = append(c.Types, d.codecs...)
 	}
 	c.nameTypes(b)
+	c.nameImports()
 	for _, d := range c.declarations {
 		for i, t := range d.codecs[1:] {
 			t.Primary, t.CodecSuffix = d.codecs[0], codecSuffix(i+1)

@@ -188,7 +188,7 @@ func (c *comparison) same(old, now *Type) bool {
 
 func (c *comparison) sameUnderlying(old, now *Type) bool {
 	if old.Form != now.Form || old.Form != model.Slice && old.Form != model.Map {
-		return old.Underlying() == now.Underlying()
+		return old.kind() == now.kind()
 	}
 	return old.Elem.Holder(false) == now.Elem.Holder(false) && c.same(old.Elem.Type, now.Elem.Type)
 }

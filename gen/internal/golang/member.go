@@ -1,6 +1,8 @@
 package golang
 
 import (
+	"strings"
+
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
@@ -29,13 +31,20 @@ func (m member) step() string {
 }
 
 func (m member) spelling() string {
-	switch {
-	case m.typ == nil:
+	if m.typ == nil {
 		return "a method"
-	case m.isMap:
-		return "map[string]" + m.typ.Held(m.holder)
 	}
-	return m.typ.Held(m.holder)
+	text, inner := m.typ.Held(m.holder), m.typ
+	for !inner.named && inner.Elem.Type != nil {
+		inner = inner.Elem.Type
+	}
+	if inner.IsText() { // two packages may have one name
+		text = strings.Replace(text, inner.explicitType(), inner.ExplicitType, 1)
+	}
+	if m.isMap {
+		return "map[string]" + text
+	}
+	return text
 }
 
 // members returns the fields and methods that depend on the schema.

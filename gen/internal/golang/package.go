@@ -5,9 +5,7 @@
 package golang
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
@@ -25,20 +23,15 @@ const rootName = "Data"
 type Package struct {
 	*model.Model
 	PackageName string
-	Root        *Type       // the type named Data
-	Types       []*Type     // the named types, Root first
-	All         []*Type     // the types, named or not
-	Common      *Common     // declares the types that have Shared set
+	Root        *Type   // the type named Data
+	Types       []*Type // the named types, Root first
+	All         []*Type // the types, named or not
+	Common      *Common // declares the types that have Shared set
+	Imports     []Import
 	Extensions  []Extension // the extension attributes that the profiles declare
 
 	// Warnings report the names that differ from what the schema's author would expect.
 	Warnings []schema.Warning
-}
-
-// Extension is an extension attribute with the Go constant that holds its name.
-type Extension struct {
-	model.Attribute
-	Constant string
 }
 
 // Options are the inputs to naming other than the model.
@@ -69,9 +62,9 @@ func New(m *model.Model, options Options) (*Package, error) {
 		b.usage(options.CommonFiles).link(b.Common)
 	}
 	rejoinSplitTypes(b.Types)
-	b.nameExtensions()
 	b.nameAllMembers()
 	b.nameTypes()
+	b.nameImports()
 	if options.Frozen {
 		b.recallCommonNames()
 	}
@@ -158,42 +151,6 @@ func (t *Type) memberLabels() (labels []label, targets []*string) {
 		labels, targets = append(labels, v.label), append(targets, &v.Name)
 	}
 	return labels, targets
-}
-
-func (b *builder) nameExtensions() {
-	var labels []label
-	for _, a := range b.Envelope.Attributes {
-		if !a.Extension {
-			continue
-		}
-		var l label
-		if name := b.released.Attributes[a.Name]; isExportedName(name) {
-			l.released = name
-		}
-		if a.ExplicitName != "" {
-			l.explicit = attributePrefix + a.ExplicitName
-		}
-		labels, b.Extensions = append(labels, l), append(b.Extensions, Extension{Attribute: a})
-	}
-	used := scope{}
-	for i, fixed := range fixedNames(labels) {
-		e := &b.Extensions[i]
-		if e.Constant = cmp.Or(fixed, attributePrefix+attributeWords(e.Name)); used[e.Constant] {
-			b.fail(e.Pos, "two attributes have the Go name %s; change an x-go-name", e.Constant)
-		}
-		used[e.Constant] = true
-	}
-}
-
-const attributePrefix = "Attr"
-
-// attributeWords splits off a final "id". Attribute names are all lower case,
-// so that is the only word boundary that can be recognized.
-func attributeWords(name string) string {
-	if stem, ok := strings.CutSuffix(name, "id"); ok && len(stem) > 3 {
-		return words(stem) + "ID"
-	}
-	return words(name)
 }
 
 func (b *builder) fail(pos schema.Pos, format string, args ...any) {

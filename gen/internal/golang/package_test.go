@@ -16,6 +16,12 @@ import (
 
 func build(t *testing.T, payload string, profiles ...string) (*golang.Package, error) {
 	t.Helper()
+	return buildAfter(t, nil, payload, profiles...)
+}
+
+// buildAfter names a revision that follows a release.
+func buildAfter(t *testing.T, released *golang.Names, payload string, profiles ...string) (*golang.Package, error) {
+	t.Helper()
 	parse := func(text string) *schema.Document {
 		doc, err := schema.Parse("s.json", []byte(text))
 		require.NoError(t, err, text)
@@ -29,7 +35,7 @@ func build(t *testing.T, payload string, profiles ...string) (*golang.Package, e
 	if err != nil {
 		return nil, err
 	}
-	return golang.New(m, golang.Options{PackageName: "p"})
+	return golang.New(m, golang.Options{PackageName: "p", Released: released})
 }
 
 // api lists what a package exports, by names such as "Data" and "Data.ID".
@@ -97,6 +103,13 @@ func TestGoTypes(t *testing.T) {
 		{`"x":{"title":"line item","type":"object","properties":{"sku":{"type":"string"}}}`, "LineItem.SKU", "*string"},
 		{`"x":{"type":"object","properties":{"a":{"type":"string"},"b":{"type":"string"}},"oneOf":[{"required":["a"]},{"required":["b"]}]}`, "X.B", "*string"},
 		{`"x":{"type":"object","required":["k"],"oneOf":[{"properties":{"k":{"const":"card"}}},{"properties":{"k":{"const":"cash"}}}]}`, "X.Cash", "*XCash"},
+		{`"x":{"type":"string","x-go-type":"[]byte"}`, "Data.X", "[]byte"},
+		{`"x":{"type":"string","format":"date-time","pattern":"Z$","x-go-type":"time.Time"}`, "Data.X", "*time.Time"},
+		{`"x":{"type":"array","uniqueItems":true,"items":{"type":"string","format":"date-time","x-go-type":"time.Time"}}`, "Data.X", "[]time.Time"},
+		{`"x":{"enum":["EUR"],"x-go-type":"example.com/go-money/v2.Currency"}`, "Data.X", "*money.Currency"},
+		{`"x":{"type":"number","x-go-type":"example.com/wire.Amount"}`, "Data.X", "*pkgwire.Amount"},
+		{`"x":{"type":"string","x-go-type":"example.com/type.T"}`, "Data.X", "*pkgtype.T"},
+		{`"x":{"type":"string","x-go-type":"b.org/uuid.UUID"},"y":{"type":"string","x-go-type":"a.org/uuid.UUID"}`, "Data.X", "*uuid2.UUID"},
 		{`"x":{"type":"string","x-go-name":"Label"}`, "Data.Label", "*string"},
 	} {
 		p, err := build(t, object(c.member))
@@ -108,15 +121,19 @@ func TestGoTypes(t *testing.T) {
 
 func TestAnnotationsThatCannotWorkAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"type":"object","x-key":["a"],"properties":{"a":{"type":"string"}}}`:  `s.json:1:18: x-key names "a"`,
-		`{"x-key":["a"],"required":["a"],"properties":{"a":{"type":"string"}}}`: `add "type": "object"`,
-		object(`"x":{"type":"boolean","x-tenant":true}`):                        "x-tenant needs a string or an integer",
-		object(`"x":{"x-tenant":true}`):                                         "x-tenant needs a string or an integer",
-		object(`"x":{"type":["string","number"],"x-tenant":true}`):              "x-tenant needs a string or an integer",
-		object(`"x":{"enum":[1],"x-open-enum":true,"x-go-type":"uint64"}`):      "exclude each other",
-		object(`"x":{"type":"number","x-go-type":"uint64"}`):                    `needs "type": "integer"`,
-		object(`"x":{"x-go-name":"Same"},"y":{"x-go-name":"Same"}`):             "two members have the Go name Same",
-		object(`"x":{"enum":[1.5],"x-open-enum":true}`):                         "strings or integers",
+		`{"type":"object","x-key":["a"],"properties":{"a":{"type":"string"}}}`:          `s.json:1:18: x-key names "a"`,
+		`{"x-key":["a"],"required":["a"],"properties":{"a":{"type":"string"}}}`:         `add "type": "object"`,
+		object(`"x":{"type":"boolean","x-tenant":true}`):                                "x-tenant needs a string or an integer",
+		object(`"x":{"x-tenant":true}`):                                                 "x-tenant needs a string or an integer",
+		object(`"x":{"type":["string","number"],"x-tenant":true}`):                      "x-tenant needs a string or an integer",
+		object(`"x":{"enum":[1],"x-open-enum":true,"x-go-type":"uint64"}`):              "exclude each other",
+		object(`"x":{"type":"number","x-go-type":"uint64"}`):                            `needs "type": "integer"`,
+		object(`"x":{"x-go-name":"Same"},"y":{"x-go-name":"Same"}`):                     "two members have the Go name Same",
+		object(`"x":{"type":"string","x-go-type":"uint64"}`):                            "uint64 holds only number values",
+		object(`"x":{"type":"object","x-go-type":"a.org/b.C"}`):                         "a.org/b.C holds only",
+		object(`"x":{"type":"string","format":"time","x-go-type":"time.Time"}`):         `needs the format "date-time" or "date"`,
+		object(`"x":{"type":"string","contentEncoding":"base32","x-go-type":"[]byte"}`): `needs the contentEncoding "base64"`,
+		object(`"x":{"enum":[1.5],"x-open-enum":true}`):                                 "strings or integers",
 	} {
 		_, err := build(t, text)
 		assert.ErrorContains(t, err, want)

@@ -24,16 +24,9 @@ func (b *builder) nameTypes() {
 	for _, name := range packageNames {
 		taken[name] = true
 	}
-	for _, a := range b.Extensions {
-		taken[a.Constant] = b.released.Attributes[a.Name] == a.Constant
-	}
+	b.keepExtensionNames(taken)
 	taken.keepReleased(declared, (*Type).releasedDeclarations)
-	for i, a := range b.Extensions {
-		if b.released.Attributes[a.Name] != a.Constant {
-			b.Extensions[i].Constant = taken.unused(a.Constant)
-			taken[b.Extensions[i].Constant] = true
-		}
-	}
+	b.nameOtherExtensions(taken)
 	b.nameByHint(declared, taken)
 	for pending := declared; len(pending) > 0; {
 		pending = b.nameByPath(pending, taken)

@@ -1,9 +1,11 @@
 package golang
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
 // Type is a model type with its Go name. Its parts shadow those of the model,
@@ -33,9 +35,10 @@ type Type struct {
 	// revision has them too, although it has no Shared.
 	Common []Declaration
 
-	named    bool // it has a Name, or will get one
-	naming   naming
-	released []releasedType
+	named     bool // it has a Name, or will get one
+	naming    naming
+	qualifier string // the name of the import that ExplicitType comes from
+	released  []releasedType
 }
 
 // Declared returns the type whose declaration t uses, which is usually t itself.
@@ -102,7 +105,7 @@ const (
 
 // Nilable reports whether the Go type has a nil of its own.
 func (t *Type) Nilable() bool {
-	return t.Form == model.Raw || t.Form == model.Slice || t.Form == model.Map
+	return t.Form == model.Raw || t.Form == model.Slice || t.Form == model.Map || t.ExplicitType == schema.GoBytes
 }
 
 // Holder returns how the value is held. An optional value may be absent.
@@ -162,11 +165,14 @@ func (t *Type) Underlying() string {
 	case model.Slice, model.Map:
 		return t.kind() + t.Elem.Go()
 	default:
+		if t.IsText() {
+			return t.explicitType()
+		}
 		return t.kind()
 	}
 }
 
-// kind returns the underlying Go type without the type of its elements.
+// kind returns the underlying Go type without the type of its elements, and with its whole import path.
 func (t *Type) kind() string {
 	switch t.Form {
 	case model.Slice:
@@ -176,7 +182,7 @@ func (t *Type) kind() string {
 	case model.Struct, model.Union, model.Wrapper:
 		return "struct"
 	default:
-		return scalarTypes[t.Form]
+		return cmp.Or(t.ExplicitType, scalarTypes[t.Form])
 	}
 }
 

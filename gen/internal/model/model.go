@@ -162,8 +162,8 @@ func (b *builder) checkAnnotations(all []*schema.Node) {
 			b.fail(n.At("x-open-enum"), `x-open-enum needs an "enum" of strings or integers beside it`)
 		case n.OpenEnum && n.GoType != "":
 			b.fail(n.At("x-open-enum"), "x-open-enum and x-go-type exclude each other")
-		case n.GoType != "" && kinds&wire.Number == 0:
-			b.fail(n.At("x-go-type"), "x-go-type applies only to numbers")
+		case n.GoType != "" && kinds&n.GoTypeKinds() == 0:
+			b.fail(n.At("x-go-type"), "x-go-type %s holds only %s values", n.GoType, n.GoTypeKinds())
 		}
 	}
 }

@@ -78,7 +78,7 @@ func includes(n *schema.Node) []*schema.Node {
 
 // shapes returns the types to which a node's own keywords give more shape than raw JSON has.
 func shapes(n *schema.Node) (kinds wire.Kind) {
-	if n.MinLength > 0 || n.MaxLength != nil || n.Pattern != nil || n.Format != wire.NoFormat || n.Tenant {
+	if n.MinLength > 0 || n.MaxLength != nil || n.Pattern != nil || n.Format != wire.NoFormat || n.Tenant || n.GoTypeKinds()&wire.String != 0 {
 		kinds |= wire.String
 	}
 	if n.Items != nil || n.PrefixItems != nil {
@@ -101,8 +101,8 @@ func constrains(n *schema.Node, resolved bool) wire.Kind {
 	if n.Enum != nil || n.Not != nil || n.If != nil && !resolved {
 		return wire.Any
 	}
-	kinds := shapes(n)
-	if n.Minimum+n.ExclusiveMinimum+n.Maximum+n.ExclusiveMaximum+n.MultipleOf != "" || n.GoType != "" || n.FormatName == DecimalFormat || n.Tenant {
+	kinds := shapes(n) | n.GoTypeKinds()
+	if n.Minimum+n.ExclusiveMinimum+n.Maximum+n.ExclusiveMaximum+n.MultipleOf != "" || n.FormatName == DecimalFormat || n.Tenant {
 		kinds |= wire.Number
 	}
 	if n.MinItems > 0 || n.MaxItems != nil || n.UniqueItems || n.Contains != nil || n.UnevaluatedItems != nil {

@@ -103,7 +103,10 @@ func (b *builder) fillNumber(t *Type, s conjunction, residual []wire.Rule) []wir
 			Maximum: r.Maximum, ExclusiveMaximum: r.ExclusiveMaximum, MultipleOf: r.MultipleOf,
 		})
 		decimal = decimal || node.FormatName == DecimalFormat
-		if goType = cmp.Or(goType, node.GoType); node.GoType == "uint64" && s.kinds != wire.Integer {
+		if node.GoTypeKinds()&wire.Number != 0 {
+			goType = cmp.Or(goType, node.GoType)
+		}
+		if node.GoType == schema.GoUint64 && s.kinds != wire.Integer {
 			b.fail(node.At("x-go-type"), `x-go-type uint64 needs "type": "integer"`)
 		}
 	}
@@ -111,8 +114,11 @@ func (b *builder) fillNumber(t *Type, s conjunction, residual []wire.Rule) []wir
 	if s.kinds == wire.Integer && goType == "" {
 		t.Enum, t.Open = b.constants(s)
 	}
+	if goType != schema.GoNumber && goType != schema.GoUint64 {
+		t.ExplicitType = goType
+	}
 	switch {
-	case goType == "json.Number", s.kinds != wire.Integer && (conditional || decimal), hasEnum && conditional && t.Enum == nil && goType == "":
+	case goType == schema.GoNumber, t.ExplicitType != "", s.kinds != wire.Integer && (conditional || decimal), hasEnum && conditional && t.Enum == nil && goType == "":
 		t.Form, t.Inexact = Number, true
 	case s.kinds != wire.Integer:
 		t.Form = Float
@@ -122,7 +128,7 @@ func (b *builder) fillNumber(t *Type, s conjunction, residual []wire.Rule) []wir
 		if t.Form = Int; t.Enum != nil && !t.Open {
 			return nil
 		}
-		n.integerChecks(t, goType == "uint64")
+		n.integerChecks(t, goType == schema.GoUint64)
 		return residual
 	}
 	if n != (numeric{}) || s.kinds == wire.Integer {

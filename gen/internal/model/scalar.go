@@ -25,7 +25,10 @@ const shortestDateTime = 20
 func (b *builder) fillString(t *Type, s conjunction, residual []wire.Rule) []wire.Rule {
 	t.Form = String
 	b.markTenant(t, s)
-	if t.Enum, t.Open = b.constants(s); t.Enum != nil && !t.Open {
+	if b.setExplicitStringType(t, s); t.ExplicitType == "" {
+		t.Enum, t.Open = b.constants(s)
+	}
+	if t.Enum != nil && !t.Open {
 		return nil
 	}
 	for _, n := range s.own() {
@@ -44,7 +47,7 @@ func (b *builder) fillString(t *Type, s conjunction, residual []wire.Rule) []wir
 	}
 	// A Time forgets how it was spelled, so it serves only where no other keyword looks at the text.
 	if slices.Equal(t.Formats, []wire.Format{wire.DateTime}) && t.Size.Min <= shortestDateTime && !t.Size.HasMax &&
-		t.Patterns == nil && residual == nil && t.Enum == nil && !t.Tenant {
+		t.Patterns == nil && residual == nil && t.Enum == nil && !t.Tenant && (t.ExplicitType == "" || t.ExplicitType == schema.GoTime) {
 		t.Form, t.Formats, t.Size = Time, nil, wire.Size{}
 	}
 	return residual

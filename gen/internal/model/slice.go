@@ -31,9 +31,9 @@ func (b *builder) fillSlice(t *Type, s conjunction, residual []wire.Rule) []wire
 		return residual
 	}
 	if t.Elem.Type.Form == Time { // two spellings of one instant are different items
-		t.Elem.Type = dateTimeText()
+		t.Elem.Type = dateTimeText(t.Elem.Type)
 	}
-	t.Distinct = !t.Elem.Nullable && slices.Contains([]Form{Bool, Int, Uint, String}, t.Elem.Type.Form)
+	t.Distinct = !t.Elem.Nullable && !t.Elem.Type.IsText() && slices.Contains([]Form{Bool, Int, Uint, String}, t.Elem.Type.Form)
 	return appendRule(residual, !t.Distinct, wire.Rule{UniqueItems: true})
 }
 

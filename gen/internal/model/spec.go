@@ -55,6 +55,8 @@ func (f *ranges) rule(t *Type) wire.Ref {
 	f.of[t] = ref
 	var r wire.Rule
 	switch t.Form {
+	case String:
+		r.Fit = t.textFit()
 	case Int:
 		r.Fit = wire.FitInt64
 	case Uint:

@@ -6,7 +6,10 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-func dateTimeText() *Type { return &Type{Form: String, Formats: []wire.Format{wire.DateTime}} }
+// dateTimeText returns the type that keeps the text of a Time.
+func dateTimeText(t *Type) *Type {
+	return &Type{Form: String, Formats: []wire.Format{wire.DateTime}, ExplicitType: t.ExplicitType}
+}
 
 // keepTimeText makes a string of each time.Time whose text is looked at by a
 // rule of an enclosing value, such as a pattern in a "then". A payload that was
@@ -41,7 +44,7 @@ func (s *timeTextPass) apply(place **Type, refs ...wire.Ref) {
 		switch {
 		case ref == 0 || !s.timed[t]:
 		case t.Form == Time && s.readsText(ref, map[wire.Ref]bool{}):
-			*place = dateTimeText()
+			*place = dateTimeText(t)
 		case t.Form != Time && !s.seen[application{t, ref}]:
 			s.seen[application{t, ref}] = true
 			s.within(t, ref)

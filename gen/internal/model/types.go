@@ -42,6 +42,10 @@ type Type struct {
 	// that declares members, or one Struct for the variants of a union.
 	OverBudget bool
 
+	// ExplicitType is the x-go-type of a String, a Number or a Time, if that is no Form's own type.
+	ExplicitType string
+	URLAlphabet  bool // bytes are in base64url, and not in base64
+
 	Enum   []Constant // the values of a String or an Int
 	Open   bool       // values outside Enum are accepted too
 	Tenant bool       // the value asserts a tenant

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/token"
 	"slices"
+	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/wire"
@@ -64,8 +65,9 @@ func (a *Annotations) annotate(m jsonvalue.Member) error {
 		a.GoName = text
 		return want(token.IsIdentifier(text) && token.IsExported(text), `an exported Go name, such as "OrderID"`)
 	case "x-go-type":
-		a.GoType = text
-		return want(text == "uint64" || text == "json.Number", `"uint64" or "json.Number"`)
+		return want(a.setGoType(text), `"uint64", "json.Number", "[]byte", "time.Time", or an import path and a type, such as "github.com/google/uuid.UUID"`)
+	case "contentEncoding":
+		a.ContentEncoding = strings.ToLower(text)
 	}
 	return nil
 }

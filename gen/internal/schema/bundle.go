@@ -118,6 +118,7 @@ func (a *Annotations) writeAnnotations(o *object) {
 	o.text("description", a.Description)
 	o.flag("deprecated", a.Deprecated)
 	o.flag("readOnly", a.ReadOnly)
+	o.text("contentEncoding", a.ContentEncoding)
 	o.raw("default", a.Default)
 	o.raw("examples", array(a.Examples, verbatim))
 	o.raw("x-key", array(a.Key, jsonvalue.Quote))

@@ -71,6 +71,7 @@ type Node struct {
 
 // Annotations are the keywords that say what a value means.
 type Annotations struct {
+	ContentEncoding      string // in lower case
 	Title, Description   string
 	Deprecated, ReadOnly bool
 	Default              json.RawMessage
@@ -86,7 +87,7 @@ type Annotations struct {
 	Tenant    bool     // x-tenant
 	Time      string   // x-time: "emitted" or "occurred"
 	GoName    string   // x-go-name
-	GoType    string   // x-go-type: "uint64" or "json.Number"
+	GoType    string   // x-go-type
 }
 
 // EnumLabel is the name and the description of one value of an enum. Either may be empty.

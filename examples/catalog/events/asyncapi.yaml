@@ -499,11 +499,9 @@ components:
         invoiceId:
           $ref: "#/components/schemas/invoice.approved.v1-data.invoiceId"
         status:
-          description: "The invoice's state after the change: approved, or provisional while it awaits a second approver."
-          type: string
-          enum:
-            - approved
-            - provisional
+          $ref: "#/components/schemas/invoice.approved.v1-data.approvalStatus"
+        approver:
+          $ref: "#/components/schemas/invoice.approved.v1-data.approver"
         sequence:
           $ref: "#/components/schemas/invoice.approved.v1-data.sequence"
     invoice.approved.v1-data.invoiceId:
@@ -512,6 +510,30 @@ components:
         - inv_1042
       type: string
       pattern: "^inv_[0-9]+$"
+    invoice.approved.v1-data.approvalStatus:
+      description: "The invoice's state after the change: approved, or provisional while it awaits a second approver."
+      type: string
+      enum:
+        - approved
+        - provisional
+    invoice.approved.v1-data.approver:
+      description: "Who approved the invoice."
+      type: object
+      required:
+        - employeeId
+      properties:
+        employeeId:
+          description: "The approver in the HR system."
+          examples:
+            - emp_77
+          type: string
+          pattern: "^emp_[0-9]+$"
+        department:
+          description: "The department that the approver acted for."
+          examples:
+            - Purchasing
+          type: string
+          minLength: 1
     invoice.approved.v1-data.sequence:
       description: "The position of this change in the invoice's history. The ERP system allocates it per invoice, from 1, in the transaction that makes the change. It only rises but may skip, so a consumer can drop a stale event but cannot detect a missing one."
       examples:
@@ -632,11 +654,9 @@ components:
         invoiceId:
           $ref: "#/components/schemas/invoice.approved.v2-data.invoiceId"
         approvalStatus:
-          description: "The invoice's state after the change: approved, or provisional while it awaits a second approver."
-          type: string
-          enum:
-            - approved
-            - provisional
+          $ref: "#/components/schemas/invoice.approved.v2-data.approvalStatus"
+        approver:
+          $ref: "#/components/schemas/invoice.approved.v2-data.approver"
         sequence:
           $ref: "#/components/schemas/invoice.approved.v2-data.sequence"
         amount:
@@ -652,6 +672,30 @@ components:
         - inv_1042
       type: string
       pattern: "^inv_[0-9]+$"
+    invoice.approved.v2-data.approvalStatus:
+      description: "The invoice's state after the change: approved, or provisional while it awaits a second approver."
+      type: string
+      enum:
+        - approved
+        - provisional
+    invoice.approved.v2-data.approver:
+      description: "Who approved the invoice."
+      type: object
+      required:
+        - employeeId
+      properties:
+        employeeId:
+          description: "The approver in the HR system."
+          examples:
+            - emp_77
+          type: string
+          pattern: "^emp_[0-9]+$"
+        department:
+          description: "The department that the approver acted for."
+          examples:
+            - Purchasing
+          type: string
+          minLength: 1
     invoice.approved.v2-data.sequence:
       description: "The position of this change in the invoice's history. The ERP system allocates it per invoice, from 1, in the transaction that makes the change. It only rises but may skip, so a consumer can drop a stale event but cannot detect a missing one."
       examples:

@@ -42,7 +42,8 @@ type Data struct {
 	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 
-	// exact holds the digits of any number that was read and that float64 rounds.
+	// exact holds the original text of any value that its Go type would write
+	// differently.
 	exact wire.ExactNumbers
 }
 
@@ -244,7 +245,8 @@ type Threshold struct {
 	// unknown holds the undeclared members that were read, to be written again.
 	unknown wire.Unknown
 
-	// exact holds the digits of any number that was read and that float64 rounds.
+	// exact holds the original text of any value that its Go type would write
+	// differently.
 	exact wire.ExactNumbers
 }
 

@@ -5,6 +5,8 @@ package approvedv1
 import (
 	"github.com/eventcontract/eventcontract/eventimpl"
 	"github.com/eventcontract/eventcontract/wire"
+
+	"github.com/eventcontract/eventcontract/examples/catalog/events/common"
 )
 
 // If this does not compile, the eventcontract module does not support this generated
@@ -38,7 +40,8 @@ var shapeData = &wire.Shape{
 	Members: []wire.Member{
 		0: {Name: "invoiceId", Required: true},
 		1: {Name: "status", Required: true},
-		2: {Name: "sequence", Required: true},
+		2: {Name: "approver"},
+		3: {Name: "sequence", Required: true},
 	},
 }
 
@@ -52,6 +55,9 @@ func (v *Data) decode(r *wire.Reader) {
 		case 1:
 			v.Status = Status(r.Enum(enumStatus))
 		case 2:
+			v.Approver = wire.New[Approver](r)
+			common.Internal.DecodeApprover(v.Approver, r)
+		case 3:
 			v.Sequence = r.Int()
 			r.Check(v.Sequence >= 1)
 		}
@@ -68,6 +74,10 @@ func (v *Data) encode(w *wire.Writer) {
 	w.Check(pattern4.Match(v.InvoiceID))
 	w.Name(`"status":`)
 	w.PlainString(string(v.Status), v.Status.Known())
+	if v.Approver != nil {
+		w.Name(`"approver":`)
+		common.Internal.EncodeApprover(v.Approver, w)
+	}
 	w.Name(`"sequence":`)
 	w.Int(v.Sequence)
 	w.Check(v.Sequence >= 1)
@@ -88,6 +98,6 @@ var enumStatus = &wire.Enum{
 
 // The indexes in rules of the schemas that the code refers to.
 const (
-	rulePayload wire.Ref = 14
+	rulePayload wire.Ref = 16
 	ruleProfile wire.Ref = 10
 )

@@ -7,7 +7,7 @@ import (
 )
 
 // Schema is the JSON Schema of the payload, with all that it refers to.
-const Schema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","title":"Invoice approved","description":"An invoice was approved for payment.","x-key":["invoiceId","sequence"],"type":"object","required":["invoiceId","status","sequence"],"properties":{"invoiceId":{"$ref":"#/$defs/invoiceId"},"status":{"description":"The invoice's state after the change: approved, or provisional while it awaits a second approver.","type":"string","enum":["approved","provisional"]},"sequence":{"$ref":"#/$defs/sequence"}},"$defs":{"invoiceId":{"description":"The invoice in the ERP system. It never changes and is never reused.","examples":["inv_1042"],"type":"string","pattern":"^inv_[0-9]+$"},"sequence":{"description":"The position of this change in the invoice's history. The ERP system allocates it per invoice, from 1, in the transaction that makes the change. It only rises but may skip, so a consumer can drop a stale event but cannot detect a missing one.","examples":[42],"type":"integer","minimum":1}}}`
+const Schema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","title":"Invoice approved","description":"An invoice was approved for payment.","x-key":["invoiceId","sequence"],"type":"object","required":["invoiceId","status","sequence"],"properties":{"invoiceId":{"$ref":"#/$defs/invoiceId"},"status":{"$ref":"#/$defs/approvalStatus"},"approver":{"$ref":"#/$defs/approver"},"sequence":{"$ref":"#/$defs/sequence"}},"$defs":{"invoiceId":{"description":"The invoice in the ERP system. It never changes and is never reused.","examples":["inv_1042"],"type":"string","pattern":"^inv_[0-9]+$"},"approvalStatus":{"description":"The invoice's state after the change: approved, or provisional while it awaits a second approver.","type":"string","enum":["approved","provisional"]},"approver":{"description":"Who approved the invoice.","type":"object","required":["employeeId"],"properties":{"employeeId":{"description":"The approver in the HR system.","examples":["emp_77"],"type":"string","pattern":"^emp_[0-9]+$"},"department":{"description":"The department that the approver acted for.","examples":["Purchasing"],"type":"string","minLength":1}}},"sequence":{"description":"The position of this change in the invoice's history. The ERP system allocates it per invoice, from 1, in the transaction that makes the change. It only rises but may skip, so a consumer can drop a stale event but cannot detect a missing one.","examples":[42],"type":"integer","minimum":1}}}`
 
 // rules explain refusals, and check the keywords that the codec does not.
 var rules = wire.Rules{
@@ -24,8 +24,10 @@ var rules = wire.Rules{
 	10: {AllOf: []wire.Ref{5, 9}},
 	11: {Kinds: wire.String, Pattern: pattern4},
 	12: {Kinds: wire.String, Enum: []string{`"approved"`, `"provisional"`}},
-	13: {Kinds: wire.Integer, Minimum: "1"},
-	14: {Kinds: wire.Object, Properties: []wire.Property{{Name: "invoiceId", Rule: 11}, {Name: "sequence", Rule: 13}, {Name: "status", Rule: 12}}, Required: []string{"invoiceId", "sequence", "status"}},
+	13: {Kinds: wire.String, Pattern: pattern5},
+	14: {Kinds: wire.Object, Properties: []wire.Property{{Name: "department", Rule: 3}, {Name: "employeeId", Rule: 13}}, Required: []string{"employeeId"}},
+	15: {Kinds: wire.Integer, Minimum: "1"},
+	16: {Kinds: wire.Object, Properties: []wire.Property{{Name: "approver", Rule: 14}, {Name: "invoiceId", Rule: 11}, {Name: "sequence", Rule: 15}, {Name: "status", Rule: 12}}, Required: []string{"invoiceId", "sequence", "status"}},
 }
 
 // pattern1 is "^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn]
@@ -42,3 +44,6 @@ var pattern3 = wire.NewPattern("^invoices/inv_[0-9]+$")
 
 // pattern4 is "^inv_[0-9]+$" in the syntax of Go.
 var pattern4 = wire.NewPattern("^inv_[0-9]+$")
+
+// pattern5 is "^emp_[0-9]+$" in the syntax of Go.
+var pattern5 = wire.NewPattern("^emp_[0-9]+$")

@@ -5,6 +5,8 @@ package approvedv1
 import (
 	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/wire"
+
+	"github.com/eventcontract/eventcontract/examples/catalog/events/common"
 )
 
 // Data: An invoice was approved for payment.
@@ -15,6 +17,9 @@ type Data struct {
 	// Status: The invoice's state after the change: approved, or provisional while it
 	// awaits a second approver.
 	Status Status `json:"status"`
+
+	// Approver: Who approved the invoice.
+	Approver *Approver `json:"approver,omitzero"`
 
 	// Sequence: The position of this change in the invoice's history. The ERP system
 	// allocates it per invoice, from 1, in the transaction that makes the change. It
@@ -32,19 +37,13 @@ func (v Data) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // Status: The invoice's state after the change: approved, or provisional while
 // it awaits a second approver.
-type Status string
+type Status = common.ApprovalStatus
 
 // The values of Status.
 const (
-	StatusApproved    Status = "approved"
-	StatusProvisional Status = "provisional"
+	StatusApproved    = common.ApprovalStatusApproved
+	StatusProvisional = common.ApprovalStatusProvisional
 )
 
-// Known reports whether the schema lists v.
-func (v Status) Known() bool {
-	switch v {
-	case StatusApproved, StatusProvisional:
-		return true
-	}
-	return false
-}
+// Approver: Who approved the invoice.
+type Approver = common.Approver

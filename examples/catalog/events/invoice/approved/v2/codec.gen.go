@@ -5,6 +5,8 @@ package approvedv2
 import (
 	"github.com/eventcontract/eventcontract/eventimpl"
 	"github.com/eventcontract/eventcontract/wire"
+
+	"github.com/eventcontract/eventcontract/examples/catalog/events/common"
 )
 
 // If this does not compile, the eventcontract module does not support this generated
@@ -38,8 +40,9 @@ var shapeData = &wire.Shape{
 	Members: []wire.Member{
 		0: {Name: "invoiceId", Required: true},
 		1: {Name: "approvalStatus", Required: true},
-		2: {Name: "sequence", Required: true},
-		3: {Name: "amount", Required: true},
+		2: {Name: "approver"},
+		3: {Name: "sequence", Required: true},
+		4: {Name: "amount", Required: true},
 	},
 }
 
@@ -53,9 +56,12 @@ func (v *Data) decode(r *wire.Reader) {
 		case 1:
 			v.ApprovalStatus = ApprovalStatus(r.Enum(enumApprovalStatus))
 		case 2:
+			v.Approver = wire.New[Approver](r)
+			common.Internal.DecodeApprover(v.Approver, r)
+		case 3:
 			v.Sequence = r.Int()
 			r.Check(v.Sequence >= 1)
-		case 3:
+		case 4:
 			v.Amount = r.Int()
 			r.Check(v.Amount >= 0)
 		}
@@ -72,6 +78,10 @@ func (v *Data) encode(w *wire.Writer) {
 	w.Check(pattern4.Match(v.InvoiceID))
 	w.Name(`"approvalStatus":`)
 	w.PlainString(string(v.ApprovalStatus), v.ApprovalStatus.Known())
+	if v.Approver != nil {
+		w.Name(`"approver":`)
+		common.Internal.EncodeApprover(v.Approver, w)
+	}
 	w.Name(`"sequence":`)
 	w.Int(v.Sequence)
 	w.Check(v.Sequence >= 1)
@@ -95,6 +105,6 @@ var enumApprovalStatus = &wire.Enum{
 
 // The indexes in rules of the schemas that the code refers to.
 const (
-	rulePayload wire.Ref = 14
+	rulePayload wire.Ref = 16
 	ruleProfile wire.Ref = 9
 )

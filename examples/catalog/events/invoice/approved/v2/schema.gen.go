@@ -7,7 +7,7 @@ import (
 )
 
 // Schema is the JSON Schema of the payload, with all that it refers to.
-const Schema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","title":"Invoice approved","description":"An invoice was approved for payment. This version renames status to approvalStatus and adds the amount. Its key is that of v1, so a consumer of both handles each approval once.","x-key":["invoiceId","sequence"],"type":"object","required":["invoiceId","approvalStatus","sequence","amount"],"properties":{"invoiceId":{"$ref":"#/$defs/invoiceId"},"approvalStatus":{"description":"The invoice's state after the change: approved, or provisional while it awaits a second approver.","type":"string","enum":["approved","provisional"]},"sequence":{"$ref":"#/$defs/sequence"},"amount":{"description":"The approved total, tax included.","examples":[129900],"x-unit":"euro cent","type":"integer","minimum":0}},"$defs":{"invoiceId":{"description":"The invoice in the ERP system. It never changes and is never reused.","examples":["inv_1042"],"type":"string","pattern":"^inv_[0-9]+$"},"sequence":{"description":"The position of this change in the invoice's history. The ERP system allocates it per invoice, from 1, in the transaction that makes the change. It only rises but may skip, so a consumer can drop a stale event but cannot detect a missing one.","examples":[42],"type":"integer","minimum":1}}}`
+const Schema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","title":"Invoice approved","description":"An invoice was approved for payment. This version renames status to approvalStatus and adds the amount. Its key is that of v1, so a consumer of both handles each approval once.","x-key":["invoiceId","sequence"],"type":"object","required":["invoiceId","approvalStatus","sequence","amount"],"properties":{"invoiceId":{"$ref":"#/$defs/invoiceId"},"approvalStatus":{"$ref":"#/$defs/approvalStatus"},"approver":{"$ref":"#/$defs/approver"},"sequence":{"$ref":"#/$defs/sequence"},"amount":{"description":"The approved total, tax included.","examples":[129900],"x-unit":"euro cent","type":"integer","minimum":0}},"$defs":{"invoiceId":{"description":"The invoice in the ERP system. It never changes and is never reused.","examples":["inv_1042"],"type":"string","pattern":"^inv_[0-9]+$"},"approvalStatus":{"description":"The invoice's state after the change: approved, or provisional while it awaits a second approver.","type":"string","enum":["approved","provisional"]},"approver":{"description":"Who approved the invoice.","type":"object","required":["employeeId"],"properties":{"employeeId":{"description":"The approver in the HR system.","examples":["emp_77"],"type":"string","pattern":"^emp_[0-9]+$"},"department":{"description":"The department that the approver acted for.","examples":["Purchasing"],"type":"string","minLength":1}}},"sequence":{"description":"The position of this change in the invoice's history. The ERP system allocates it per invoice, from 1, in the transaction that makes the change. It only rises but may skip, so a consumer can drop a stale event but cannot detect a missing one.","examples":[42],"type":"integer","minimum":1}}}`
 
 // rules explain refusals, and check the keywords that the codec does not.
 var rules = wire.Rules{
@@ -23,9 +23,11 @@ var rules = wire.Rules{
 	9:  {AllOf: []wire.Ref{5, 8}},
 	10: {Kinds: wire.String, Pattern: pattern4},
 	11: {Kinds: wire.String, Enum: []string{`"approved"`, `"provisional"`}},
-	12: {Kinds: wire.Integer, Minimum: "1"},
-	13: {Kinds: wire.Integer, Minimum: "0"},
-	14: {Kinds: wire.Object, Properties: []wire.Property{{Name: "amount", Rule: 13}, {Name: "approvalStatus", Rule: 11}, {Name: "invoiceId", Rule: 10}, {Name: "sequence", Rule: 12}}, Required: []string{"amount", "approvalStatus", "invoiceId", "sequence"}},
+	12: {Kinds: wire.String, Pattern: pattern5},
+	13: {Kinds: wire.Object, Properties: []wire.Property{{Name: "department", Rule: 3}, {Name: "employeeId", Rule: 12}}, Required: []string{"employeeId"}},
+	14: {Kinds: wire.Integer, Minimum: "1"},
+	15: {Kinds: wire.Integer, Minimum: "0"},
+	16: {Kinds: wire.Object, Properties: []wire.Property{{Name: "amount", Rule: 15}, {Name: "approvalStatus", Rule: 11}, {Name: "approver", Rule: 13}, {Name: "invoiceId", Rule: 10}, {Name: "sequence", Rule: 14}}, Required: []string{"amount", "approvalStatus", "invoiceId", "sequence"}},
 }
 
 // pattern1 is "^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn]
@@ -42,3 +44,6 @@ var pattern3 = wire.NewPattern("^invoices/inv_[0-9]+$")
 
 // pattern4 is "^inv_[0-9]+$" in the syntax of Go.
 var pattern4 = wire.NewPattern("^inv_[0-9]+$")
+
+// pattern5 is "^emp_[0-9]+$" in the syntax of Go.
+var pattern5 = wire.NewPattern("^emp_[0-9]+$")

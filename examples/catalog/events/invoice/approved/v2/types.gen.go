@@ -5,6 +5,8 @@ package approvedv2
 import (
 	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/wire"
+
+	"github.com/eventcontract/eventcontract/examples/catalog/events/common"
 )
 
 // Data: An invoice was approved for payment. This version renames status to
@@ -17,6 +19,9 @@ type Data struct {
 	// ApprovalStatus: The invoice's state after the change: approved, or provisional
 	// while it awaits a second approver.
 	ApprovalStatus ApprovalStatus `json:"approvalStatus"`
+
+	// Approver: Who approved the invoice.
+	Approver *Approver `json:"approver,omitzero"`
 
 	// Sequence: The position of this change in the invoice's history. The ERP system
 	// allocates it per invoice, from 1, in the transaction that makes the change. It
@@ -39,19 +44,13 @@ func (v Data) UnknownMembers() eventcontract.UnknownMembers { return v.unknown }
 
 // ApprovalStatus: The invoice's state after the change: approved, or provisional
 // while it awaits a second approver.
-type ApprovalStatus string
+type ApprovalStatus = common.ApprovalStatus
 
 // The values of ApprovalStatus.
 const (
-	ApprovalStatusApproved    ApprovalStatus = "approved"
-	ApprovalStatusProvisional ApprovalStatus = "provisional"
+	ApprovalStatusApproved    = common.ApprovalStatusApproved
+	ApprovalStatusProvisional = common.ApprovalStatusProvisional
 )
 
-// Known reports whether the schema lists v.
-func (v ApprovalStatus) Known() bool {
-	switch v {
-	case ApprovalStatusApproved, ApprovalStatusProvisional:
-		return true
-	}
-	return false
-}
+// Approver: Who approved the invoice.
+type Approver = common.Approver

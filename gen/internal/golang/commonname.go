@@ -33,6 +33,10 @@ func (c *Common) namingOf(t *Type, u *Usage) commonNaming {
 	o := t.Origin
 	for ; o.Parent != nil && !u.types[o.Parent].named; o = o.Parent.Origin {
 		n.suffix = u.defaultSuffix(o) + n.suffix
+		if container := (naming{}).withHint(u.commonLabels(u.types[o.Parent])...); container.rank >= fromDefinition {
+			n.hint, n.prefix = naming{}.withHint(labels...), container.preferred()
+			return n
+		}
 	}
 	n.suffix = u.defaultSuffix(o) + n.suffix
 	n.hint = naming{suffix: n.suffix}.withHint(labels...)

@@ -58,7 +58,7 @@ func Version(c *catalog.Catalog, v *catalog.Version) (part Part, err error) {
 	if err != nil {
 		return part, err
 	}
-	pages, docs, err := refdoc.Version(v)
+	pages, docs, err := refdoc.Version(c, v)
 	if err != nil {
 		return part, err
 	}

@@ -1,65 +1,56 @@
 package refdoc
 
 import (
-	"encoding/json"
 	"slices"
-	"sync"
 
-	"github.com/eventcontract/eventcontract/gen/internal/catalog"
-	"github.com/eventcontract/eventcontract/gen/internal/schema"
-	"github.com/eventcontract/eventcontract/schemas"
-	"github.com/eventcontract/eventcontract/wire"
+	"github.com/eventcontract/eventcontract/gen/internal/export"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 )
 
-var cloudEvents = sync.OnceValue(func() *schema.Node {
-	doc, err := schema.Parse("cloudevents.schema.json", []byte(schemas.CloudEvents))
-	if err != nil {
-		panic(err) // it is built in
-	}
-	return doc.Root
-})
-
-// cloudEvent returns the outline of what CloudEvents says about the attributes
-// of v. The patterns that spell out its grammars would only bury the profile's.
-func cloudEvent(v *catalog.Version) *schema.Node {
-	event := &schema.Node{Kinds: wire.Object, Required: cloudEvents().Required}
-	for _, p := range cloudEvents().Properties {
-		outline := &schema.Node{Kinds: wire.String, Enum: p.Schema.Enum, FormatName: p.Schema.FormatName}
-		outline.Description = p.Schema.Description
-		if p.Name == "type" {
-			outline.Enum = []json.RawMessage{schema.Quote(v.Type)}
-		}
-		if p.Name != "data" && p.Name != "data_base64" {
-			event.Properties = append(event.Properties, schema.Property{Name: p.Name, Schema: outline})
-		}
-	}
-	return event
-}
-
-// envelope returns the schemas that apply to the attributes of v, the most specific first.
-func envelope(v *catalog.Version) []*schema.Node {
-	var roots []*schema.Node
-	for _, profile := range slices.Backward(v.Profiles) {
-		roots = append(roots, profile.Root)
-	}
-	return conjuncts(append(roots, cloudEvent(v)))
-}
-
-func attributeRows(v *catalog.Version) (rows [][]string) {
-	parts := envelope(v)
-	core, profiles := parts[len(parts)-1], parts[:len(parts)-1]
-	for _, name := range memberNames(append([]*schema.Node{core}, profiles...)) {
-		attribute := member(parts, name)
-		about, presence := annotations(attribute), "optional"
+// attributeRows returns the name, type, presence and meaning of each attribute.
+func attributeRows(m *model.Model) (rows [][]string) {
+	for _, a := range export.Attributes(m) {
+		presence := "optional"
 		switch {
-		case about.ReadOnly:
+		case a.ReadOnly:
 			presence = "never written"
-		case requires(parts, name):
+		case a.Required:
 			presence = "required"
-		case len(profiles) > 0 && len(member(profiles, name)) == 0 && (name == "subject" || name == "dataschema"):
-			continue // a writer may not add it
 		}
-		rows = append(rows, []string{code(name), typeOf(attribute), presence, meaning(attribute)})
+		place := model.At(a.Schemas...).Whole()
+		rows = append(rows, []string{code(a.Name), typeName(kindsAt(place), place), presence, meaning(place.Always)})
 	}
 	return rows
+}
+
+// otherAttributes says which attributes a writer may add beyond the listed ones.
+func otherAttributes(e model.Envelope) string {
+	var patterns []string
+	for _, p := range e.WritablePatterns {
+		patterns = append(patterns, p.Source)
+	}
+	switch {
+	case e.Unrestricted:
+		return "Writers may add any extension attribute."
+	case patterns != nil:
+		return "Writers may add attributes whose names match " + codes(patterns) + "."
+	}
+	return ""
+}
+
+// timeMeaning says what the attribute "time" stands for.
+func timeMeaning(e model.Envelope) string {
+	meaning := ""
+	for _, n := range slices.Concat(e.Schemas.Always, e.Schemas.Member("time").Whole().Always) {
+		if n.Time != "" {
+			meaning = n.Time // the version's own profile comes last
+		}
+	}
+	switch meaning {
+	case "emitted":
+		return "`time` is when the event was emitted, which may be later than the fact that it reports."
+	case "occurred":
+		return "`time` is when the fact happened, however much later the event was sent."
+	}
+	return "The profile does not say whether `time` is when the fact happened or when the event was emitted."
 }

@@ -7,15 +7,17 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/eventcontract/eventcontract/gen/internal/export"
 )
 
-// markdown builds a page. What it is given is Markdown already: words from a
-// schema go through text or code first.
+// markdown builds a page. Its methods take Markdown, so text from a schema
+// must be escaped with text or code first.
 type markdown struct{ bytes.Buffer }
 
 func newMarkdown(title string) *markdown {
 	m := &markdown{}
-	fmt.Fprintf(m, "<!-- %s -->\n\n# %s\n", marker, title)
+	fmt.Fprintf(m, "<!-- %s -->\n\n# %s\n", export.Marker, title)
 	return m
 }
 
@@ -29,6 +31,12 @@ func (m *markdown) table(header []string, rows [][]string) {
 	m.WriteString("\n")
 	for _, cells := range append([][]string{header, slices.Repeat([]string{"---"}, len(header))}, rows...) {
 		fmt.Fprintf(m, "| %s |\n", strings.Join(cells, " | "))
+	}
+}
+
+func (m *markdown) list(items []string) {
+	if len(items) > 0 {
+		m.paragraph("- %s", strings.Join(items, "\n- "))
 	}
 }
 
@@ -60,8 +68,8 @@ func escape(s string) string {
 	return b.String()
 }
 
-// code is text in a fixed-width font. Renderers disagree about a bar in a code
-// span in a table, so anything doubtful is spelled in HTML.
+// code returns s as a code span. Renderers disagree about "|" in a code span in
+// a table, so any text that could be misread is written as HTML.
 func code(s string) string {
 	if s == "" || s != strings.TrimSpace(s) || strings.ContainsFunc(s, func(r rune) bool { return r == '`' || r == '|' || !unicode.IsGraphic(r) }) {
 		return "<code>" + escape(s) + "</code>"
@@ -77,7 +85,7 @@ func codes[T ~string | ~[]byte](items []T) string {
 	return strings.Join(spans, ", ")
 }
 
-// sentences joins those that are not empty.
+// sentences joins the sentences that are not empty.
 func sentences(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(s string) bool { return s == "" }), " ")
 }

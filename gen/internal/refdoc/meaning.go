@@ -7,21 +7,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/table"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// typeOf names the JSON types and the format of a value to which all parts apply.
-func typeOf(parts []*schema.Node) string {
-	kinds, format := kindsOf(parts, 3), ""
-	for _, n := range parts {
-		format = cmp.Or(format, n.FormatName)
+// typeName names the JSON types and the format of a field.
+func (f field) typeName() string {
+	kinds := kindsOf(f.Use)
+	if f.Type.Form == model.Raw {
+		kinds = kindsAt(f.schemas.Whole())
 	}
+	return typeName(kinds, f.schemas.Whole())
+}
+
+func typeName(kinds wire.Kind, place model.Place) string {
 	switch kinds {
 	case 0:
 		return "none allowed"
 	case wire.Any:
 		return "any"
+	}
+	format := ""
+	for _, n := range place.Always {
+		format = cmp.Or(format, n.FormatName)
 	}
 	names := (kinds &^ wire.Null).Names()
 	if format != "" && len(names) > 0 {
@@ -30,47 +40,68 @@ func typeOf(parts []*schema.Node) string {
 	return strings.Join(append(names, (kinds&wire.Null).Names()...), " or ")
 }
 
-// kindsOf looks through unions that nest no deeper than depth.
-func kindsOf(parts []*schema.Node, depth int) wire.Kind {
+// kindsOf returns the JSON types that a type of the model holds.
+func kindsOf(u model.Use) (kinds wire.Kind) {
+	if u.Nullable {
+		kinds = wire.Null
+	}
+	switch t := u.Type; {
+	case t.NonObject != nil:
+		return wire.Any
+	case t.Form == model.Wrapper:
+		return kinds | kindsOf(t.Elem)
+	case t.Form == model.Union:
+		for _, v := range t.Variants {
+			kinds |= kindsOf(model.Use{Type: v.Type})
+		}
+		return kinds
+	case t.Form == model.Null:
+		return wire.Null
+	case t.Form == model.Time, t.Form == model.String:
+		return kinds | wire.String
+	case t.Form == model.Bool:
+		return kinds | wire.Boolean
+	case t.Form == model.Int, t.Form == model.Uint:
+		return kinds | wire.Integer
+	case t.Form == model.Float, t.Form == model.Number:
+		return kinds | cmp.Or(kindsAt(t.Schemas)&wire.Number, wire.Number)
+	case t.Form == model.Slice:
+		return kinds | wire.Array
+	case t.Form == model.Map, t.Form == model.Struct:
+		return kinds | wire.Object
+	default:
+		return kinds | kindsAt(t.Schemas)
+	}
+}
+
+// kindsAt returns the JSON types that the unconditional schemas of a place allow.
+func kindsAt(place model.Place) wire.Kind {
 	kinds := wire.Any
-	for _, n := range parts {
-		if kinds &= n.Kinds; n.Never {
-			return 0
-		}
-		var listed wire.Kind
-		for _, value := range n.Enum {
-			listed |= wire.KindOf(string(value))
-		}
-		if listed&wire.Fraction != 0 {
-			listed |= wire.Integer
-		}
-		kinds &= cmp.Or(listed, wire.Any)
-		for _, union := range [][]*schema.Node{n.OneOf, n.AnyOf} {
-			var allowed wire.Kind
-			for i := 0; i < len(union) && depth > 0; i++ {
-				allowed |= kindsOf(union[i].Conjuncts(), depth-1)
-			}
-			kinds &= cmp.Or(allowed, wire.Any)
-		}
+	for _, n := range place.Always {
+		kinds &= table.Kinds(n)
 	}
 	return kinds
 }
 
-// meaning describes a value to which all parts apply.
-func meaning(parts []*schema.Node) string {
-	about := annotations(parts)
+// meaning describes a value to which all the schemas apply.
+func meaning(schemas []*schema.Node) string {
+	about := annotations(schemas)
 	description := text(cmp.Or(about.Description, about.Title))
 	if description != "" && !strings.ContainsAny(description[len(description)-1:], ".!?:") {
 		description += "."
 	}
-	all := append([]string{deprecation(about), description}, rules(parts)...)
+	return sentences(slices.Concat([]string{deprecation(about), description}, rules(schemas), usage(about))...)
+}
+
+// usage states the annotations that change how a value is used.
+func usage(about schema.Annotations) (all []string) {
 	if about.Default != nil {
 		all = append(all, "The default is "+code(string(about.Default))+".")
 	}
 	if about.Tenant {
 		all = append(all, "Asserts the tenant.")
 	}
-	return sentences(all...)
+	return all
 }
 
 func deprecation(about schema.Annotations) string {
@@ -81,30 +112,37 @@ func deprecation(about schema.Annotations) string {
 }
 
 // rules states the constraints on a value itself, one sentence each.
-func rules(parts []*schema.Node) (all []string) {
-	say := func(applies bool, format string, args ...any) {
+func rules(schemas []*schema.Node) (all []string) {
+	add := func(applies bool, format string, args ...any) {
 		if applies {
 			all = append(all, fmt.Sprintf(format, args...))
 		}
 	}
-	for _, n := range parts {
-		say(len(n.Enum) == 1 && !n.OpenEnum, "Always %s.", codes(n.Enum))
-		say(len(n.Enum) > 1 && !n.OpenEnum, "One of %s.", codes(n.Enum))
-		say(n.Enum != nil && n.OpenEnum, "One of %s, or a value that is added later.", codes(n.Enum))
+	for _, n := range schemas {
+		add(len(n.Enum) == 1 && !n.OpenEnum, "Always %s.", codes(n.Enum))
+		add(len(n.Enum) > 1 && !n.OpenEnum, "One of %s.", codes(n.Enum))
+		add(n.Enum != nil && n.OpenEnum, "One of %s, or a value that is added later.", codes(n.Enum))
 		all = append(all, bounds(n.Minimum, n.Maximum, ""))
-		say(n.ExclusiveMinimum != "", "Above %s.", n.ExclusiveMinimum)
-		say(n.ExclusiveMaximum != "", "Below %s.", n.ExclusiveMaximum)
-		say(n.MultipleOf != "", "A multiple of %s.", n.MultipleOf)
+		add(n.ExclusiveMinimum != "", "Above %s.", n.ExclusiveMinimum)
+		add(n.ExclusiveMaximum != "", "Below %s.", n.ExclusiveMaximum)
+		add(n.MultipleOf != "", "A multiple of %s.", n.MultipleOf)
 		all = append(all, size(n.MinLength, n.MaxLength, "character"), size(n.MinItems, n.MaxItems, "item"), size(n.MinProperties, n.MaxProperties, "member"))
 		if n.Pattern != nil {
-			say(true, "Matches %s.", code(n.Pattern.Source))
+			add(true, "Matches %s.", code(n.Pattern.Source))
 		}
-		say(n.UniqueItems, "No two items are equal.")
-		say(n.AdditionalProperties != nil && n.AdditionalProperties.Never, "Has no other members.")
-		say(n.DependentRequired != nil || n.DependentSchemas != nil ||
+		add(n.UniqueItems, "No two items are equal.")
+		add(n.AdditionalProperties != nil && n.AdditionalProperties.Never, "Has no other members.")
+		add(n.OpenMembers, "Writers add no other members, but readers keep them.")
+		add(n.OpenUnion, "More alternatives may be added.")
+		add(n.DependentRequired != nil || n.DependentSchemas != nil ||
 			cmp.Or(n.Not, n.If, n.Contains, n.PropertyNames, n.UnevaluatedItems, n.UnevaluatedProperties) != nil, "The schema has further rules.")
 	}
-	return slices.DeleteFunc(distinct(all), func(s string) bool { return s == "" })
+	seen := map[string]bool{"": true}
+	return slices.DeleteFunc(all, func(sentence string) bool {
+		repeated := seen[sentence]
+		seen[sentence] = true
+		return repeated
+	})
 }
 
 func size(least int, most *int, noun string) string {

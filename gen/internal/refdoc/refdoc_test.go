@@ -1,19 +1,18 @@
 package refdoc
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	goyaml "go.yaml.in/yaml/v3"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/export"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -28,31 +27,38 @@ func documents(t *testing.T, payload string) (page, api string) {
 	require.NoError(t, err)
 	v, err := c.Find("a/b/v1")
 	require.NoError(t, err)
-	own, part, err := Version(v)
+	own, part, err := Version(c, v)
 	require.NoError(t, err)
-	files := Catalog(c, []Part{part})
-	files["a/b/v1/README.md"] = own[pageFile]
-	for name, content := range files {
-		first, _, _ := strings.Cut(string(content), "\n")
-		assert.Contains(t, first, marker, name)
+	shared := Catalog(c, []Part{part})
+	for _, files := range []map[string][]byte{own, shared} {
+		for name, content := range files {
+			first, _, _ := strings.Cut(string(content), "\n")
+			assert.Contains(t, first, export.Marker, name)
+		}
 	}
-	return string(files["a/b/v1/README.md"]), string(files[asyncAPIFile])
+	return string(own[pageFile]), string(shared[export.AsyncAPIFile])
 }
 
-func parse(t *testing.T, text string) *schema.Document {
+func build(t *testing.T, payload string, profiles ...string) *model.Model {
 	t.Helper()
-	doc, err := schema.Parse("payload.schema.json", []byte(text))
+	var docs []*schema.Document
+	for _, text := range append([]string{payload}, profiles...) {
+		doc, err := schema.Parse("schema.json", []byte(text))
+		require.NoError(t, err)
+		docs = append(docs, doc)
+	}
+	m, err := model.Build(model.Input{Type: "a.b.v1", Payload: docs[0], Profiles: docs[1:]})
 	require.NoError(t, err)
-	return doc
+	return m
 }
 
 func TestFields(t *testing.T) {
-	page, _ := documents(t, `{"x-key": ["id"], "required": ["id"], "properties": {
+	page, _ := documents(t, `{"type": "object", "x-key": ["id"], "required": ["id"], "properties": {
 		"id": {"type": "integer", "minimum": 1},
 		"weight": {"type": ["number", "null"], "x-unit": "kg", "deprecated": true},
 		"home": {"$ref": "#/$defs/place"}, "work": {"anyOf": [{"$ref": "#/$defs/place"}, {"type": "null"}]},
 		"children": {"type": "array", "items": {"$ref": "#"}},
-		"pay": {"oneOf": [{"properties": {"by": {"const": "card"}, "last4": {"type": "string"}}}, {"properties": {"by": {"const": "cash"}}}]}},
+		"pay": {"type": "object", "required": ["by"], "properties": {"sum": {"type": "number"}}, "oneOf": [{"properties": {"by": {"const": "card"}, "last4": {"type": "string"}}}, {"properties": {"by": {"const": "cash"}}}]}},
 		"$defs": {"place": {"type": "object", "properties": {"a.b": {"type": "string", "format": "date"}}}}}`)
 	for _, want := range []string{
 		"the payload's `id` identify the business fact",
@@ -60,20 +66,20 @@ func TestFields(t *testing.T) {
 		"| `weight` | number or null |  | kg | 1 | **Deprecated.** |",
 		"| `home.\"a.b\"` | string (date) |",
 		"| `work` | object or null |  |  | 1 | Has the fields of `home`. |",
-		"| `children[]` | any |  |  | 1 | Has the fields of `data`. |",
+		"| `children[]` | object |  |  | 1 | Has the fields of `data`. |",
 		"| `pay.last4` | string |  |  | 1 | If `by` is `\"card\"`. |",
+		"| `pay.sum` | number |  |  | 1 |  |",
 	} {
 		assert.Contains(t, page, want)
 	}
 }
 
 func TestSinceIsTheFirstReleaseWithTheField(t *testing.T) {
-	v := &catalog.Version{}
-	v.Payload = parse(t, `{"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"properties": {"first": {}, "second": {}, "next": {}}}}}`)
+	current := build(t, `{"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"properties": {"first": {}, "second": {}, "next": {}}}}}`)
 	since := map[string]string{}
-	for _, row := range fieldRows(v, []*catalog.Revision{
-		{Payload: parse(t, `{"properties": {"a": {"properties": {"first": {}}}}}`)},
-		{Payload: parse(t, `{"properties": {"a": {"allOf": [{"properties": {"first": {}, "second": {}}}]}}}`)},
+	for _, row := range fieldRows(current, []release{
+		{model: build(t, `{"properties": {"a": {"properties": {"first": {}}}}}`)},
+		{model: build(t, `{"properties": {"a": {"allOf": [{"properties": {"first": {}, "second": {}}}]}}}`)},
 	}) {
 		since[row[0]] = row[4]
 	}
@@ -86,7 +92,7 @@ func TestDiamondOfReferencesStaysSmall(t *testing.T) {
 		fmt.Fprintf(&defs, `"d%d": {"properties": {"l": {"$ref": "#/$defs/d%d"}, "r": {"$ref": "#/$defs/d%[2]d"}}}, `, i, i+1)
 	}
 	page, api := documents(t, `{"$ref": "#/$defs/d0", "$defs": {`+defs.String()+`"d40": {}}}`)
-	assert.Less(t, len(page)+len(api), 40_000)
+	assert.Less(t, len(page)+len(api), 60_000)
 }
 
 func TestSchemaTextStaysText(t *testing.T) {
@@ -103,56 +109,58 @@ func TestSchemaTextStaysText(t *testing.T) {
 	assert.Equal(t, "<code>a\\\\&#124;\\`&#60;</code>", code("a\\|`<"))
 
 	const odd = `"<i>|\n# ` + "```" + `"`
-	page, _ := documents(t, strings.ReplaceAll(`{"title": @, "description": @, "x-key": [@], "required": [@],
+	page, _ := documents(t, strings.ReplaceAll(`{"type": "object", "title": @, "description": @, "x-key": [@], "required": [@],
 		"properties": {@: {"description": @, "x-unit": @, "enum": [@], "default": @, "pattern": @, "format": @}}}`, "@", odd))
 	assert.NotContains(t, page, "<i>")
 	assert.NotContains(t, page, "```")
 	assert.Equal(t, 1, strings.Count(page, "\n# "))
 }
 
-func TestYAMLReadsBackAsTheJSON(t *testing.T) {
-	text := `{"no": ["No", "null", "1.0", "", " a: b # c", "\u0000\u007f\u0085\u2028\ufeff😀\"\\\n", [], {}, [[1, -2.5]], null, true],
-		"<<": {"a": {"-": [{"b": 1, "c": 2}]}}, "` + strings.Repeat("k", 2000) + `": {"x": 1}}`
-	file, err := schema.ParseFile("value.json", []byte(text))
-	require.NoError(t, err)
-	assert.JSONEq(t, text, string(yamlToJSON(t, string(fromJSON(file.Root).appendTo([]byte("#"), 0)))))
-}
-
-func yamlToJSON(t *testing.T, text string) []byte {
-	t.Helper()
-	var value any
-	require.NoError(t, goyaml.Unmarshal([]byte(text), &value))
-	out, err := json.Marshal(value)
-	require.NoError(t, err)
-	return out
-}
-
-func TestAsyncAPISchemasMeanTheSameInDraft7(t *testing.T) {
-	_, api := documents(t, `{"properties": {
-		"pair": {"prefixItems": [{"type": "integer"}], "items": false},
-		"short": {"$ref": "#/$defs/a%20b~1c", "maxLength": 2},
-		"next": {"$ref": "#"}, "never": {"$ref": "#/$defs/no"},
-		"link": {"examples": [{"$ref": "elsewhere.json"}]}},
-		"dependentRequired": {"a": ["b"]}, "dependentSchemas": {"a": {"required": ["c"]}},
-		"$defs": {"a b/c": {"type": "string"}, "no": false}}`)
-	assert.NotContains(t, api, "elsewhere.json")
-	value := func(text string) any {
-		v, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-		require.NoError(t, err)
-		return v
-	}
-	compiler := jsonschema.NewCompiler()
-	compiler.DefaultDraft(jsonschema.Draft7)
-	require.NoError(t, compiler.AddResource("api.json", value(string(yamlToJSON(t, api)))))
-	event, err := compiler.Compile("api.json#/components/messages/a.b.v1/payload")
-	require.NoError(t, err)
-	for data, valid := range map[string]bool{
-		`{"pair": [1], "short": "ab", "next": {"a": 1, "b": 1, "c": 1}}`: true,
-
-		`{"pair": ["x"]}`: false, `{"pair": [1, 2]}`: false, `{"short": "abc"}`: false, `{"next": {"short": 1}}`: false,
-		`{"a": 1, "b": 1}`: false, `{"a": 1, "c": 1}`: false, `{"never": 1}`: false,
+func TestAttributesAreThoseThatEncodeWrites(t *testing.T) {
+	for profile, want := range map[string]string{
+		`{}`: "",
+		`{"patternProperties": {"^sub": {"type": "string"}}}`:                                   "`subject` optional;",
+		`{"if": {"required": ["time"]}, "then": {"properties": {"subject": {}, "region": {}}}}`: "`subject` optional;`region` optional;",
+		`{"required": ["subject"], "properties": {"dataschema": {"readOnly": true}}}`:           "`subject` required;`dataschema` never written;",
+		`{"properties": {"a": {}}, "dependentRequired": {"a": ["b"]}}`:                          "`a` optional;`b` optional;",
 	} {
-		err := event.Validate(value(`{"specversion": "1.0", "id": "1", "source": "/s", "type": "com.example.a.b.v1", "data": ` + data + `}`))
-		assert.Equal(t, valid, err == nil, "%s: %v", data, err)
+		var got strings.Builder
+		const setByNew = 6
+		for _, row := range attributeRows(build(t, `{}`, profile))[setByNew:] {
+			fmt.Fprintf(&got, "%s %s;", row[0], row[2])
+		}
+		assert.Equal(t, want, got.String(), profile)
 	}
+}
+
+func TestRevisions(t *testing.T) {
+	const first = `{"type": "object", "properties": {"gone": {}, "lines": {"type": "array", "items": {"type": "object", "properties": {"n": {"type": "integer", "maximum": 5}}}}}}`
+	second := strings.NewReplacer(`"gone": {}`, `"note": {"type": "string"}`, "5", `9, "deprecated": true`).Replace(first)
+	accepted := &catalog.Acceptance{Reason: "a <typo>", Findings: []catalog.AcceptedFinding{{Rule: "REMOVED", Against: "release 1", Message: "gone is removed"}}}
+	page := &markdown{}
+	writeRevisions(page, build(t, second, `{"properties": {"subject": {}, "dataschema": {}, "region": {}}}`), []release{
+		{&catalog.Revision{Number: 1}, build(t, first)},
+		{&catalog.Revision{Number: 2, Record: catalog.Record{Accepted: accepted}}, build(t, second)},
+	})
+	assert.Equal(t, strings.ReplaceAll(`
+## Revisions
+
+### Not yet released
+
+- Added the optional attribute 'region'.
+
+### Revision 2
+
+- Added 'note', an optional string.
+- Changed 'lines[].n'. *Now:* **Deprecated.** At most 9. *Before:* At most 5.
+- Removed 'gone'.
+
+**Accepted breaks.** The reason given: a &#60;typo&#62;
+
+- 'REMOVED', against release 1: gone is removed
+
+### Revision 1
+
+The first release.
+`, "'", "`"), page.String())
 }

@@ -1,0 +1,38 @@
+# Compatible with revision 1: it adds an enum value, a branch and a member.
+type: object
+additionalProperties: false # tolerated by the catalog's settings
+required: [id, status, payment, code, wait, host]
+properties:
+  id: {type: integer}
+  status: {enum: [placed, paid, refunded], x-open-enum: true}
+  payment:
+    x-open-union: true
+    oneOf:
+      - type: object
+        required: [kind, last4]
+        properties:
+          kind: {const: card}
+          last4: {type: string, pattern: '^\d{4}$'}
+      - type: object
+        required: [kind]
+        properties:
+          kind: {const: cash}
+      - type: object
+        required: [kind]
+        properties:
+          kind: {const: voucher}
+  code: {type: string, pattern: '(?i)\A[\w-.]{2}\:x\z'}
+  wait: {type: string, format: duration, examples: [PT1.5S]}
+  host: {type: string, format: hostname, examples: [not a host name]}
+  gift: {type: boolean}
+  lines:
+    type: array
+    items: {$ref: '#/$defs/line', description: One line of the order.}
+$defs:
+  line:
+    type: object
+    properties:
+      count: {type: [integer, 'null']}
+      parts:
+        type: array
+        items: {$ref: '#/$defs/line'}

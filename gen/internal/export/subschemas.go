@@ -1,0 +1,54 @@
+package export
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+)
+
+// mapSubschemas returns a copy of a schema of draft 2020-12 in which each direct
+// subschema is replaced. The key is its name or index under the keyword, if it has one.
+func mapSubschemas(s *jsonvalue.Value, replace func(keyword, key string, sub *jsonvalue.Value) *jsonvalue.Value) *jsonvalue.Value {
+	members := slices.Clone(s.Members)
+	for i, m := range members {
+		switch m.Name {
+		case "additionalProperties", "propertyNames", "unevaluatedProperties", "items", "contains", "unevaluatedItems", "not", "if", "then", "else":
+			members[i].Value = replace(m.Name, "", m.Value)
+		case "allOf", "anyOf", "oneOf", "prefixItems":
+			items := slices.Clone(m.Value.Items)
+			for j, item := range items {
+				items[j] = replace(m.Name, strconv.Itoa(j+1), item)
+			}
+			members[i].Value = jsonvalue.Array(items...)
+		case "properties", "patternProperties", "dependentSchemas", "$defs":
+			entries := slices.Clone(m.Value.Members)
+			for j, entry := range entries {
+				entries[j].Value = replace(m.Name, entry.Name, entry.Value)
+			}
+			members[i].Value = jsonvalue.Object(entries...)
+		}
+	}
+	return jsonvalue.Object(members...)
+}
+
+// isAnnotation reports whether a keyword of a bundled schema has no effect on which values are valid.
+func isAnnotation(keyword string) bool {
+	return slices.Contains([]string{"title", "description", "deprecated", "readOnly", "default", "examples"}, keyword) ||
+		len(keyword) > 2 && keyword[:2] == "x-"
+}
+
+// object builds a JSON object from the members that have a value.
+func object(members ...jsonvalue.Member) *jsonvalue.Value {
+	return jsonvalue.Object(slices.DeleteFunc(members, func(m jsonvalue.Member) bool { return m.Value == nil })...)
+}
+
+// text returns a member that holds a string, or no value if the string is empty.
+func text(name, value string) jsonvalue.Member {
+	if value == "" {
+		return jsonvalue.Member{Name: name}
+	}
+	return jsonvalue.Field(name, jsonvalue.String(value))
+}
+
+func reference(pointer string) *jsonvalue.Value { return object(text("$ref", pointer)) }

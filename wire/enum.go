@@ -18,7 +18,7 @@ func (r *Reader) Enum(enum *Enum) string {
 		enum.cache.Store(table)
 	}
 	if text, i := r.text, r.pos; byteAt(text, i) == '"' {
-		hash := hashName(between(text, i+1, plainEnd(text, i+1)))
+		_, hash := scanName(text, i+1)
 		if e := &table.entries[table.firstCandidate(hash)]; e.differs(text, i) == 0 {
 			r.pos = i + e.size
 			return e.name

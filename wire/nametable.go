@@ -59,7 +59,7 @@ func (e *nameEntry) differs(text string, i int) uint64 {
 	return (word(text, i)&e.masks[0] ^ e.words[0]) | (word(text, i+8)&e.masks[1] ^ e.words[1]) | (word(text, i+16)&e.masks[2] ^ e.words[2])
 }
 
-func (t *nameTable) slot(hash uint64) int { return int(hash>>32) & (len(t.slots) - 1) }
+func (t *nameTable) slot(hash uint64) int { return int(hash >> 32 * uint64(len(t.slots)) >> 32) }
 
 // firstCandidate returns the first position that find would try.
 func (t *nameTable) firstCandidate(hash uint64) int { return int(t.slots[t.slot(hash)]) }
@@ -73,23 +73,27 @@ func (t *nameTable) find(name string, hash uint64) int {
 	return notFound
 }
 
-// hashName hashes the length and both ends of a name. Eight bytes must be
-// readable from the start of the name, even if it is shorter.
-func hashName(name string) uint64 {
-	h := word(name, 0)
-	if n := len(name); n < 8 {
-		h &= 1<<(n*8&63) - 1
-	} else {
-		h += bits.RotateLeft64(word(name, n-8), 29) + uint64(n)
+// hashMultiplier is odd and has well-mixed bits: it is 2^64 over the golden ratio.
+const hashMultiplier = 0x9E3779B97F4A7C15
+
+// scanName returns the first position from i on where padded text is not plain.
+// If a closing quote stands there, the hash is [hashOf] the text before it.
+func scanName(text string, i int) (end int, hash uint64) {
+	for ; ; i += 8 {
+		w := word(text, i)
+		if m := notPlain(w); m != 0 {
+			return i + bits.TrailingZeros64(m)>>3, (hash + w&(m^(m-1))) * hashMultiplier
+		}
+		hash = (hash + w) * hashMultiplier
 	}
-	return (h ^ h>>31) * 0x9E3779B97F4A7C15
 }
 
-// hashOf is hashName for any string.
-func hashOf(name string) uint64 {
-	if len(name) < 8 {
-		var padded [8]byte
-		return hashName(unsafeString(padded[:])[:copy(padded[:], name)])
+// hashOf hashes a name and a closing quote, a word at a time. Only the high
+// bits of the hash depend on all of the name.
+func hashOf(name string) (hash uint64) {
+	i := 0
+	for ; i+8 <= len(name); i += 8 {
+		hash = (hash + word(name, i)) * hashMultiplier
 	}
-	return hashName(name)
+	return (hash + (lastBytes(name, i) | '"'<<((len(name)-i)*8))) * hashMultiplier
 }

@@ -1,5 +1,7 @@
 package wire
 
+import "unsafe"
+
 // Cursor is the state of one object that is being read.
 type Cursor struct {
 	// Member is the index in [Shape.Members] of the member that [Reader.Next]
@@ -31,15 +33,27 @@ func (r *Reader) Object(o *Cursor, shape *Shape) {
 	}
 }
 
+// maxAbsent is how many optional members Next tries in turn before it looks a name up.
+const maxAbsent = 2
+
 // Next moves to the value of the next member. At the end of the object it
 // checks that the required members were there, and returns false.
 func (r *Reader) Next(o *Cursor) bool {
-	text, i, n := r.text, r.pos, o.guess
-	c, m := byteAt(text, i), &o.shape.entries[n]
-	if c == o.separator && m.differs(text, i+1) == 0 {
-		if i += 1 + m.size; m.bit&^o.seen != 0 && byteAt(text, i) > ' ' {
-			r.pos, o.Member, o.guess, o.seen, o.separator = i, n, n+1, o.seen|m.bit, ','
-			return true
+	text, i := r.text, r.pos
+	if c := byteAt(text, i); c == o.separator {
+		// Members usually come in the declared order, with some optional ones absent.
+		for n, last := o.guess, o.guess+maxAbsent; ; n++ {
+			m := &o.shape.entries[n]
+			if m.differs(text, i+1) == 0 {
+				if i += 1 + m.size; m.bit&^o.seen == 0 || byteAt(text, i) <= ' ' {
+					break
+				}
+				r.pos, o.Member, o.guess, o.seen, o.separator = i, n, n+1, o.seen|m.bit, ','
+				return true
+			}
+			if m.bit&o.shape.optional == 0 || n == last {
+				break
+			}
 		}
 	} else if c == '}' && o.separator == ',' && o.shape.required&^o.seen|o.extra.names.filter == 0 && o.shape.requiredRest == nil {
 		r.pos = i + 1
@@ -47,6 +61,36 @@ func (r *Reader) Next(o *Cursor) bool {
 		return false
 	}
 	return r.next(o)
+}
+
+// Follows reports whether key, which is a comma, a quoted name and a colon of
+// at most [MaxKeySize] bytes in all, comes next. With [Reader.Enter] it is a
+// shortcut for Next: both are inlined, and a constant key compiles to a few instructions.
+func (r *Reader) Follows(key string) bool {
+	at, last := unsafe.Add(unsafe.Pointer(unsafe.StringData(r.text)), r.pos), len(key)-8
+	if uint(last) > 8 {
+		return unsafe.String((*byte)(at), len(key)) == key
+	}
+	want := unsafe.Pointer(unsafe.StringData(key))
+	return *(*[8]byte)(at) == *(*[8]byte)(want) && *(*[8]byte)(unsafe.Add(at, last)) == *(*[8]byte)(unsafe.Add(want, last))
+}
+
+// The limits of [Reader.Follows] and [Reader.Enter].
+const (
+	MaxKeySize     = 8 * len(nameEntry{}.words)
+	MaxEnterMember = 63
+)
+
+// Enter moves to the value of member n, whose key follows. If it returns false
+// it has changed nothing, and Next must be called instead.
+func (r *Reader) Enter(o *Cursor, n int) bool {
+	value := r.pos + 1 + o.shape.entries[n].size
+	if o.seen&(1<<n) != 0 || byteAt(r.text, value) <= ' ' {
+		return false
+	}
+	r.pos, o.guess = value, n+1
+	o.seen |= 1 << n
+	return true
 }
 
 // next is the general case of Next: members in any order, with any white space.
@@ -65,17 +109,14 @@ func (r *Reader) next(o *Cursor) bool {
 		if m := &o.shape.entries[n]; word(text, i)&m.masks[0] == m.words[0] && m.differs(text, i) == 0 {
 			i += m.size
 		} else {
-			end := plainEnd(text, i+1)
+			end, hash := scanName(text, i+1)
 			name := between(text, i+1, end)
 			if i = end + 2; !endsName(text, end) {
 				r.irregular = false
 				name, i = r.memberName(start)
-				o.extra.irregular = o.extra.irregular || r.irregular
+				hash, o.extra.irregular = hashOf(name), o.extra.irregular || r.irregular
 			}
-			hash := hashName(name)
-			if n = o.shape.firstCandidate(hash); o.shape.entries[n].differs(text, start) != 0 {
-				n = o.shape.find(name, hash)
-			}
+			n = o.shape.find(name, hash)
 			if n == notFound {
 				if r.unknownMember(o, hash, start, i) {
 					return true

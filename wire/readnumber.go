@@ -8,26 +8,40 @@ import (
 
 // Int reads an integer, in any notation.
 func (r *Reader) Int() int64 {
-	text, i := r.text, r.pos
-	negative := byteAt(text, i) == '-'
-	if negative {
-		i++
+	text, start := r.text, r.pos
+	n, end := digitsValue(text, start, 0)
+	if c := byteAt(text, end); uint(end-start-1) >= 18 || c == '.' || c|0x20 == 'e' || hasLeadingZero(text, start, end) {
+		return r.longInt()
 	}
-	start := i
-	var n int64
-	c := byteAt(text, i)
-	for ; isDigit(c); c = byteAt(text, i) {
-		n = n*10 + int64(c-'0')
-		i++
+	r.pos = end
+	return int64(n)
+}
+
+// longInt reads an integer that is anything but up to 18 digits.
+func (r *Reader) longInt() int64 {
+	if text, start := r.text, r.pos+1; byteAt(text, r.pos) == '-' {
+		n, end := digitsValue(text, start, 0)
+		if uint(end-start-1) < 18 && !isNumberByte(byteAt(text, end)) && !hasLeadingZero(text, start, end) {
+			r.pos = end
+			return -int64(n)
+		}
 	}
-	if digits := i - start; c == '.' || c|0x20 == 'e' || uint(digits-1) >= 18 || digits > 1 && byteAt(text, start) == '0' {
-		return readInteger(r, decimal.int64, errInt64)
+	return readInteger(r, decimal.int64, errInt64)
+}
+
+// digitsValue appends the digits at i in padded text to the digits of n, and returns where they end.
+func digitsValue(text string, i int, n uint64) (value uint64, end int) {
+	for ; ; i++ {
+		digit := uint64(byteAt(text, i)) - '0'
+		if digit > 9 {
+			return n, i
+		}
+		n = n*10 + digit
 	}
-	r.pos = i
-	if negative {
-		return -n
-	}
-	return n
+}
+
+func hasLeadingZero(text string, start, end int) bool {
+	return byteAt(text, start) == '0' && end > start+1
 }
 
 // Uint reads an integer that is not negative, in any notation.
@@ -69,22 +83,17 @@ func (r *Reader) Float() float64 {
 		i++
 	}
 	start := i
-	var n int64
-	for ; isDigit(byteAt(text, i)); i++ {
-		n = n*10 + int64(byteAt(text, i)-'0')
-	}
+	n, i := digitsValue(text, i, 0)
 	whole, places := i-start, 0
 	if byteAt(text, i) == '.' && isDigit(byteAt(text, i+1)) {
-		for i++; isDigit(byteAt(text, i)); i++ {
-			n = n*10 + int64(byteAt(text, i)-'0')
-			places++
-		}
+		n, i = digitsValue(text, i+1, n)
+		places = i - start - whole - 1
 	}
-	if whole == 0 || whole+places > exactDigits || byteAt(text, i)|0x20 == 'e' || whole > 1 && byteAt(text, start) == '0' {
+	if whole == 0 || whole+places > exactDigits || byteAt(text, i)|0x20 == 'e' || hasLeadingZero(text, start, start+whole) {
 		return r.longFloat()
 	}
 	r.pos = i
-	f := float64(n) / powersOfTen[places&exactDigits] // both are exact, so the quotient is correctly rounded
+	f := float64(int64(n)) / powersOfTen[places&exactDigits] // both are exact, so the quotient is correctly rounded
 	if negative {
 		return -f
 	}

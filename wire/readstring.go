@@ -14,23 +14,37 @@ func (r *Reader) String() string {
 	if byteAt(text, i-1) != '"' {
 		return r.slowString()
 	}
-	// Each word is copied before it is examined. Bytes past the end of the string land in unused space.
-	out, n := r.block, r.used
-	for n+8 <= len(out) {
+	i, n, ok := r.copyPlain(text, i, r.used)
+	if !ok || byteAt(text, i) != '"' {
+		return r.escapedString(i, n)
+	}
+	r.pos = i + 1
+	return r.takeString(n)
+}
+
+// copyPlain copies plain text from i to the block at n, and returns the
+// positions after it, or false if the block is full. Each word is copied before
+// it is examined: bytes past the end of the string land in unused space.
+func (a *allocator) copyPlain(text string, i, n int) (int, int, bool) {
+	for out := a.block; n+8 <= len(out); i, n = i+8, n+8 {
 		w := word(text, i)
-		putWord(out, n, w)
-		m := notPlain(w)
-		if m == 0 {
-			i, n = i+8, n+8
-			continue
+		if putWord(out, n, w); notPlain(w) != 0 {
+			plain := bits.TrailingZeros64(notPlain(w)) >> 3
+			return i + plain, n + plain, true
 		}
-		plain := bits.TrailingZeros64(m) >> 3
-		if i, n = i+plain, n+plain; byteAt(text, i) == '"' {
-			r.pos = i + 1
-			return r.takeString(n)
-		}
+	}
+	return i, n, false
+}
+
+// escapedString finishes a string that has been copied up to i and n.
+func (r *Reader) escapedString(i, n int) string {
+	for ok := true; ok; {
 		if i, n = r.copySpecial(i, n); i == 0 {
 			break
+		}
+		if i, n, ok = r.copyPlain(r.text, i, n); ok && byteAt(r.text, i) == '"' {
+			r.pos = i + 1
+			return r.takeString(n)
 		}
 	}
 	return r.slowString()

@@ -23,6 +23,11 @@ func word(s string, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
 
+// halfWord loads s[i:i+4]. The caller makes sure that those bytes exist.
+func halfWord(s string, i int) uint32 {
+	return binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
+}
+
 // byteAt loads s[i]. The caller makes proven that it exists.
 func byteAt(s string, i int) byte {
 	return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))
@@ -100,9 +105,17 @@ func digitsEnd(text string, i int) int {
 	if !isDigit(byteAt(text, i)) {
 		return -1
 	}
-	for i++; isDigit(byteAt(text, i)); i++ {
+	return digitRunEnd(text, i)
+}
+
+// digitRunEnd returns the first position from i on where padded text is not a digit.
+func digitRunEnd(text string, i int) int {
+	for ; ; i += 8 {
+		w := word(text, i) ^ '0'*eachByte
+		if m := (w + (0x80-10)*eachByte | w) & highBits; m != 0 {
+			return i + bits.TrailingZeros64(m)>>3
+		}
 	}
-	return i
 }
 
 // isTwoByteRune reports whether s[i:i+2], which must exist, is one character.

@@ -36,6 +36,7 @@ var MapShape = &Shape{Unknown: ReportUnknown}
 type shapeIndex struct {
 	nameTable
 	required     uint64 // a bit for each of the first 64 members
+	optional     uint64 // the same for the others
 	requiredRest []int  // the required members after those
 	policy       UnknownMemberPolicy
 }
@@ -57,6 +58,8 @@ func (s *Shape) buildIndex() *shapeIndex {
 			index.required |= 1 << n
 		case m.Required:
 			index.requiredRest = append(index.requiredRest, n)
+		default:
+			index.optional |= 1 << n
 		}
 	}
 	index.nameTable = newNameTable(names, ":")

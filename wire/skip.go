@@ -97,27 +97,37 @@ func (r *Reader) skipObject(i int) int {
 		return i + 1
 	}
 	for {
-		at := i
-		var hash uint64
 		if byteAt(text, i) != '"' {
 			return r.unexpected(i)
 		}
-		if i = plainEnd(text, at+1); endsName(text, i) {
-			hash, i = hashName(between(text, at+1, i)), i+2
-		} else {
+		at := i
+		end, hash := scanName(text, at+1)
+		if i = end + 2; !endsName(text, end) {
 			var name string
 			name, i = r.memberName(at)
-			hash = hashName(name)
+			hash = hashOf(name)
 		}
 		if names.add(r, hash, at) && r.isDuplicate(names.base) {
 			return r.pos
 		}
-		if byteAt(text, i) != '"' {
+		// The most common values are handled here, to save a call.
+		switch c := byteAt(text, i); {
+		case c == '"':
+			if i = plainEnd(text, i+1); byteAt(text, i) == '"' {
+				i++
+			} else {
+				i, _ = r.stringEnd(i)
+			}
+		case c-'1' < 9:
+			start := i
+			if i = digitRunEnd(text, i); byteAt(text, i) == '.' && isDigit(byteAt(text, i+1)) {
+				i = digitRunEnd(text, i+1)
+			}
+			if byteAt(text, i)|0x20 == 'e' {
+				i = r.skip(start)
+			}
+		default:
 			i = r.skip(r.space(i))
-		} else if i = plainEnd(text, i+1); byteAt(text, i) == '"' {
-			i++
-		} else {
-			i, _ = r.stringEnd(i)
 		}
 		if uint16(word(text, i)) == ','|'"'<<8 {
 			i++
@@ -153,7 +163,7 @@ func (r *Reader) skipAndNoteSpace(i int) int {
 // endsName reports whether a quote and a colon stand at i.
 func endsName(text string, i int) bool { return uint16(word(text, i)) == '"'|':'<<8 }
 
-// memberName reads the name at i, for hashName, and returns the position after its colon.
+// memberName reads the name at i and returns the position after its colon.
 func (r *Reader) memberName(i int) (name string, next int) {
 	text := r.text
 	if text[i] != '"' {
@@ -164,7 +174,7 @@ func (r *Reader) memberName(i int) (name string, next int) {
 		return text[:1], r.unexpected(next)
 	}
 	if name = text[i+1 : end-1]; escaped {
-		name = unsafeString(appendUnescaped(make([]byte, 0, len(name)+8), name))
+		name = unsafeString(appendUnescaped(make([]byte, 0, len(name)), name))
 	}
 	return name, next + 1
 }

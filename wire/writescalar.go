@@ -31,7 +31,10 @@ func (w *Writer) Int(v int64) {
 	w.put(unsafeString(append(strconv.AppendInt(scratch[:0], v, 10), ',')))
 }
 
-// digits writes v < 1e8, and one more byte.
+// digitsSlack is enough room for eight digits, a point, eight more digits and a comma.
+const digitsSlack = 24
+
+// digits writes v < 1e8 and one more byte, in room of digitsSlack bytes.
 func (w *Writer) digits(v uint32, after byte) {
 	var digits uint64
 	if v < 1e4 {
@@ -41,8 +44,8 @@ func (w *Writer) digits(v uint32, after byte) {
 	}
 	zeros := bits.TrailingZeros64(digits|1<<56) >> 3
 	n := len(w.buf)
-	if cap(w.buf)-n < 16 {
-		w.buf = slices.Grow(w.buf, 16)
+	if cap(w.buf)-n < digitsSlack {
+		w.buf = slices.Grow(w.buf, digitsSlack)
 	}
 	putWord(w.buf, n, (digits|'0'*eachByte)>>(zeros*8&63))
 	putWord(w.buf, n+8-zeros, uint64(after))
@@ -72,9 +75,9 @@ func (w *Writer) Float(v float64) {
 	size := math.Abs(v)
 	// Most numbers have a few decimals. Digits that read back as v and are few
 	// enough to be exact are the shortest.
-	scaled := int64(size*1e4 + 0.5)
+	scaled := int64(size*1e8 + 0.5)
 	switch {
-	case size < 1e8 && float64(scaled)/1e4 == size:
+	case size < 1e7 && float64(scaled)/1e8 == size:
 	case v-v != 0:
 		w.unwritable(errNotFinite)
 		return
@@ -88,16 +91,20 @@ func (w *Writer) Float(v float64) {
 	if math.Signbit(v) {
 		w.buf = append(w.buf, '-')
 	}
-	whole, places := uint32(uint64(scaled)/1e4), uint32(uint64(scaled)%1e4)
+	whole, places := uint32(uint64(scaled)/1e8), uint32(uint64(scaled)%1e8)
 	if places == 0 {
 		w.digits(whole, ',')
 		return
 	}
 	w.digits(whole, '.')
-	digits, n := fourDigits(places), len(w.buf)
-	w.buf = append(w.buf, byte('0'+digits), byte('0'+digits>>8), byte('0'+digits>>16), byte('0'+digits>>24), ',')
-	w.buf = w.buf[:n+(bits.Len32(digits)+7)/8+1]
-	w.buf[len(w.buf)-1] = ','
+	digits, n := uint64(fourDigits(places/1e4)), len(w.buf)
+	if places%1e4 != 0 {
+		digits |= uint64(fourDigits(places%1e4)) << 32
+	}
+	end := n + (bits.Len64(digits)+7)/8 // without the trailing zeros
+	putWord(w.buf, n, digits|'0'*eachByte)
+	w.buf = w.buf[:end+1]
+	w.buf[end] = ','
 }
 
 // Number writes a number as its text has it.

@@ -19,7 +19,41 @@ func (w *Writer) String(s string) {
 	}
 	buf, n := w.buf, start+1
 	putWord(buf, start, '"')
-	for i := 0; ; {
+	// Most strings need no escape. Their last word may overlap the one before it.
+	switch size := len(s); {
+	case size >= 8:
+		for i := 0; ; i += 8 {
+			i = min(i, size-8)
+			bytes := word(s, i)
+			if putWord(buf, n+i, bytes); notPlain(bytes) != 0 {
+				w.escapedString(s, i)
+				return
+			}
+			if i == size-8 {
+				break
+			}
+		}
+	case size >= 4:
+		head, tail := uint64(halfWord(s, 0)), uint64(halfWord(s, size-4))
+		if notPlain(head|tail<<32) != 0 {
+			w.escapedString(s, 0)
+			return
+		}
+		putWord(buf, n, head)
+		putWord(buf, n+size-4, tail)
+	default:
+		w.escapedString(s, 0)
+		return
+	}
+	putWord(buf, n+len(s), '"'|','<<8)
+	w.buf = w.buf[:n+len(s)+2]
+}
+
+// escapedString finishes any string, whose opening quote and first i bytes
+// stand after the end of the buffer.
+func (w *Writer) escapedString(s string, i int) {
+	start := len(w.buf)
+	for buf, n := w.buf, start+1+i; ; {
 		var bytes uint64
 		if i+8 <= len(s) {
 			bytes = word(s, i)

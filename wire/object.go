@@ -63,8 +63,8 @@ func (r *Reader) Next(o *Cursor) bool {
 	return r.next(o)
 }
 
-// Follows reports whether key, which is a comma, a quoted name and a colon of
-// at most [MaxKeySize] bytes in all, comes next. With [Reader.Enter] it is a
+// Follows reports whether key, which is a comma followed by a quoted name and a
+// colon of at most [MaxKeySize] bytes, comes next. With [Reader.Enter] it is a
 // shortcut for Next: both are inlined, and a constant key compiles to a few instructions.
 func (r *Reader) Follows(key string) bool {
 	at, last := unsafe.Add(unsafe.Pointer(unsafe.StringData(r.text)), r.pos), len(key)-8

@@ -14,37 +14,37 @@ func (r *Reader) String() string {
 	if byteAt(text, i-1) != '"' {
 		return r.slowString()
 	}
-	i, n, ok := r.copyPlain(text, i, r.used)
-	if !ok || byteAt(text, i) != '"' {
-		return r.escapedString(i, n)
-	}
-	r.pos = i + 1
-	return r.takeString(n)
-}
-
-// copyPlain copies plain text from i to the block at n, and returns the
-// positions after it, or false if the block is full. Each word is copied before
-// it is examined: bytes past the end of the string land in unused space.
-func (a *allocator) copyPlain(text string, i, n int) (int, int, bool) {
-	for out := a.block; n+8 <= len(out); i, n = i+8, n+8 {
+	// Each word is copied before it is examined. Bytes past the end of the string land in unused space.
+	for out, n := r.block, r.used; n+8 <= len(out); i, n = i+8, n+8 {
 		w := word(text, i)
-		if putWord(out, n, w); notPlain(w) != 0 {
-			plain := bits.TrailingZeros64(notPlain(w)) >> 3
-			return i + plain, n + plain, true
-		}
-	}
-	return i, n, false
-}
-
-// escapedString finishes a string that has been copied up to i and n.
-func (r *Reader) escapedString(i, n int) string {
-	for ok := true; ok; {
-		if i, n = r.copySpecial(i, n); i == 0 {
-			break
-		}
-		if i, n, ok = r.copyPlain(r.text, i, n); ok && byteAt(r.text, i) == '"' {
+		putWord(out, n, w)
+		if m := notPlain(w); m != 0 {
+			plain := bits.TrailingZeros64(m) >> 3
+			if i, n = i+plain, n+plain; byteAt(text, i) != '"' {
+				return r.escapedString(i, n)
+			}
 			r.pos = i + 1
 			return r.takeString(n)
+		}
+	}
+	return r.slowString()
+}
+
+// escapedString finishes a string that has been copied up to i in the text and n in the block.
+func (r *Reader) escapedString(i, n int) string {
+	for text, out := r.text, r.block; n+8 <= len(out); {
+		w := word(text, i)
+		putWord(out, n, w)
+		plain := bits.TrailingZeros64(notPlain(w)) >> 3
+		if i, n = i+plain, n+plain; plain == 8 {
+			continue
+		}
+		if byteAt(text, i) == '"' {
+			r.pos = i + 1
+			return r.takeString(n)
+		}
+		if i, n = r.copySpecial(i, n); i == 0 {
+			break
 		}
 	}
 	return r.slowString()

@@ -4,6 +4,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
+	"github.com/eventcontract/eventcontract/wire"
 )
 
 func (c *codec) decodeMethod(t *golang.Type) {
@@ -86,6 +87,7 @@ func (c *codec) readMembers(t *golang.Type) {
 			c.line("r.Refuse()")
 		} else {
 			c.readMember(f.Member, f.Use, f.Holder(), expr("v."+f.Name))
+			c.fallThrough(t, i+1)
 		}
 	}
 	c.place = t.Name
@@ -106,6 +108,16 @@ func (c *codec) readMembers(t *golang.Type) {
 		c.keepExact(t.Elem.Type, exactMember{string(name), value}, func() { c.readVariable(t.Elem, value) })
 	})
 	c.depth--
+}
+
+// fallThrough prints a shortcut to member n, which is likely to come next.
+func (c *codec) fallThrough(t *golang.Type, n int) {
+	if n == len(t.Fields) || n > wire.MaxEnterMember {
+		return
+	}
+	if key := wire.Quote(t.Fields[n].Member) + ":"; len(key) <= wire.MaxKeySize {
+		c.line("if !r.Follows(%s) || !r.Enter(&o, %d) {\ncontinue\n}\nfallthrough", table.Quote(","+key), n)
+	}
 }
 
 func (c *codec) readUnion(t *golang.Type) {

@@ -26,6 +26,10 @@ func (v *Approver) decode(r *wire.Reader) {
 		case 0:
 			v.EmployeeID = r.String()
 			r.Check(pattern1.Match(v.EmployeeID))
+			if !r.Follows(`,"department":`) || !r.Enter(&o, 1) {
+				continue
+			}
+			fallthrough
 		case 1:
 			v.Department = r.NewString(r.String())
 			r.Check(len(*v.Department) >= 1)

@@ -55,16 +55,32 @@ func (v *Data) decode(r *wire.Reader) {
 		case 0:
 			v.TestID = r.String()
 			r.Check(wire.UUID.Valid(v.TestID))
+			if !r.Follows(`,"startedAt":`) || !r.Enter(&o, 1) {
+				continue
+			}
+			fallthrough
 		case 1:
 			v.StartedAt = r.Time()
+			if !r.Follows(`,"device":`) || !r.Enter(&o, 2) {
+				continue
+			}
+			fallthrough
 		case 2:
 			v.Device.decode(r)
+			if !r.Follows(`,"ambientNoise":`) || !r.Enter(&o, 3) {
+				continue
+			}
+			fallthrough
 		case 3:
 			if v.AmbientNoise.Null = r.Null(); !v.AmbientNoise.Null {
 				v.AmbientNoise.Value = r.NewFloat(r.Float())
 				r.CheckNumber(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, &rules[ruleDataAmbientNoiseNumber])
 			}
 			wire.KeepExact(r, &v.exact, "ambientNoise", v.AmbientNoise.Value)
+			if !r.Follows(`,"ears":`) || !r.Enter(&o, 4) {
+				continue
+			}
+			fallthrough
 		case 4:
 			items := wire.NewList[Ear](r)
 			for more := r.Array(); more; more = r.More() {
@@ -74,11 +90,23 @@ func (v *Data) decode(r *wire.Reader) {
 			}
 			v.Ears = items.Slice()
 			r.Check(len(v.Ears) >= 1)
+			if !r.Follows(`,"outcome":`) || !r.Enter(&o, 5) {
+				continue
+			}
+			fallthrough
 		case 5:
 			v.Outcome.decode(r)
+			if !r.Follows(`,"notes":`) || !r.Enter(&o, 6) {
+				continue
+			}
+			fallthrough
 		case 6:
 			v.Notes = r.NewString(r.String())
 			r.Check(wire.HasLength(*v.Notes, 0, 2000))
+			if !r.Follows(`,"labels":`) || !r.Enter(&o, 7) {
+				continue
+			}
+			fallthrough
 		case 7:
 			v.Labels = wire.NewMap[string](r)
 			var m wire.Cursor
@@ -164,9 +192,17 @@ func (v *Device) decode(r *wire.Reader) {
 		case 0:
 			v.Model = r.String()
 			r.Check(wire.HasLength(v.Model, 1, 80))
+			if !r.Follows(`,"serial":`) || !r.Enter(&o, 1) {
+				continue
+			}
+			fallthrough
 		case 1:
 			v.Serial = r.String()
 			r.Check(pattern2.Match(v.Serial))
+			if !r.Follows(`,"calibratedOn":`) || !r.Enter(&o, 2) {
+				continue
+			}
+			fallthrough
 		case 2:
 			v.CalibratedOn = r.NewString(r.String())
 			r.Check(wire.Date.Valid(*v.CalibratedOn))
@@ -265,6 +301,10 @@ func (v *Ear) decode(r *wire.Reader) {
 		switch o.Member {
 		case 0:
 			v.Side = EarSide(r.Enum(enumEarSide))
+			if !r.Follows(`,"thresholds":`) || !r.Enter(&o, 1) {
+				continue
+			}
+			fallthrough
 		case 1:
 			items := wire.NewList[Threshold](r)
 			for more := r.Array(); more; more = r.More() {
@@ -325,6 +365,10 @@ func (v *Passed) decode(r *wire.Reader) {
 		switch o.Member {
 		case 0:
 			v.Kind = PassedKind(r.Enum(enumPassedKind))
+			if !r.Follows(`,"retestAfter":`) || !r.Enter(&o, 1) {
+				continue
+			}
+			fallthrough
 		case 1:
 			v.RetestAfter = r.NewString(r.String())
 			r.Check(wire.Duration.Valid(*v.RetestAfter))
@@ -381,8 +425,16 @@ func (v *Referred) decode(r *wire.Reader) {
 		switch o.Member {
 		case 0:
 			v.Kind = ReferredKind(r.Enum(enumReferredKind))
+			if !r.Follows(`,"specialty":`) || !r.Enter(&o, 1) {
+				continue
+			}
+			fallthrough
 		case 1:
 			v.Specialty = ReferredSpecialty(r.Enum(enumReferredSpecialty))
+			if !r.Follows(`,"urgent":`) || !r.Enter(&o, 2) {
+				continue
+			}
+			fallthrough
 		case 2:
 			v.Urgent = r.Bool()
 		}
@@ -438,6 +490,10 @@ func (v *Incomplete) decode(r *wire.Reader) {
 		switch o.Member {
 		case 0:
 			v.Kind = IncompleteKind(r.Enum(enumIncompleteKind))
+			if !r.Follows(`,"reason":`) || !r.Enter(&o, 1) {
+				continue
+			}
+			fallthrough
 		case 1:
 			v.Reason = r.String()
 			r.Check(wire.HasLength(v.Reason, 1, 500))
@@ -526,14 +582,26 @@ func (v *Threshold) decode(r *wire.Reader) {
 		case 0:
 			v.Frequency = r.Int()
 			r.Check(v.Frequency >= 125 && v.Frequency <= 16000)
+			if !r.Follows(`,"level":`) || !r.Enter(&o, 1) {
+				continue
+			}
+			fallthrough
 		case 1:
 			if !r.Null() {
 				v.Level = r.NewFloat(r.Float())
 				r.CheckNumber(*v.Level >= -10 && *v.Level <= 120, &rules[ruleThresholdLevelNumber])
 			}
 			wire.KeepExact(r, &v.exact, "level", v.Level)
+			if !r.Follows(`,"conduction":`) || !r.Enter(&o, 2) {
+				continue
+			}
+			fallthrough
 		case 2:
 			v.Conduction = ThresholdConduction(r.Enum(enumThresholdConduction))
+			if !r.Follows(`,"masked":`) || !r.Enter(&o, 3) {
+				continue
+			}
+			fallthrough
 		case 3:
 			v.Masked = r.NewBool(r.Bool())
 		}

@@ -52,11 +52,23 @@ func (v *Data) decode(r *wire.Reader) {
 		case 0:
 			v.InvoiceID = r.String()
 			r.Check(pattern4.Match(v.InvoiceID))
+			if !r.Follows(`,"status":`) || !r.Enter(&o, 1) {
+				continue
+			}
+			fallthrough
 		case 1:
 			v.Status = Status(r.Enum(enumStatus))
+			if !r.Follows(`,"approver":`) || !r.Enter(&o, 2) {
+				continue
+			}
+			fallthrough
 		case 2:
 			v.Approver = wire.New[Approver](r)
 			common.Internal.DecodeApprover(v.Approver, r)
+			if !r.Follows(`,"sequence":`) || !r.Enter(&o, 3) {
+				continue
+			}
+			fallthrough
 		case 3:
 			v.Sequence = r.Int()
 			r.Check(v.Sequence >= 1)

@@ -110,6 +110,7 @@ func hexBytes(w uint64) uint64 {
 	return bytesBetween(w, '0', '9') | bytesBetween(w|0x20*eachByte, 'a', 'f')
 }
 
+// validDuration follows ISO 8601: units may be skipped, and seconds may have a fraction, as in PT1.5S.
 func validDuration(s string) bool {
 	s, ok := strings.CutPrefix(s, "P")
 	if !ok {
@@ -129,6 +130,10 @@ func validDurationUnits(s, units string) bool {
 		n := charRun(s, 0, charDigit)
 		if n == 0 || n == len(s) {
 			return false
+		}
+		if s[n] == '.' {
+			fraction := strings.TrimLeft(s[n+1:], "0123456789")
+			return fraction == "S" && len(s) > n+2 && strings.HasSuffix(units, "S")
 		}
 		unit := strings.IndexByte(units, s[n])
 		if unit < 0 {

@@ -19,8 +19,8 @@ var formatSamples = map[Format]struct{ valid, invalid []string }{
 	Date: {[]string{"2000-02-29", "9999-12-31"}, []string{"1900-02-29", "2026-04-31", "2026-00-10", "2026-01-00", "2026-1-10"}},
 	Time: {[]string{"09:41:26Z", "00:59:60+01:00", "23:59:59.9-00:00"}, []string{"09:41:26", "24:00:00Z", "23:59:60+01:00", "09:41:26+0100"}},
 	Duration: {
-		[]string{"P3Y1M9DT2H8M1S", "PT1H30S", "P1Y5D", "P6W"},
-		[]string{"P", "PT", "P3DT", "P1D1M", "P1W1D", "PT1.5S", "P7", "p1d"},
+		[]string{"P3Y1M9DT2H8M1S", "PT1H30S", "P1Y5D", "P6W", "PT1.5S", "P1DT2H0.001S"},
+		[]string{"P", "PT", "P3DT", "P1D1M", "P1W1D", "PT1.S", "PT.5S", "PT1.5M", "P1.5S", "PT1S1.5S", "P7", "p1d"},
 	},
 	UUID: {
 		[]string{"7f3c1a52-9be4-4d08-a6c1-52e0b8d94f17", "7F3C1A52-9BE4-0D08-F6C1-52E0B8D94F17"},
@@ -75,7 +75,7 @@ var formatOracles = func() map[Format]func(string) bool {
 	)
 	uri := withAddress(grammar(`[[:alpha:]][[:alnum:]+.-]*:(?:` + rooted + `|` + pchar + `+` + segments + `)` + tail))
 	relative := withAddress(grammar(`(?:` + rooted + `|(?:` + name + `|@)+` + segments + `)` + tail))
-	duration := grammar(`P(?:\d+W|(?:\d+Y)?(?:\d+M)?(?:\d+D)?(?:T(?:\d+H)?(?:\d+M)?(?:\d+S)?)?)`)
+	duration := grammar(`P(?:\d+W|(?:\d+Y)?(?:\d+M)?(?:\d+D)?(?:T(?:\d+H)?(?:\d+M)?(?:\d+(?:\.\d+)?S)?)?)`)
 	dateTime := func(s string) bool {
 		_, ok := oracleDateTime(s)
 		return ok

@@ -28,11 +28,12 @@ func formatLanguage(f wire.Format, generous bool) string {
 		fourth = `(?:0[48]|[2468][048]|[13579][26])`
 		date   = `(?:\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)` +
 			`|(?:\d\d` + fourth + `|(?:00|` + fourth + `)00)-02-29)`
-		minute = `(?:[01]\d|2[0-3]):[0-5]\d`
-		period = `(?:\d+Y(?:\d+M)?(?:\d+D)?|\d+M(?:\d+D)?|\d+D)`
-		timed  = `(?:T(?:\d+H(?:\d+M)?(?:\d+S)?|\d+M(?:\d+S)?|\d+S))`
-		atom   = "[-\\w!#$%&'*+/=?^`{|}~]+"
-		label  = `[[:alnum:]](?:[-[:alnum:]]*[[:alnum:]])?`
+		minute  = `(?:[01]\d|2[0-3]):[0-5]\d`
+		period  = `(?:\d+Y(?:\d+M)?(?:\d+D)?|\d+M(?:\d+D)?|\d+D)`
+		seconds = `(?:\d+(?:\.\d+)?S)`
+		timed   = `(?:T(?:\d+H(?:\d+M)?` + seconds + `?|\d+M` + seconds + `?|` + seconds + `))`
+		atom    = "[-\\w!#$%&'*+/=?^`{|}~]+"
+		label   = `[[:alnum:]](?:[-[:alnum:]]*[[:alnum:]])?`
 	)
 	second := `[0-5]\d`
 	if generous {

@@ -60,8 +60,37 @@ func (l *lazy[T]) get(compute func() (T, error)) (T, error) {
 	return l.value, l.err
 }
 
-// Load reads the folder of one version.
+// Load reads the folder of one version. A schema that would not do what its author means is an error.
 func (c *Catalog) Load(id ID) (*Version, error) {
+	v, err := c.LoadUnchecked(id)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range v.Documents() {
+		problem, found := errors.AsType[*schema.Error](d.Check())
+		if !found {
+			continue
+		}
+		if !v.wasReleasedWith(problem) {
+			return nil, problem
+		}
+		v.Payload.Warnings = append(v.Payload.Warnings, schema.Warning{Pos: problem.Pos, Rule: schema.RuleIgnoredKeyword, Message: problem.Message})
+	}
+	return v, nil
+}
+
+// wasReleasedWith reports whether the last release has the same problem.
+// Mending it may be a breaking change, so it must not stop every command.
+func (v *Version) wasReleasedWith(problem *schema.Error) bool {
+	releases, _ := v.Releases() // Commands that need the releases report their errors.
+	return len(releases) > 0 && slices.ContainsFunc(releases[len(releases)-1].Documents(), func(d *schema.Document) bool {
+		released, found := errors.AsType[*schema.Error](d.Check())
+		return found && strings.ReplaceAll(released.Message, released.Pos.File, problem.Pos.File) == problem.Message
+	})
+}
+
+// LoadUnchecked is Load for a past state of the catalog, whose mistakes can no longer be mended.
+func (c *Catalog) LoadUnchecked(id ID) (*Version, error) {
 	v, err := c.loadProfiles(id)
 	if err != nil {
 		return nil, err

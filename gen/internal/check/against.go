@@ -153,7 +153,7 @@ func (b *Base) load(id catalog.ID) (*catalog.Version, []*catalog.Revision, error
 	if !hasVersion(b.catalog, id) {
 		return nil, nil, nil
 	}
-	old, err := b.catalog.Load(id)
+	old, err := b.catalog.LoadUnchecked(id)
 	if err == nil {
 		old.Content, err = old.ContentDigest()
 	}

@@ -96,7 +96,7 @@ func (part *Part) inspect(p *golang.Package) {
 			part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
 		}
 		schema.Walk(d.Root, func(n *schema.Node) {
-			if pos, written := n.Keywords["format"]; written && n.FormatName != "" && n.Format == wire.NoFormat &&
+			if pos, written := n.Keywords["format"]; written && n.FormatIsAnnotation() &&
 				(n.FormatName != model.DecimalFormat || n.Kinds&wire.Number == 0) {
 				part.formats = append(part.formats, unassertedFormat{string(schema.Quote(n.FormatName)), pos})
 			}

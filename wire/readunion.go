@@ -1,5 +1,7 @@
 package wire
 
+import "slices"
+
 // token returns the next value on the tape. Outer values are loaded first, so
 // the values within one are already there, with their cached results.
 func (r *Reader) token() (n int, ok bool) {
@@ -57,9 +59,12 @@ func (r *Reader) Discriminator(name string) string {
 		r.Refuse()
 		return ""
 	}
-	if r.pos = r.findMember(name); r.fault != nil {
+	tagPos, found := r.findMember(name)
+	if !found {
+		r.stop(Invalid, start, errSchema)
 		return ""
 	}
+	r.pos = tagPos
 	tag := r.borrowString()
 	if r.fault == nil {
 		r.pos = start
@@ -67,26 +72,45 @@ func (r *Reader) Discriminator(name string) string {
 	return tag
 }
 
-// findMember returns the position of a member's value.
-func (r *Reader) findMember(name string) int {
+// MatchTaggedBranch is MatchBranch for objects that may have a tag in their member
+// name. If that is tags[i], it returns i without trying the branches.
+func (r *Reader) MatchTaggedBranch(rules Rules, rule Ref, name string, tags ...string) int {
+	if start := r.pos; r.text[start] == '{' && r.text[r.space(start+1)] != '}' {
+		if tagPos, found := r.findMember(name); found && r.text[tagPos] == '"' {
+			r.pos = tagPos
+			branch := slices.Index(tags, r.borrowString())
+			if r.fault != nil {
+				return -1
+			}
+			if r.pos = start; branch >= 0 {
+				return branch
+			}
+		}
+	}
+	return r.MatchBranch(rules, rule)
+}
+
+// findMember returns the position of a member's value in the object at the current position.
+func (r *Reader) findMember(name string) (pos int, found bool) {
 	// Looking ahead reads nested unions once for each level. Once that has
 	// cost as much as indexing the text would, use the tape instead.
 	if r.lookaheadBytes > 2*r.end() {
 		if n, ok := r.token(); ok {
 			if tag := r.member(n, name); tag != 0 {
-				return int(r.tokens[tag].start)
+				return int(r.tokens[tag].start), true
 			}
 		}
-		return r.stop(Invalid, r.pos, errSchema)
+		return 0, false
 	}
 	for i := r.pos; ; {
 		other, next := r.memberName(r.space(i + 1))
 		if i = r.space(next); other == name {
 			r.lookaheadBytes += i - r.pos
-			return i
+			return i, r.fault == nil
 		}
 		if i = r.space(r.skip(i)); r.text[i] != ',' {
-			return r.stop(Invalid, r.pos, errSchema)
+			r.lookaheadBytes += i - r.pos
+			return 0, false
 		}
 	}
 }

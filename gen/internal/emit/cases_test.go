@@ -83,6 +83,8 @@ var cases = []struct {
 	{`{"type":"object","required":["k"],"properties":{"k":{"type":"string"}},"if":{"properties":{"k":{"const":"a"}}},"then":{"properties":{"n":{"type":"integer"}}},
 		"else":{"if":{"properties":{"k":{"const":"b"}}},"then":false,"else":{"required":["z"]}}}`,
 		map[string]string{`{"n":1,"k":"a"}`: "", `{"k":"a","n":""}`: "type", `{"k":"c","n":"","z":1}`: "", `{"k":"c"}`: "required", `{"k":"b","z":1}`: "false"}},
+	{`{"oneOf":[{"type":"object","required":["x"],"properties":{"k":{"const":"a"},"x":{}}},{"type":"object","properties":{"k":{"enum":["b","c"],"default":"c"},"x":false}}]}`,
+		map[string]string{`{"x":1,"k":"a"}`: "", `{"x":1}`: "", `{ }`: "", `{"k":"c"}`: "", `{"k":"\u0062"}`: "", `{"k":"a"}`: "oneOf"}},
 	{`{"enum":[` + numbered(300, `"v%d"`) + `]}`, map[string]string{`"v299"`: "", `"v300"`: "enum"}},
 	{chain(25, `{"oneOf":[{"allOf":[NEXT],"required":["aLEVEL"]},{"allOf":[NEXT],"not":{"required":["aLEVEL"]}}]}`, `{"type":"object"}`),
 		map[string]string{`{"a3":1}`: "", `1`: "oneOf"}},

@@ -125,7 +125,7 @@ func (c *codec) readUnion(t *golang.Type) {
 	if t.Tag != nil {
 		selector = "r.Discriminator(" + table.Quote(*t.Tag) + ")"
 	} else if t.Choice != 0 {
-		selector = "r.MatchBranch(rules, " + c.rule(t.Choice, "Branches") + ")"
+		selector = c.matchBranch(t)
 	}
 	c.block(func() {
 		exhaustive := false
@@ -143,6 +143,7 @@ func (c *codec) readUnion(t *golang.Type) {
 			}
 			c.place = t.Name + v.Name
 			c.readMember(v.Name, golang.Use{Type: v.Type}, v.Holder(), expr("v."+v.Name))
+			c.noteMissingTag(t, v)
 		}
 		if !exhaustive {
 			c.line("default:\nr.Refuse()")

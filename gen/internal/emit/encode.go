@@ -116,7 +116,11 @@ func (c *codec) writeUnion(t *golang.Type) {
 		for i, v := range t.Variants {
 			c.line("case %s:", set[i])
 			c.useExact(v.Type, exactMember{table.Quote(v.Name), expr("v." + v.Name)})
-			c.write(v.Type, held(v.Holder(), expr("v."+v.Name)))
+			if v.DefaultTag != "" {
+				c.writeWithTag(t, v)
+			} else {
+				c.write(v.Type, held(v.Holder(), expr("v."+v.Name)))
+			}
 		}
 	}, "switch")
 }

@@ -96,7 +96,7 @@ func structFields(t *golang.Type) (fields []structField) {
 		}
 	}
 	for _, v := range t.Variants {
-		fields = append(fields, structField{name: v.Name, goType: v.Go(), doc: describe(v.Name, v.Doc, "is set "+when(t, v)+".")})
+		fields = append(fields, structField{name: v.Name, goType: v.Go(), doc: describe(v.Name, v.Doc, "is set "+when(t, v)+".", defaultTagNote(t, v))})
 	}
 	switch {
 	case t.Form == model.Wrapper:
@@ -111,6 +111,9 @@ func structFields(t *golang.Type) (fields []structField) {
 	}
 	if t.KeepsUnknown() {
 		fields = append(fields, structField{name: "unknown", goType: "wire.Unknown", doc: "unknown holds the undeclared members that were read, to be written again."})
+	}
+	if hasDefaultTags(t) {
+		fields = append(fields, structField{name: "untagged", goType: "string", doc: "untagged names the field that was read without its tag, to be written so again."})
 	}
 	if hasExactField(t) {
 		fields = append(fields, structField{name: "exact", goType: "wire.ExactNumbers", doc: "exact holds the original text of any value that its Go type would write differently."})

@@ -101,7 +101,7 @@ func (b *builder) listed(nodes []*schema.Node, kinds wire.Kind) (values []Consta
 		if n.Enum != nil && (values == nil || open && !n.OpenEnum) {
 			values, open = nil, n.OpenEnum
 			for _, text := range table.Canonical(n.Enum) {
-				values = append(values, Constant{Value: text})
+				values = append(values, labelled(text, nodes))
 			}
 		}
 	}
@@ -116,6 +116,23 @@ func (b *builder) listed(nodes []*schema.Node, kinds wire.Kind) (values []Consta
 		}
 	}
 	return values, open
+}
+
+// labelled returns the constant for a value, with the name and description that the enums among nodes give it.
+func labelled(value string, nodes []*schema.Node) Constant {
+	c := Constant{Value: value}
+	for _, n := range nodes {
+		label := n.EnumLabels[value]
+		c.Label, c.Doc.Text = cmp.Or(c.Label, label.Name), cmp.Or(c.Doc.Text, label.Description)
+	}
+	return c
+}
+
+func titleOf(branch *schema.Node) (title string) {
+	for _, n := range branch.Conjuncts() {
+		title = cmp.Or(title, n.Title)
+	}
+	return title
 }
 
 type listing struct {
@@ -139,6 +156,7 @@ func (b *builder) listedByBranch(l listing) (all []Constant, open bool) {
 		if all = append(all, values...); len(values) == 1 {
 			last := &all[len(all)-1]
 			last.ExplicitName, last.Doc = cmp.Or(branch.GoName, last.ExplicitName), docOf(branch.Conjuncts())
+			last.Label = cmp.Or(last.Label, titleOf(branch))
 		}
 	}
 	b.listings[l] = withoutRepeats(all)

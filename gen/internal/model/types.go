@@ -71,10 +71,11 @@ type Type struct {
 	Presence  Presence // which Fields must be set together, or apart
 	Key       []*Field // x-key, in order
 
-	Variants  []*Variant
-	Tag       *string  // the member whose value selects the variant
-	Choice    wire.Ref // or else the rule whose branches do; with neither, the JSON type does
-	Inclusive bool     // a value may match the branches of several variants
+	Variants    []*Variant
+	Tag         *string  // the member whose value selects the variant
+	Choice      wire.Ref // or else the rule whose branches do; with neither, the JSON type does
+	OptionalTag *string  // with Choice: a member that selects the variant when it is present
+	Inclusive   bool     // a value may match the branches of several variants
 }
 
 // Doc is what a schema says about a value, in its author's words.
@@ -93,6 +94,7 @@ type Use struct {
 type Constant struct {
 	Value        string // the string, or the digits
 	ExplicitName string // from x-go-name
+	Label        string // what the schema calls the value: its entry in x-enumNames, or the title of its branch
 	Doc          Doc
 }
 
@@ -126,6 +128,11 @@ type Variant struct {
 	Labels    []Label
 	Tags      []string // the tag's values that select it; nil for all the others
 	Remainder bool     // it takes the tags that no condition or branch names
+
+	// DefaultTag is the value that a writer gives to the union's OptionalTag if it
+	// is unset, unless the union was read without it. It is "" if there is none.
+	DefaultTag string
+	TagHint    string // one value of the OptionalTag that selects this variant
 
 	branchRule wire.Ref
 }

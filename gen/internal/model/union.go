@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
@@ -78,6 +79,11 @@ func (b *builder) addsShape(branch *schema.Node, kind wire.Kind, declared []stri
 
 // findTag looks for a member that every branch requires, with strings of its own.
 func (b *builder) findTag(s conjunction, c *choice) bool {
+	return b.findDistinguishing(s, c, b.requiredTags)
+}
+
+// findDistinguishing looks for a member to which tagsOf gives different strings in each branch.
+func (b *builder) findDistinguishing(s conjunction, c *choice, tagsOf func(own []*schema.Node, name string) []string) bool {
 	if s.kinds != wire.Object {
 		return false
 	}
@@ -89,7 +95,7 @@ func (b *builder) findTag(s conjunction, c *choice) bool {
 				c.tags = append(c.tags, nil)
 				continue
 			}
-			tags := b.tagsOf(b.with(s, n).own(), name)
+			tags := tagsOf(b.with(s, n).own(), name)
 			if len(tags) == 0 || slices.ContainsFunc(tags, func(tag string) bool { return taken[tag] }) {
 				break
 			}
@@ -106,10 +112,14 @@ func (b *builder) findTag(s conjunction, c *choice) bool {
 	return false
 }
 
-func (b *builder) tagsOf(own []*schema.Node, name string) []string {
+func (b *builder) requiredTags(own []*schema.Node, name string) []string {
 	if !At(own...).Requires(name) {
 		return nil
 	}
+	return b.tagsOf(own, name)
+}
+
+func (b *builder) tagsOf(own []*schema.Node, name string) []string {
 	return b.strings(b.conjoin(b.memberSchemas(own, name)...))
 }
 
@@ -124,8 +134,12 @@ func (b *builder) byBranch(t *Type, s conjunction, c *choice) {
 	for i, branch := range c.nodes {
 		labels[i] = b.labels(branch, branch.Ref)
 	}
+	optional := choice{nodes: c.nodes}
 	if t.Tag == nil {
 		t.Choice = b.Table.Entry(c.rule(refs))
+		if !slices.ContainsFunc(c.nodes, isFallback) && b.findDistinguishing(s, &optional, b.tagsOf) {
+			t.OptionalTag = optional.tag
+		}
 	}
 	for i, branch := range c.nodes {
 		if c.cases != nil {
@@ -136,6 +150,9 @@ func (b *builder) byBranch(t *Type, s conjunction, c *choice) {
 		if t.Tag != nil {
 			v.Tags = c.tags[i]
 			v.Remainder = v.Tags == nil || c.cases != nil && !c.cases.tested.seen[v.Tags[0]]
+		}
+		if t.OptionalTag != nil {
+			v.TagHint = optional.tags[i][0]
 		}
 		if part.kinds == 0 {
 			v.Type = &Type{Form: Raw, Residual: b.Table.Entry(wire.Rule{Never: true})}
@@ -150,10 +167,20 @@ func (b *builder) byBranch(t *Type, s conjunction, c *choice) {
 // unless the field is also read for a key or a tenant.
 func implyTags(types []*Type) {
 	for _, t := range types {
+		tag := cmp.Or(t.Tag, t.OptionalTag)
+		if tag == nil {
+			continue
+		}
 		for _, v := range t.Variants {
-			for _, f := range v.Type.Fields {
-				if len(v.Tags) == 1 && f.Member == *t.Tag && !f.Type.Tenant && !slices.Contains(v.Type.Key, f) {
-					f.Implied = len(f.Type.Enum) == 1
+			switch f := v.Type.Field(*tag); {
+			case f == nil || f.Nullable || f.Type.Form != String || f.Type.Tenant || slices.Contains(v.Type.Key, f):
+			case f.Required:
+				f.Implied = f.Implied || len(f.Type.Enum) == 1 && (t.Tag == nil || len(v.Tags) == 1)
+			case len(f.Type.Enum) == 1:
+				v.DefaultTag = f.Type.Enum[0].Value
+			default:
+				if i := slices.IndexFunc(f.Type.Enum, func(c Constant) bool { return f.Type.JSON(c) == f.Doc.Default }); i >= 0 {
+					v.DefaultTag = f.Type.Enum[i].Value
 				}
 			}
 		}

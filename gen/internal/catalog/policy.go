@@ -9,6 +9,7 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
 )
 
 // PolicySchema describes policy.json, for editors and for this package.
@@ -105,11 +106,12 @@ func (v *Version) readPolicy() error {
 	if err := v.Policy.override(s); err != nil {
 		return err
 	}
-	if draft := s.Get("draft"); draft != nil {
-		if v.Policy.Draft = draft.Raw == "true"; !v.Policy.Draft && draft.Raw != "false" {
-			return schema.Errorf(draft.Pos, "draft must be true or false")
+	for _, name := range []string{"draft", "externalType"} {
+		if flag := s.Get(name); flag != nil && !flag.Is(wire.Boolean) {
+			return schema.Errorf(flag.Pos, "%s must be true or false", name)
 		}
 	}
+	v.Policy.Draft, v.ExternalType = s.Get("draft").IsTrue(), s.Get("externalType").IsTrue()
 	if v.Policy.OldestReader, err = v.releaseNumber(s, "oldestReader"); err != nil {
 		return err
 	}

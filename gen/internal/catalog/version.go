@@ -21,6 +21,7 @@ import (
 // Version is one major version of an event, with the revision that is being worked on.
 type Version struct {
 	Revision
+	ExternalType bool // policy.json says that the type string need not follow the catalog's convention
 
 	catalog     *Catalog
 	payloadFile string

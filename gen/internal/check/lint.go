@@ -48,8 +48,8 @@ func checkTypeName(c *catalog.Catalog, v *catalog.Version) error {
 	if suffix := versionSuffix.FindStringSubmatch(v.Type); suffix != nil && suffix[1] != strconv.Itoa(v.Major) {
 		return fmt.Errorf("the type %q ends in another version than its folder; make it %q", v.Type, conventional)
 	}
-	if v.Type != conventional && v.Type != v.Name {
-		return fmt.Errorf("the type %q does not follow <typePrefix>.<domain>.<event>.v<major>; make it %q or, if others own the name, list %s under ignoreLints in catalog.json", v.Type, conventional, ruleTypeNaming)
+	if v.Type != conventional && v.Type != v.Name && !v.ExternalType {
+		return fmt.Errorf("the type %q does not follow <typePrefix>.<domain>.<event>.v<major>; make it %q or, if others own the name, set \"externalType\": true in the version's %s", v.Type, conventional, catalog.PolicyFile)
 	}
 	return v.CheckNaming()
 }

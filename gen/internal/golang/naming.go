@@ -2,6 +2,7 @@ package golang
 
 import (
 	"cmp"
+	"go/token"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,4 +117,27 @@ func variantLabels(t *model.Type) []label {
 		labels[i] = label{text: cmp.Or(text, "option"+strconv.Itoa(i+1)), explicit: v.Branch.GoName, pos: v.Branch.Pos}
 	}
 	return labels
+}
+
+// constantTexts returns what each constant of an enum is named after: the
+// schema's label for it, unless that is a sentence or is not unique, or else its value.
+func constantTexts(t *Type) []string {
+	texts := make([]string, len(t.Enum))
+	for i, c := range t.Enum {
+		if c.Label == "" || len(strings.Fields(c.Label)) > maxTitleWords {
+			continue
+		}
+		texts[i] = c.Label
+		// A label that was made from a Go constant starts with the type's name already.
+		if rest, found := strings.CutPrefix(c.Label, t.Name); found && token.IsExported(rest) {
+			texts[i] = rest
+		}
+	}
+	count := tally(texts)
+	for i, c := range t.Enum {
+		if texts[i] == "" || count[texts[i]] > 1 {
+			texts[i] = c.Value
+		}
+	}
+	return texts
 }

@@ -70,13 +70,13 @@ func join(primary, t *Type) {
 func (t *Type) shape() []byte {
 	text := fmt.Appendf(nil, "%d %q %t %t %d", t.Form, t.kind(), t.named, t.NonObject != nil, t.elemHolder())
 	for _, c := range t.Enum {
-		text = fmt.Appendf(text, " const %q %q", c.Value, c.ExplicitName)
+		text = fmt.Appendf(text, " const %q %q %q", c.Value, c.ExplicitName, c.Label)
 	}
 	for _, f := range t.Fields {
 		text = fmt.Appendf(text, " field %q %q %t %t %d", f.Member, f.label.explicit, f.Required, f.Forbidden, f.Holder())
 	}
 	for _, v := range t.Variants {
-		text = fmt.Appendf(text, " variant %q %q", v.traits, v.label.explicit)
+		text = fmt.Appendf(text, " variant %q %q %q", v.traits, v.label.explicit, v.DefaultTag)
 	}
 	return text
 }

@@ -150,9 +150,9 @@ func (taken scope) unused(name string) string {
 }
 
 func (b *builder) nameConstants(t *Type, taken scope) {
-	labels := make([]label, len(t.Enum))
+	labels, texts := make([]label, len(t.Enum)), constantTexts(t)
 	for i, c := range t.Enum {
-		labels[i] = label{text: c.Value, explicit: c.ExplicitName, pos: t.Pos}
+		labels[i] = label{text: texts[i], explicit: c.ExplicitName, pos: t.Pos}
 		if c.Name != "" { // it was released, so its suffix only serves to find clashes
 			labels[i].released = strings.TrimPrefix(c.Name, t.Name)
 		}

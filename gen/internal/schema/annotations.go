@@ -116,3 +116,6 @@ func (b *builder) enumLabels(n *Node, schema *jsonvalue.Value) {
 		}
 	}
 }
+
+// CheckAnnotation returns an error if m is one of our annotations, with a value that Load refuses.
+func CheckAnnotation(m jsonvalue.Member) error { return new(Annotations).annotate(m) }

@@ -123,11 +123,17 @@ var keywords = map[string]keyword{
 	"x-key": {}, "x-unit": {}, "x-open-enum": {}, "x-open-union": {}, "x-tenant": {}, "x-time": {}, "x-go-name": {}, "x-go-type": {},
 }
 
-// isAssertion reports whether a keyword can make a value invalid, by itself or through other schemas.
-func isAssertion(name string) bool { return keywords[name].role >= assertion || isReference(name) }
+// IsAssertion reports whether a keyword can make a value invalid, by itself or through other schemas.
+func IsAssertion(name string) bool { return keywords[name].role >= assertion || isReference(name) }
 
 func isReference(name string) bool {
 	return name == "$ref" || name == "$dynamicRef" || name == "$recursiveRef"
+}
+
+// HoldsSchemas reports whether a keyword's value is a schema or an array of them, and whether it is an object of them.
+func HoldsSchemas(keyword string) (directly, byName bool) {
+	role := keywords[keyword].role
+	return role == applicator, role == schemaMap
 }
 
 var keywordNames = slices.Sorted(maps.Keys(keywords))

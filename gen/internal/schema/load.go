@@ -88,7 +88,7 @@ func Parse(name string, text []byte) (*Document, error) {
 func load(f *File, loader *Loader, literal bool) (*Document, error) {
 	if f.Root.Get("type").Is(wire.String) && !literal && kindNamed[f.Root.Get("type").Str()] == 0 {
 		// The compiler would only complain about the type of an event or an Avro record.
-		if err := CheckIsSchema(f); err != nil {
+		if err := CheckIsSchema(f, ""); err != nil {
 			return nil, err
 		}
 	}

@@ -94,7 +94,7 @@ func nullableKeyword(n *Node) string {
 // hasAssertions reports whether n has a keyword that can make a value invalid.
 func (n *Node) hasAssertions() bool {
 	for name := range n.Keywords {
-		if isAssertion(name) {
+		if IsAssertion(name) {
 			return true
 		}
 	}

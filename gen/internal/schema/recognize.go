@@ -40,13 +40,17 @@ func APIDocument(root *jsonvalue.Value) string {
 	return ""
 }
 
-// CheckIsSchema returns an error that says what a file is and what to run, unless it describes a value.
-func CheckIsSchema(f *File) error {
-	root := f.Root
+// CheckIsSchema returns an error that says what a file, or the part of it at a
+// pointer, is and what to run. It returns nil if that describes a value.
+func CheckIsSchema(f *File, pointer string) error {
+	root, _ := f.Root.Find(pointer)
 	from := func(pointer string) string {
 		return fmt.Sprintf("eventcontract new DOMAIN/EVENT/v1 --from '%s%s'", f.Path, pointer)
 	}
 	definition := firstDefinition(root)
+	if definition != "" {
+		definition = "#" + escapeFragment(pointer) + definition[1:]
+	}
 	switch api := APIDocument(root); {
 	case api == "AsyncAPI":
 		return Errorf(root.Pos, "this is an AsyncAPI document, not a payload schema; add its messages to a catalog with: eventcontract import %s", f.Path)
@@ -58,8 +62,10 @@ func CheckIsSchema(f *File) error {
 		return Errorf(root.Pos, "this is an event, not a schema; add the members of events to a schema with: eventcontract learn TYPE %s", f.Path)
 	case RegistryContent(root) != nil && root.Get("properties") == nil:
 		return Errorf(root.Pos, "this is a schema registry's response, which holds the schema as a string; take the schema out with: %s", from(""))
-	case slices.ContainsFunc(root.Members, func(m jsonvalue.Member) bool { return isAssertion(m.Name) }):
+	case slices.ContainsFunc(root.Members, func(m jsonvalue.Member) bool { return IsAssertion(m.Name) }):
 		return nil
+	case definition != "" && pointer != "":
+		return Errorf(root.Pos, "this is not a schema, but it holds some; take one out with: %s", from(definition))
 	case definition != "":
 		return Errorf(root.Pos, `this file holds only definitions, so it would accept any payload; add "$ref": %q, or take one out with: %s`, definition, from(definition))
 	case root.Get("$schema") == nil && slices.ContainsFunc(root.Members, isData):
@@ -84,7 +90,7 @@ func firstDefinition(root *jsonvalue.Value) string {
 		if _, known := keywords[m.Name]; known || strings.HasPrefix(m.Name, "x-") || !isData(m) {
 			continue
 		}
-		if slices.ContainsFunc(m.Value.Members, func(m jsonvalue.Member) bool { return isAssertion(m.Name) }) {
+		if slices.ContainsFunc(m.Value.Members, func(m jsonvalue.Member) bool { return IsAssertion(m.Name) }) {
 			return "#" + escapeFragment(wire.PointerTo(m.Name))
 		}
 		if pointer := firstDefinition(m.Value); pointer != "" {
@@ -103,7 +109,7 @@ func (d *Document) Check() error {
 			if s.Root != n.written {
 				continue
 			}
-			if err := CheckIsSchema(s.File); err != nil {
+			if err := CheckIsSchema(s.File, ""); err != nil {
 				return err
 			}
 		}

@@ -2,14 +2,13 @@ package cli
 
 import (
 	"fmt"
-	"path"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/scaffold"
-	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
 func newNewCommand() *cobra.Command {
@@ -19,32 +18,48 @@ func newNewCommand() *cobra.Command {
 		Long: `New starts a first version with a small schema and a working example. A later
 version starts as a copy of the one before it, examples included, with its own type.
 
+With --from the schema is taken out of a JSON Schema, OpenAPI or AsyncAPI file,
+with all that it refers to. A schema of a whole CloudEvent is split into the
+payload's schema and an envelope profile.
+
 With --from-go the schema is drafted from a Go type and its comments, and accepts
 the JSON that encoding/json writes for it. That builds and runs the type's package.`,
 		Example: `  go tool eventcontract new order/placed/v1
   go tool eventcontract new order/placed/v2
+  go tool eventcontract new order/paid/v1 --from 'openapi.yaml#/components/schemas/Payment'
   go tool eventcontract new order/shipped/v1 --from-go ./orders.Shipped`,
 		Args:              arguments(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	goType := cmd.Flags().String("from-go", "", "draft the schema from a Go `TYPE`, such as ./orders.Placed")
+	var source scaffold.Source
+	cmd.Flags().StringVar(&source.File, "from", "", "take the schema from `FILE[#POINTER]`")
+	cmd.Flags().StringVar(&source.GoType, "from-go", "", "draft the schema from a Go `TYPE`, such as ./orders.Placed")
+	cmd.MarkFlagsMutuallyExclusive("from", "from-go")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		id, err := catalog.ParseID(args[0])
-		if err != nil {
-			return err
-		}
 		c, err := catalog.Open(".")
 		if err != nil {
 			return err
 		}
-		v, written, err := scaffold.New(c, id, *goType)
+		id, err := catalog.ParseID(args[0])
+		if name, isType := strings.CutPrefix(args[0], c.Prefix+"."); isType && err != nil {
+			id, err = catalog.ParseID(strings.ReplaceAll(name, ".", "/"))
+		}
 		if err != nil {
 			return err
 		}
-		for _, file := range written {
+		v, err := scaffold.New(c, id, source)
+		if err != nil {
+			return err
+		}
+		for _, file := range v.Files {
 			fmt.Fprintln(cmd.OutOrStdout(), "wrote", finding.Printable(file))
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "next: describe %s in %s, then run: go generate ./...\n", finding.Printable(v.Type), path.Join(v.Dir, schema.PayloadFile))
+		printNotes(cmd.OutOrStdout(), v.Notes)
+		task := "describe"
+		if source != (scaffold.Source{}) {
+			task = "review"
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "next: %s %s in %s, then run: go generate ./...\n", task, finding.Printable(v.Type), finding.Printable(v.Payload.Files[0].Path))
 		return nil
 	}
 	return cmd

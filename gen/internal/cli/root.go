@@ -68,6 +68,7 @@ Exit status: 0 if all is well, 100 for findings, 1 if the command could not run.
 	root.AddCommand(
 		newInitCommand(),
 		newNewCommand(),
+		newImportCommand(),
 		newGenerateCommand(),
 		newCheckCommand(),
 		newReleaseCommand(),

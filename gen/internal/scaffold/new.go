@@ -7,12 +7,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
-	"github.com/eventcontract/eventcontract/gen/internal/example"
-	"github.com/eventcontract/eventcontract/gen/internal/generate"
+	"github.com/eventcontract/eventcontract/gen/internal/importer"
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
@@ -20,13 +18,54 @@ import (
 //go:embed templates/payload.schema.json
 var payloadTemplate []byte
 
-// New starts a version, from the major version before it if there is one. With
-// goType, such as ./orders.Placed, the payload's schema is drafted from that
-// type. It returns the paths that it wrote; if it fails, it leaves nothing.
-func New(c *catalog.Catalog, id catalog.ID, goType string) (*catalog.Version, []string, error) {
-	dir := c.Path(catalog.SchemasDir, id.String())
+const commonFolder = "common"
+
+// Source says where the schema of a new version comes from. At most one field is set.
+type Source struct {
+	GoType string // a type to draft it from, such as ./orders.Placed
+	File   string // a file to take it from, with an optional #POINTER
+}
+
+// Created is a new version.
+type Created struct {
+	*catalog.Version
+	Files []string
+	Notes []importer.Note
+}
+
+// New starts a version, as a copy of the major version before it if there is
+// one. A source replaces the payload's schema. If New fails, it leaves nothing.
+func New(c *catalog.Catalog, id catalog.ID, source Source) (*Created, error) {
+	previous, err := previousVersion(c, id)
+	if err != nil {
+		return nil, err
+	}
+	d := draftVersion{c: c, id: id, dir: c.Path(catalog.SchemasDir, id.String()), files: map[string][]byte{}}
+	if err := d.start(previous); err != nil {
+		return nil, err
+	}
+	switch {
+	case source.GoType != "":
+		d.discard(schema.PayloadFile)
+		d.files[path.Join(d.dir, schema.PayloadFile)], err = draft(source.GoType)
+	case source.File != "":
+		err = d.takeFrom(source.File)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var t transaction
+	v, err := d.write(&t)
+	if err != nil {
+		return nil, errors.Join(d.imported.inSource(err), t.remove(nil))
+	}
+	return &Created{v, t.created, d.notes}, nil
+}
+
+// previousVersion returns the latest version of the same event before id, or nil. It fails if id's folder is in use.
+func previousVersion(c *catalog.Catalog, id catalog.ID) (*catalog.Version, error) {
 	var before catalog.ID
-	last := 0
+	last := id.Major
 	for _, e := range c.Versions {
 		if e.Domain == id.Domain && e.Event == id.Event {
 			if last = e.Major; e.Major < id.Major {
@@ -34,88 +73,99 @@ func New(c *catalog.Catalog, id catalog.ID, goType string) (*catalog.Version, []
 			}
 		}
 	}
+	dir := c.Path(catalog.SchemasDir, id.String())
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-		return nil, nil, fmt.Errorf("%s exists; edit it, or start the next major version: eventcontract new %s", dir, catalog.ID{Domain: id.Domain, Event: id.Event, Major: last + 1})
+		return nil, fmt.Errorf("%s exists; edit it, or start the next major version: eventcontract new %s", dir, catalog.ID{Domain: id.Domain, Event: id.Event, Major: last + 1})
 	}
-	var previous *catalog.Version
-	if before != (catalog.ID{}) {
-		var err error
-		if previous, err = c.Load(before); err != nil {
-			return nil, nil, err
-		}
+	if before == (catalog.ID{}) {
+		return nil, nil
 	}
-	files, err := startingFiles(c, id, previous, goType)
-	if err != nil {
-		return nil, nil, err
-	}
-	var created, undo []generate.Change
-	create := func(files map[string][]byte) error {
-		from := len(created)
-		for _, name := range slices.Sorted(maps.Keys(files)) {
-			created = append(created, generate.Change{Path: path.Join(dir, name), Action: generate.Create, Text: files[name]})
-		}
-		return generate.Apply(created[from:])
-	}
-	if err := create(files); err != nil {
-		return nil, nil, err
-	}
-	v, err := finish(c, id, previous, create)
-	var written []string
-	for _, change := range created {
-		written, undo = append(written, change.Path), append(undo, generate.Change{Path: change.Path, Action: generate.Remove})
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, generate.Apply(undo))
-	}
-	return v, written, nil
+	return c.LoadUnchecked(before)
 }
 
-// startingFiles returns a new version's files by their path in its folder.
-func startingFiles(c *catalog.Catalog, id catalog.ID, previous *catalog.Version, goType string) (files map[string][]byte, err error) {
-	if previous == nil {
-		files, err = first(id)
-	} else {
-		files, err = successor(c, id, previous)
-	}
-	if err != nil || goType == "" {
-		return files, err
-	}
-	maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.HasPrefix(name, catalog.ExamplesDir+"/") })
-	files[schema.PayloadFile], err = draft(goType)
-	return files, err
+// draftVersion is a version that is not written yet.
+type draftVersion struct {
+	c     *catalog.Catalog
+	id    catalog.ID
+	dir   string
+	files map[string][]byte // by path
+
+	imported schemaFiles // those of the files that came from a source file
+	examples []importer.Example
+	notes    []importer.Note
 }
 
-// finish loads the new version, and gives it an example if it has none.
-func finish(c *catalog.Catalog, id catalog.ID, previous *catalog.Version, create func(map[string][]byte) error) (*catalog.Version, error) {
-	v, err := c.Load(id)
+// start adds the files of the previous version, or the template if that is nil.
+func (d *draftVersion) start(previous *catalog.Version) error {
+	if previous != nil {
+		files, err := successor(d.c, d.id, previous)
+		for name, text := range files {
+			d.files[path.Join(d.dir, name)] = text
+		}
+		return err
+	}
+	if err := d.id.CheckNaming(); err != nil {
+		return err
+	}
+	f, err := jsonvalue.ParseFile(schema.PayloadFile, payloadTemplate)
+	if err != nil {
+		return err
+	}
+	title := strings.NewReplacer("-", " ", "_", " ").Replace(d.id.Domain + " " + d.id.Event)
+	title = strings.ToUpper(title[:1]) + title[1:]
+	d.files[path.Join(d.dir, schema.PayloadFile)] = f.Edited(jsonvalue.Replace(f.Root.Get("title"), jsonvalue.String(title)))
+	return nil
+}
+
+// discard removes a schema file, in JSON or YAML, and the examples that were made for it.
+func (d *draftVersion) discard(name string) {
+	maps.DeleteFunc(d.files, func(file string, _ []byte) bool {
+		return schema.Stem(file) == schema.Stem(path.Join(d.dir, name)) || strings.HasPrefix(file, path.Join(d.dir, catalog.ExamplesDir)+"/")
+	})
+}
+
+func (d *draftVersion) takeFrom(location string) error {
+	result, err := importer.Schema(location, d.c.Path(catalog.SchemasDir, commonFolder))
+	if err != nil {
+		return err
+	}
+	m := result.Messages[0]
+	d.imported, d.examples, d.notes = versionFiles(d.c, d.id, m), m.Examples, result.Notes
+	policyFile := path.Join(d.dir, catalog.PolicyFile)
+	if copied, err := jsonvalue.Parse(d.files[policyFile]); err == nil && d.imported[policyFile] != nil {
+		d.imported[policyFile] = copied.With("externalType", jsonvalue.Bool(true))
+	}
+	for file := range d.imported {
+		d.discard(path.Base(file))
+	}
+	maps.Copy(d.files, d.imported.texts())
+	return nil
+}
+
+// write creates the files and loads the version. It adds examples if there are none.
+func (d *draftVersion) write(t *transaction) (*catalog.Version, error) {
+	if err := t.create(d.files); err != nil {
+		return nil, err
+	}
+	v, err := d.c.Load(d.id)
 	if err != nil {
 		return nil, err
 	}
-	if previous != nil && v.Type == previous.Type {
-		return nil, schema.Errorf(v.TypePos, "this shared file would give %s the type of %s; fix the type in that version's own %s", id, previous.ID, catalog.ProfileFile)
+	for _, e := range d.c.Versions {
+		if e.Type == v.Type && d.imported != nil {
+			return nil, fmt.Errorf("the source gives %s the type %q, which %s has already", d.id, v.Type, e.ID)
+		}
+		if e.Type == v.Type {
+			return nil, schema.Errorf(v.TypePos, "this shared file would give %s the type of %s; fix the type in that version's own %s", d.id, e.ID, catalog.ProfileFile)
+		}
 	}
 	if examples, err := v.Examples(); err != nil || len(examples) > 0 {
 		return v, err
 	}
-	event, err := example.First(v.Type, v.Payload, v.Profiles)
-	if err != nil && previous != nil {
-		return v, nil // a copy is still what was asked for, and check will ask for an example
-	}
+	examples, notes, err := exampleFiles(v, d.examples)
 	if err != nil {
 		return nil, err
 	}
-	return v, create(map[string][]byte{path.Join(catalog.ExamplesDir, id.Event+".json"): event})
-}
-
-func first(id catalog.ID) (map[string][]byte, error) {
-	if err := id.CheckNaming(); err != nil {
-		return nil, err
-	}
-	f, err := schema.ParseFile(schema.PayloadFile, payloadTemplate)
-	if err != nil {
-		return nil, err
-	}
-	title := strings.NewReplacer("-", " ", "_", " ").Replace(id.Domain + " " + id.Event)
-	title = strings.ToUpper(title[:1]) + title[1:]
-	return map[string][]byte{schema.PayloadFile: f.Edited(jsonvalue.Replace(f.Root.Get("title"), jsonvalue.String(title)))}, nil
+	d.notes = append(d.notes, notes...)
+	return v, t.create(examples)
 }

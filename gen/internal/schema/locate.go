@@ -71,9 +71,9 @@ func (set *fileSet) point(ref *reference, find func(ref *reference, written, uri
 	if address == "" {
 		return true
 	}
-	written, err := url.Parse(address)
+	written, err := parseAddress(ref.value, address)
 	if err != nil {
-		return set.fail(ref, Errorf(ref.value.Pos, "%q is not a URI reference; separate folders with \"/\"", text))
+		return set.fail(ref, err)
 	}
 	if d, official := draftNamed(address); official && d != 0 {
 		ref.holder[ref.keyword] = drafts[d].String() + "#" + fragment
@@ -107,6 +107,15 @@ func (set *fileSet) point(ref *reference, find func(ref *reference, written, uri
 	ref.target, ref.fragment = res.source, fragment
 	ref.holder[ref.keyword] = strings.TrimSuffix(res.source.url+"#"+fragment, "#")
 	return true
+}
+
+// parseAddress parses the part of a reference before its fragment.
+func parseAddress(ref *jsonvalue.Value, address string) (*url.URL, error) {
+	written, err := url.Parse(address)
+	if err != nil {
+		return nil, Errorf(ref.Pos, "%q is not a URI reference; separate folders with \"/\"", ref.Str())
+	}
+	return written, nil
 }
 
 func escapeFragment(fragment string) string {

@@ -1,0 +1,183 @@
+package importer
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// converter copies one definition as a schema of draft 2020-12.
+type converter struct {
+	*source
+	root  *definition
+	refer func(*definition) string // returns the reference by which the copy reaches another definition
+	err   error                    // the first
+}
+
+// droppedKeywords say where a schema stood, or belong to other formats. The
+// definitions that are used are copied by themselves.
+var droppedKeywords = []string{"$schema", "$id", "id", "$anchor", "$defs", "definitions", "$vocabulary", "components", "xml", "self"}
+
+// convert returns the copy of a definition. Each part keeps its position in the source.
+func (s *source) convert(d *definition, refer func(*definition) string) (*jsonvalue.Value, error) {
+	c := converter{source: s, root: d, refer: refer}
+	copied := c.body(d.value)
+	return copied, c.err
+}
+
+func (c *converter) fail(err error) { c.err = cmp.Or(c.err, err) }
+
+// subschema copies a schema or an array of them. One that something refers to has moved to a definition of its own.
+func (c *converter) subschema(v *jsonvalue.Value) *jsonvalue.Value {
+	if v.IsArray() {
+		items := make([]*jsonvalue.Value, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = c.subschema(item)
+		}
+		return at(v.Pos, jsonvalue.Array(items...))
+	}
+	if d := c.definitions[v]; d != nil {
+		return at(v.Pos, jsonvalue.Object(jsonvalue.Field("$ref", jsonvalue.String(c.refer(d)))))
+	}
+	return c.body(v)
+}
+
+func at(pos schema.Pos, v *jsonvalue.Value) *jsonvalue.Value {
+	v.Pos = pos
+	return v
+}
+
+func (c *converter) body(v *jsonvalue.Value) *jsonvalue.Value {
+	v, err := unwrapFormat(v)
+	if c.fail(err); !v.IsObject() || err != nil {
+		return v
+	}
+	var members []jsonvalue.Member
+	for _, m := range upgraded(c.withoutIgnoredSiblings(v)).Members {
+		switch directly, byName := schema.HoldsSchemas(m.Name); {
+		case slices.Contains(droppedKeywords, m.Name), strings.HasPrefix(m.Name, "x-parser-"):
+			continue
+		case m.Name == "$ref" && cloudEventsSchema.MatchString(m.Value.Str()):
+			continue
+		case m.Name == "$ref" && m.Value.Str() != "" && !isMetaSchema(m.Value.Str()):
+			m.Value = c.reference(m.Value)
+		case m.Name == "discriminator":
+			m.Value = c.discriminator(v)
+		case m.Name == "externalDocs":
+			m.Name = "x-externalDocs"
+		case directly:
+			m.Value = c.subschema(m.Value)
+		case byName && m.Value.IsObject():
+			entries := slices.Clone(m.Value.Members)
+			for i := range entries {
+				entries[i].Value = c.subschema(entries[i].Value)
+			}
+			m.Value = at(m.Value.Pos, jsonvalue.Object(entries...))
+		case strings.HasPrefix(m.Name, "x-") && schema.CheckAnnotation(m) != nil:
+			c.note(m.Pos, "left out %s, which was written for another generator", m.Name)
+			continue
+		}
+		members = append(members, m)
+	}
+	return at(v.Pos, jsonvalue.Object(members...))
+}
+
+// withoutIgnoredSiblings removes the assertions beside a $ref in a draft that ignores them, since draft 2020-12 would not.
+func (c *converter) withoutIgnoredSiblings(v *jsonvalue.Value) *jsonvalue.Value {
+	if ref := v.Get("$ref"); ref == nil || !c.IgnoresSiblings(ref) {
+		return v
+	}
+	var ignored []string
+	for _, m := range v.Members {
+		if m.Name != "$ref" && schema.IsAssertion(m.Name) {
+			c.note(m.Pos, `left out %q, which has no effect beside "$ref" in the draft of this file`, m.Name)
+			ignored = append(ignored, m.Name)
+		}
+	}
+	return v.Without(ignored...)
+}
+
+func (c *converter) reference(ref *jsonvalue.Value) *jsonvalue.Value {
+	target, err := c.Resolve(ref)
+	if err != nil {
+		c.fail(err)
+		return ref
+	}
+	return at(ref.Pos, jsonvalue.String(c.refer(c.defineTarget(target))))
+}
+
+// discriminator returns a schema's discriminator with a complete mapping, because
+// tags that follow from the names of definitions must survive their renaming.
+func (c *converter) discriminator(v *jsonvalue.Value) *jsonvalue.Value {
+	d, ok := schema.DiscriminatorOf(v)
+	if !ok {
+		return v.Get("discriminator")
+	}
+	var mapping []jsonvalue.Member
+	for _, entry := range c.tags(v, d) {
+		mapping = append(mapping, jsonvalue.Field(entry.tag, jsonvalue.String(c.refer(entry.target))))
+	}
+	copied := jsonvalue.Object(jsonvalue.Field("propertyName", jsonvalue.String(d.Property)))
+	if mapping != nil {
+		copied = copied.With("mapping", jsonvalue.Object(mapping...))
+	}
+	return at(v.Get("discriminator").Pos, copied)
+}
+
+type taggedDefinition struct {
+	tag    string
+	target *definition
+}
+
+// tags returns the definition that each tag of a discriminator selects.
+func (c *converter) tags(v *jsonvalue.Value, d schema.Discriminator) (tags []taggedDefinition) {
+	var branches []taggedDefinition
+	for _, branch := range slices.Concat(v.Get("oneOf").Elements(), v.Get("anyOf").Elements()) {
+		if ref := branch.Get("$ref"); ref != nil {
+			if target, err := c.Resolve(ref); err == nil {
+				branches = append(branches, taggedDefinition{target.DefinitionName(), c.defineTarget(target)})
+			}
+		}
+	}
+	siblings := "#/components/schemas"
+	if origin := c.root.origin; v == origin.Value && origin.Pointer != "" {
+		container := origin.Pointer[:strings.LastIndexByte(origin.Pointer, '/')]
+		if siblings = fragment(container); !schema.HasUnion(v) {
+			definitions, _ := origin.File.Root.Find(container)
+			d.Mapping = d.Subtypes(definitions, origin.DefinitionName())
+		}
+	}
+	tagged, mapped := map[string]bool{}, map[*definition]bool{}
+	add := func(entry taggedDefinition) {
+		tags, tagged[entry.tag], mapped[entry.target] = append(tags, entry), true, true
+	}
+	for _, m := range d.Mapping {
+		ref := m.Value
+		if name := ref.Str(); schema.IsSchemaName(name) {
+			if i := slices.IndexFunc(branches, func(b taggedDefinition) bool { return b.tag == name }); i >= 0 {
+				add(taggedDefinition{m.Name, branches[i].target})
+				continue
+			}
+			ref = at(v.Get("discriminator").Pos, jsonvalue.String(siblings+fragment(wire.PointerTo(name))[1:]))
+		}
+		if target, err := c.Resolve(ref); err == nil {
+			add(taggedDefinition{m.Name, c.defineTarget(target)})
+		} else {
+			c.note(ref.Pos, "left the tag %q out of a discriminator's mapping, because its schema was not found", m.Name)
+		}
+	}
+	for _, branch := range branches {
+		if !mapped[branch.target] && !tagged[branch.tag] && !schema.HasUnion(branch.target.value) {
+			add(branch)
+		}
+	}
+	return tags
+}
+
+// fragment returns a JSON Pointer as a reference.
+func fragment(pointer string) string { return "#" + (&url.URL{Fragment: pointer}).EscapedFragment() }

@@ -1,0 +1,109 @@
+package importer
+
+import (
+	"slices"
+
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+// upgraded returns a schema with the keywords of older drafts and of OpenAPI
+// 3.0 in the spelling of draft 2020-12. It leaves subschemas as they are. Each
+// old form is an error in the new draft or means nothing there, so the source's draft does not matter.
+func upgraded(v *jsonvalue.Value) *jsonvalue.Value {
+	v = upgradeBound(upgradeBound(v, "minimum", "exclusiveMinimum"), "maximum", "exclusiveMaximum")
+	for _, upgrade := range []func(*jsonvalue.Value) *jsonvalue.Value{upgradeTuple, upgradeDependencies, upgradeRequired, upgradeExample, upgradeExtensions} {
+		v = upgrade(v)
+	}
+	return v
+}
+
+// renamed returns an object in which a member has another name, in the same place. It replaces any member of that name.
+func renamed(v *jsonvalue.Value, from, to string) *jsonvalue.Value {
+	if v.Get(from) == nil {
+		return v
+	}
+	v = v.Without(to)
+	members := slices.Clone(v.Members)
+	members[v.Index(from)].Name = to
+	return jsonvalue.Object(members...)
+}
+
+func upgradeBound(v *jsonvalue.Value, inclusive, exclusive string) *jsonvalue.Value {
+	switch flag := v.Get(exclusive); {
+	case !flag.Is(wire.Boolean):
+		return v
+	case flag.IsTrue():
+		return renamed(v.Without(exclusive), inclusive, exclusive)
+	}
+	return v.Without(exclusive)
+}
+
+func upgradeTuple(v *jsonvalue.Value) *jsonvalue.Value {
+	if v.Get("items").IsArray() {
+		v = renamed(renamed(v, "items", "prefixItems"), "additionalItems", "items")
+		if v.Get("prefixItems").Len() == 0 {
+			return v.Without("prefixItems")
+		}
+	} else if v.Get("additionalItems") != nil {
+		return v.Without("additionalItems")
+	}
+	return v
+}
+
+func upgradeDependencies(v *jsonvalue.Value) *jsonvalue.Value {
+	dependencies := v.Get("dependencies")
+	if !dependencies.IsObject() || v.Get("dependentRequired") != nil || v.Get("dependentSchemas") != nil {
+		return v
+	}
+	for _, m := range dependencies.Members {
+		keyword := "dependentSchemas"
+		if m.Value.IsArray() {
+			keyword = "dependentRequired"
+		}
+		v = v.With(keyword, v.Get(keyword).With(m.Name, m.Value))
+	}
+	return v.Without("dependencies")
+}
+
+// upgradeRequired moves draft 3's "required": true from a member's schema to the list of its object.
+func upgradeRequired(v *jsonvalue.Value) *jsonvalue.Value {
+	if v.Get("required").Is(wire.Boolean) {
+		v = v.Without("required")
+	}
+	var names []*jsonvalue.Value
+	for _, m := range v.Get("properties").Entries() {
+		if m.Value.Get("required").IsTrue() {
+			names = append(names, jsonvalue.String(m.Name))
+		}
+	}
+	if names == nil {
+		return v
+	}
+	return v.With("required", jsonvalue.Array(jsonvalue.Distinct(slices.Concat(v.Get("required").Elements(), names))...))
+}
+
+func upgradeExample(v *jsonvalue.Value) *jsonvalue.Value {
+	if v.Get("example") == nil {
+		return v
+	}
+	return renamed(v, "example", "examples").With("examples", jsonvalue.Array(examplesOf(v)...))
+}
+
+// upgradeExtensions reads Zalando's x-extensible-enum, and the x-format that
+// our own documents have where other validators would read a format differently.
+func upgradeExtensions(v *jsonvalue.Value) *jsonvalue.Value {
+	if v.Get("x-format").Is(wire.String) {
+		v = renamed(v, "x-format", "format")
+	}
+	values := slices.Clone(v.Get("x-extensible-enum").Elements())
+	if len(values) == 0 || v.Get("enum") != nil {
+		return v
+	}
+	for i, value := range values {
+		if described := value.Get("value"); described != nil {
+			values[i] = described
+		}
+	}
+	return renamed(v, "x-extensible-enum", "enum").With("enum", jsonvalue.Array(values...)).With("x-open-enum", jsonvalue.Bool(true))
+}

@@ -114,7 +114,7 @@ func TestHardCases(t *testing.T) {
 	runTrials(t, trials, 0)
 	for i, tr := range trials {
 		for j, payload := range tr.payloads {
-			want, got, err := cases[i].payloads[payload], tr.replies[j], tr.pkg.Spec().CheckData([]byte(payload))
+			want, got, err := cases[i].payloads[payload], tr.replies[j], tr.model.Spec().CheckData([]byte(payload))
 			about := fmt.Sprintf("%.100s by %.200s", payload, cases[i].schema)
 			if want == "" {
 				require.NoError(t, err, about)

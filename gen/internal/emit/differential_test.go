@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/gen/internal/gentest"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -24,12 +25,12 @@ func canonical(text string) string { return string(wire.AppendCanonical(nil, []b
 // and on Go values that were changed after decoding.
 func TestAgreesWithTheReferenceValidator(t *testing.T) {
 	t.Parallel()
-	d := dice{rand.New(rand.NewPCG(*seed, 0))}
+	d := gentest.Dice{Rand: rand.New(rand.NewPCG(*seed, 0))}
 	trials := make([]*trial, *schemas)
 	for i := range trials {
-		trials[i] = &trial{doc: parse(t, d.document())}
+		trials[i] = &trial{doc: parse(t, d.Document())}
 		for range 200 {
-			trials[i].payloads = append(trials[i].payloads, d.value(3))
+			trials[i].payloads = append(trials[i].payloads, d.Value(3))
 		}
 	}
 	runTrials(t, trials, 3)
@@ -38,7 +39,7 @@ func TestAgreesWithTheReferenceValidator(t *testing.T) {
 	for _, tr := range trials {
 		reference, err := tr.doc.Reference(true)
 		require.NoError(t, err)
-		spec, text := tr.pkg.Spec(), tr.doc.Files[0].Text
+		spec, text := tr.model.Spec(), tr.doc.Files[0].Text
 		for i, payload := range tr.payloads {
 			got, valid := tr.replies[i], reference.Validate([]byte(payload)) == nil
 			total++

@@ -1,5 +1,5 @@
-// The driver runs generated packages for the tests of package emit, which add
-// the file that fills in codecs.
+// The driver runs generated packages for the tests of package emit, and package
+// gentest adds the variable codecs.
 package main
 
 import (
@@ -30,6 +30,8 @@ type edit struct {
 	Text  string
 	Valid bool
 }
+
+type codec func(payload []byte, edits int, random *rand.Rand) reply
 
 func run[T eventcontract.Payload[T]](payload []byte, edits int, random *rand.Rand) (r reply) {
 	data, err := eventcontract.DecodeData[T](payload)

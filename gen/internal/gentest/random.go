@@ -1,4 +1,4 @@
-package emit_test
+package gentest
 
 import (
 	"fmt"
@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// dice makes schemas and values from so few names and numbers that they often meet.
-type dice struct{ *rand.Rand }
+// Dice makes schemas and values from so few names and numbers that they often meet.
+type Dice struct{ *rand.Rand }
 
-func (d dice) pick(from ...string) string { return from[d.IntN(len(from))] }
+func (d Dice) pick(from ...string) string { return from[d.IntN(len(from))] }
 
-func (d dice) list(most int, item func() string) string {
+func (d Dice) list(most int, item func() string) string {
 	items := make([]string, 1+d.IntN(most))
 	for i := range items {
 		items[i] = item()
@@ -22,7 +22,7 @@ func (d dice) list(most int, item func() string) string {
 }
 
 // object has one member for each of a few names.
-func (d dice) object(names []string, most int, value func() string) string {
+func (d Dice) object(names []string, most int, value func() string) string {
 	var members []string
 	for _, i := range d.Perm(len(names))[:d.IntN(most+1)] {
 		members = append(members, `"`+names[i]+`":`+value())
@@ -32,30 +32,31 @@ func (d dice) object(names []string, most int, value func() string) string {
 
 var memberNames = []string{"a", "b", "c", "ab", "x1"}
 
-func (d dice) scalar() string {
+func (d Dice) scalar() string {
 	return d.pick(`null`, `true`, `false`, `0`, `1`, `2`, `3`, `-1`, `1.5`, `2.0`, `4e0`, `0.5`,
 		`""`, `"a"`, `"b"`, `"ab"`, `"ééé"`, `"\u0061"`, `"2026-06-11T14:07:52Z"`)
 }
 
-func (d dice) value(depth int) string {
+// Value returns JSON text that is nested at most depth levels.
+func (d Dice) Value(depth int) string {
 	switch roll := d.IntN(10); {
 	case depth == 0 || roll < 4:
 		return d.scalar()
 	case roll < 6:
 		return "[" + strings.Join(slices.Collect(func(yield func(string) bool) {
-			for n := d.IntN(4); n > 0 && yield(d.value(depth-1)); n-- {
+			for n := d.IntN(4); n > 0 && yield(d.Value(depth-1)); n-- {
 			}
 		}), " , ") + "]"
 	}
-	member := func() string { return d.value(depth - 1) }
+	member := func() string { return d.Value(depth - 1) }
 	if others := d.object(memberNames[1:], 2, member); d.IntN(3) == 0 && others != "{}" {
 		return `{"a":` + d.pick(`"a"`, `"b"`, `"ab"`, `""`) + "," + others[1:]
 	}
 	return d.object(memberNames, 3, member)
 }
 
-// document is a schema whose members and items may refer to it and to its one definition.
-func (d dice) document() string {
+// Document returns a schema whose members and items may refer to it and to its one definition.
+func (d Dice) Document() string {
 	root := d.schema(3, `{"$ref":"#/$defs/shared"}`)
 	if root[0] != '{' {
 		root = `{"allOf":[` + root + `]}`
@@ -64,7 +65,7 @@ func (d dice) document() string {
 }
 
 // schema may use leaf, which must not lead back to where it stands.
-func (d dice) schema(depth int, leaf string) string {
+func (d Dice) schema(depth int, leaf string) string {
 	if depth == 0 || d.IntN(12) == 0 {
 		return d.pick(leaf, leaf, `true`, `false`, `{"type":"string"}`, `{"type":"integer"}`, `{"type":"number"}`, `{"const":"a"}`)
 	}

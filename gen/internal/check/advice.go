@@ -39,7 +39,7 @@ func situationOf(h history, group []violation) situation {
 			lastBroken = max(lastBroken, v.against.number)
 		}
 	}
-	if lastBroken < len(h.releases) {
+	if lastBroken < len(h.releases) && !s.gitOnly {
 		s.clearFrom = lastBroken + 1
 	}
 	return s

@@ -30,6 +30,14 @@ type history struct {
 	content  string // the digest of the working files
 }
 
+func historyOf(v *catalog.Version) (h history, err error) {
+	h.Version = v
+	if h.releases, err = v.Releases(); err == nil {
+		h.content, err = v.ContentDigest()
+	}
+	return h, err
+}
+
 // breaks compares the working files with every release and with the other baselines.
 func (h history) breaks(others []baseline) ([]*Break, error) {
 	var baselines []baseline

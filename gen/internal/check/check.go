@@ -91,7 +91,7 @@ func Catalog(c *catalog.Catalog, bases Bases) (Result, error) {
 
 func checkVersion(c *catalog.Catalog, v *catalog.Version, bases Bases) (versionResult, error) {
 	result := versionResult{key: keyOf(v), findings: lint(c, v)}
-	releases, err := v.Releases()
+	h, err := historyOf(v)
 	if edited, ok := errors.AsType[*catalog.EditedError](err); ok {
 		result.findings = append(result.findings, finding.New(finding.Start(edited.Path), ruleReleaseEdited, "%s", edited.Message))
 		result.edited = true
@@ -100,16 +100,12 @@ func checkVersion(c *catalog.Catalog, v *catalog.Version, bases Bases) (versionR
 	if err != nil {
 		return result, err
 	}
-	h := history{Version: v, releases: releases}
-	if h.content, err = v.ContentDigest(); err != nil {
-		return result, err
-	}
 	if result.part, err = generate.Version(c, v); err != nil {
 		return result, err
 	}
 	var others []baseline
 	for _, base := range bases {
-		b, findings, err := base.baseline(v, releases)
+		b, findings, err := base.baseline(v, h.releases)
 		if err != nil {
 			return result, err
 		}

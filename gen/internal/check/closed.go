@@ -23,7 +23,7 @@ func closedObjects(m *model.Model) []finding.Finding {
 	})
 	advice := `leave objects open, since writers write only declared members anyway, or set "tolerate": ["members"]`
 	if m.Tolerance.Members {
-		advice = `"tolerate" does not open an object that decides a union or a condition, so give the branches a tag`
+		advice = `"tolerate" leaves it closed, because opening it would change what a union, a condition or an allOf matches`
 	}
 	return warnOncePerFile(places, rulePayloadClosed, "object", "so adding a member will break old readers; "+advice)
 }

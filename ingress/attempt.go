@@ -19,8 +19,8 @@ import (
 // that refuses the message returns a *Refusal. Any other error means a retry.
 type attempt struct {
 	*Consumer
-	delivery Delivery
-	context  deliveryContext
+	delivery *Delivery
+	context  *deliveryContext
 	fallback Quarantine
 	last     bool // A failure quarantines the message.
 	start    time.Time
@@ -32,6 +32,37 @@ type attempt struct {
 	handlerErr     error
 	skippedVersion bool // The event is a duplicate of what may be an older version.
 	watch          watchEntry
+	upgrading      bool // The route's upgrade handler runs instead of the usual one.
+
+	// These two are kept when the attempt is reused.
+	handle     func(context.Context) error // It is the method value of callHandler.
+	factBuffer *[128]byte                  // It holds most business keys.
+}
+
+// attempts holds released attempts. Reusing them and their events removes a
+// third of the cost that a consumer adds to decoding.
+var attempts sync.Pool
+
+func newAttempt() *attempt {
+	a, ok := attempts.Get().(*attempt)
+	if !ok {
+		a = &attempt{factBuffer: new([128]byte)}
+		a.handle = a.callHandler
+	}
+	return a
+}
+
+// release allows the attempt to be reused, unless application code may still
+// refer to it: an inbox that has given up on a handler, or a hook that kept next.
+func (a *attempt) release() {
+	if a.report.Err != nil || a.config.Wrap != nil {
+		return
+	}
+	if a.event != nil {
+		a.event.release()
+	}
+	*a = attempt{handle: a.handle, factBuffer: a.factBuffer}
+	attempts.Put(a)
 }
 
 var (
@@ -78,7 +109,7 @@ func (a *attempt) runWrapped(ctx context.Context) {
 	var once sync.Once
 	err := a.protect("the Wrap hook", func() error {
 		a.config.Wrap(ctx, envelope, func(ctx context.Context) Report {
-			once.Do(func() { a.run(&deliveryContext{Context: ctx, delivery: &a.delivery}) })
+			once.Do(func() { a.run(&deliveryContext{Context: ctx, delivery: *a.delivery}) })
 			return a.reportForHooks()
 		})
 		return nil

@@ -104,13 +104,16 @@ func (c *Consumer) HasQuarantine() bool { return c.config.Quarantine != nil }
 // the payload. [errors.Is], [errors.As] and [errors.Unwrap] still reach that error.
 func (c *Consumer) Receive(ctx context.Context, d Delivery) (Outcome, error) {
 	a := c.deliver(ctx, &d, nil, false)
+	defer a.release()
 	return a.report.Outcome, a.report.Err
 }
 
 // Deliver is [Consumer.Receive] for transports. It returns the whole report,
 // and puts a refused message in fallback if the consumer has no quarantine.
 func (c *Consumer) Deliver(ctx context.Context, d Delivery, fallback Quarantine) Report {
-	return c.deliver(ctx, &d, fallback, false).finalReport()
+	a := c.deliver(ctx, &d, fallback, false)
+	defer a.release()
+	return a.finalReport()
 }
 
 // DeliverLast is [Consumer.Deliver] for the last attempt on a transport that has
@@ -118,21 +121,25 @@ func (c *Consumer) Deliver(ctx context.Context, d Delivery, fallback Quarantine)
 // [StageHandler], unless the cause is [ErrUnavailable], [ErrMisconfigured] or
 // the end of ctx.
 func (c *Consumer) DeliverLast(ctx context.Context, d Delivery) Report {
-	return c.deliver(ctx, &d, nil, true).finalReport()
+	a := c.deliver(ctx, &d, nil, true)
+	defer a.release()
+	return a.finalReport()
 }
 
 func (c *Consumer) deliver(ctx context.Context, d *Delivery, fallback Quarantine, last bool) *attempt {
-	a := &attempt{Consumer: c, delivery: *d, fallback: fallback, last: last, start: time.Now()}
+	a := newAttempt()
+	a.Consumer, a.fallback, a.last, a.start = c, fallback, last, time.Now()
 	a.report.Consumer, a.report.Tenant = c.config.Name, d.Tenant
 	if d.ReceivedAt.IsZero() {
-		a.delivery.ReceivedAt = a.start
+		d.ReceivedAt = a.start
 	}
-	a.context = deliveryContext{Context: ctx, delivery: &a.delivery}
+	a.context = &deliveryContext{Context: ctx, delivery: *d}
+	a.delivery = &a.context.delivery
 	a.decode()
 	if c.config.Wrap == nil {
-		a.run(&a.context)
+		a.run(a.context)
 	} else {
-		a.runWrapped(&a.context)
+		a.runWrapped(a.context)
 	}
 	return a
 }

@@ -277,3 +277,19 @@ func TestWithNoKeyOnlyDeliveriesAreDuplicates(t *testing.T) {
 	_, err := c.Receive(t.Context(), ingress.Delivery{Body: []byte("7"), Bare: &ingress.Bare{Type: ct.PingType, Source: ct.Source}})
 	assert.ErrorContains(t, err, "no x-key")
 }
+
+func TestHandlersMayKeepTheirContextAndEvent(t *testing.T) {
+	var contexts []context.Context
+	var events []completedv1.Event
+	c := ct.NewConsumer(t, ingress.Config{}, func(ctx context.Context, e completedv1.Event) error {
+		contexts, events = append(contexts, ctx), append(events, e)
+		return nil
+	})
+	for n := range 10 {
+		ct.Expect(t, c, ingress.Handled, ingress.Delivery{Body: ct.Screening(n, n), Tenant: fmt.Sprint(n)})
+	}
+	for n, e := range events {
+		assert.Equal(t, fmt.Sprint(n), ingress.DeliveryFrom(contexts[n]).Tenant)
+		assert.Equal(t, ct.EventID(n), e.ID)
+	}
+}

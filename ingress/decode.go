@@ -51,7 +51,7 @@ func (a *attempt) decodeMessage() {
 // decodeAsGuessed decodes the message in one pass, as the type that it appears
 // to have. It returns that type's route, or nil if it did not try.
 func (a *attempt) decodeAsGuessed() *typeRoute {
-	d := &a.delivery
+	d := a.delivery
 	route := a.router.guess(d)
 	switch {
 	case route == nil || route.backtracks:
@@ -99,7 +99,7 @@ func (a *attempt) describeBare() error {
 
 // decodePayload applies the route's profile and payload schema, unless decode already has.
 func (a *attempt) decodePayload() error {
-	d := &a.delivery
+	d := a.delivery
 	switch {
 	case a.message != nil:
 		a.event, a.decodeErr = a.route.fromMessage(a.message)

@@ -11,7 +11,7 @@ import (
 // deduplicate runs the handler unless the inbox has the event. If the inbox has
 // only an older version of it, the route's upgrade handler runs instead.
 func (a *attempt) deduplicate(ctx context.Context) (Outcome, error) {
-	fact, hasFact, err := a.event.AppendKey(nil)
+	fact, hasFact, err := a.event.AppendKey(a.factBuffer[:0])
 	if err != nil {
 		return Retry, refusalOf(err)
 	}
@@ -28,7 +28,7 @@ func (a *attempt) deduplicate(ctx context.Context) (Outcome, error) {
 
 	a.watchdog.add(a)
 	defer a.watchdog.remove(a)
-	outcome, err := a.once(ctx, keys, false)
+	outcome, err := a.once(ctx, keys)
 	if err != nil || outcome == Handled || !hasFact {
 		return outcome, err
 	}
@@ -48,7 +48,8 @@ func (a *attempt) deduplicate(ctx context.Context) (Outcome, error) {
 	if a.delivery.Bare == nil {
 		keys.Delivery = a.key("upgrade delivery", id.Type, id.ID)
 	}
-	return a.once(ctx, keys, true)
+	a.upgrading = true
+	return a.once(ctx, keys)
 }
 
 // key returns a key that is scoped by the consumer, the tenant and the source.
@@ -77,16 +78,18 @@ func (a *attempt) olderVersionHandled(ctx context.Context, keys *Keys, duplicate
 	return duplicate == DuplicateFact && (keys.Version > 1 || a.route.hasUpgrade), nil
 }
 
-// once calls a handler through the inbox, and classifies what went wrong.
-func (a *attempt) once(ctx context.Context, keys Keys, upgrade bool) (Outcome, error) {
-	outcome, err := a.config.Inbox.Once(ctx, keys, func(ctx context.Context) error {
-		if a.config.Observe != nil || a.config.Wrap != nil {
-			defer func(start time.Time) { a.report.InHandler = time.Since(start) }(time.Now())
-		}
-		a.handlerStarted.Store(true)
-		a.handlerErr = a.protect("the handler", func() error { return a.event.run(ctx, upgrade) })
-		return a.handlerErr
-	})
+func (a *attempt) callHandler(ctx context.Context) error {
+	if a.config.Observe != nil || a.config.Wrap != nil {
+		defer func(start time.Time) { a.report.InHandler = time.Since(start) }(time.Now())
+	}
+	a.handlerStarted.Store(true)
+	a.handlerErr = a.protect("the handler", func() error { return a.event.run(ctx, a.upgrading) })
+	return a.handlerErr
+}
+
+// once calls the handler through the inbox, and classifies what went wrong.
+func (a *attempt) once(ctx context.Context, keys Keys) (Outcome, error) {
+	outcome, err := a.config.Inbox.Once(ctx, keys, a.handle)
 	switch {
 	case errtext.IsPermanent(a.handlerErr):
 		return Retry, a.refuseFailure("permanent", "the handler returned a permanent error", a.handlerErr)

@@ -45,17 +45,22 @@ type Bare struct {
 type deliveryKey struct{}
 
 // A deliveryContext is a context that carries a delivery. Unlike the result of
-// [context.WithValue], it can be part of an attempt, which saves an allocation.
+// [context.WithValue], it takes one allocation and not two.
 type deliveryContext struct {
 	context.Context
-	delivery *Delivery
+	delivery Delivery
 }
 
 func (c *deliveryContext) Value(key any) any {
 	if key == (deliveryKey{}) {
-		return c.delivery
+		return &c.delivery
 	}
 	return c.Context.Value(key)
+}
+
+// Format implements [fmt.Formatter], so that no verb prints the body.
+func (c *deliveryContext) Format(f fmt.State, _ rune) {
+	_, _ = fmt.Fprintf(f, "%v.WithDelivery(%v)", c.Context, c.delivery)
 }
 
 // DeliveryFrom returns the delivery that a handler or a hook was

@@ -13,13 +13,16 @@ type router struct {
 	handled         map[string]*typeRoute
 	ignoredTypes    map[string]bool
 	ignoredPrefixes []string
+	only            *typeRoute // It is set if there is one route, so that every expected message has its type.
 }
 
 func (r *router) add(route Route) error {
 	if route.handled == nil && route.ignored == nil {
 		return cmp.Or(route.err, errNoHandler)
 	}
+	r.only = nil
 	if r.handled == nil {
+		r.only = route.handled
 		r.handled, r.ignoredTypes = map[string]*typeRoute{}, map[string]bool{}
 	}
 	if h := route.handled; h != nil {
@@ -46,6 +49,9 @@ func (r *router) ignores(eventType string) bool {
 // guess looks for a handled type in a message without parsing it. It may return
 // the wrong route or none, which costs only time.
 func (r *router) guess(d *Delivery) *typeRoute {
+	if r.only != nil {
+		return r.only
+	}
 	if i := slices.IndexFunc(d.Attributes, func(a Attribute) bool { return a.Name == "type" }); i >= 0 {
 		return r.handled[d.Attributes[i].Value]
 	}

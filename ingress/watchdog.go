@@ -66,7 +66,8 @@ func (w *watchdog) check() {
 				message = "ingress: a handler is still running"
 			}
 			attrs := append(a.logAttrs(), slog.Duration("elapsed", age))
-			warnings = append(warnings, func() { a.config.Logger.LogAttrs(&a.context, slog.LevelWarn, message, attrs...) })
+			logger, ctx := a.config.Logger, a.context // The attempt may be reused once the lock is released.
+			warnings = append(warnings, func() { logger.LogAttrs(ctx, slog.LevelWarn, message, attrs...) })
 		}
 		delay = min(delay, a.watch.warnAt-age)
 	}

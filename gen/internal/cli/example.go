@@ -45,10 +45,11 @@ many as --count says. Pipe them to validate to see which.`,
 		if err != nil {
 			return err
 		}
-		m, err := example.New(v.Type, v.Payload, v.Profiles, *seed)
+		model, err := v.Model()
 		if err != nil {
 			return err
 		}
+		m := example.New(model, *seed)
 		switch varied := cmd.Flags().Changed("count") || cmd.Flags().Changed("seed"); {
 		case varied && *invalid:
 			return printLines(cmd.OutOrStdout(), *count, func(int) ([]byte, error) { return m.Invalid() })

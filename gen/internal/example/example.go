@@ -23,56 +23,43 @@ import (
 	"github.com/eventcontract/eventcontract/internal/contract"
 )
 
-// Maker makes events of one type, as compact JSON. The same seed gives the same
+// Generator makes events of one type, as compact JSON. The same seed gives the same
 // events. It is not safe for concurrent use.
-type Maker struct {
+type Generator struct {
 	spec  *contract.Spec
 	model *model.Model
 	rand  *rand.Rand
 
 	varied         bool           // or else each choice is the first
 	serial         int64          // of the event being made
-	inside         []*schema.Node // the schemas of the objects around the value being made
+	enclosing      []*schema.Node // the schemas of the objects around the value being made
 	remainingParts int            // how many more optional parts it may have
 
 	writer, reader *solver.Reading
-	sites          map[siteKey]*site
-	envelope, data *site
+	slots          map[slotKey]*slot
+	envelope, data *slot
 	payloads       solver.Term // all that Encode can write
 	patterns       map[*schema.Pattern]*syntax.Regexp
-	broken         map[solver.Clause]int // how often each has been tried
+	timesBroken    map[solver.Clause]int // how often each has been tried
 }
 
-// New returns a maker for a type. All the profiles apply.
-func New(eventType string, payload *schema.Document, profiles []*schema.Document, seed uint64) (*Maker, error) {
-	p, err := model.Build(model.Input{Type: eventType, Payload: payload, Profiles: profiles})
-	if err != nil {
-		return nil, err
-	}
+// New returns a generator of a model's events.
+func New(of *model.Model, seed uint64) *Generator {
 	stream := fnv.New64a() // so that two types do not share their ids
-	stream.Write([]byte(eventType))
-	m := &Maker{
-		spec: p.Spec(), model: p,
-		rand: rand.New(rand.NewPCG(seed, stream.Sum64())), patterns: map[*schema.Pattern]*syntax.Regexp{}, broken: map[solver.Clause]int{},
+	stream.Write([]byte(of.Type))
+	g := &Generator{
+		spec: of.Spec(), model: of,
+		rand: rand.New(rand.NewPCG(seed, stream.Sum64())), patterns: map[*schema.Pattern]*syntax.Regexp{}, timesBroken: map[solver.Clause]int{},
 	}
-	m.serial = 1e8 + m.rand.Int64N(8e8)
-	m.reset()
-	return m, nil
-}
-
-// First returns a type's typical event, indented.
-func First(eventType string, payload *schema.Document, profiles []*schema.Document) ([]byte, error) {
-	m, err := New(eventType, payload, profiles, 0)
-	if err != nil {
-		return nil, err
-	}
-	return m.Typical()
+	g.serial = 1e8 + g.rand.Int64N(8e8)
+	g.reset()
+	return g
 }
 
 // Typical returns an event with the schemas' own examples and their optional members, indented.
-func (m *Maker) Typical() ([]byte, error) {
-	m.varied = false
-	_, event, err := m.event()
+func (g *Generator) Typical() ([]byte, error) {
+	g.varied = false
+	_, event, err := g.event()
 	if err != nil {
 		return nil, err
 	}
@@ -83,69 +70,69 @@ func (m *Maker) Typical() ([]byte, error) {
 
 // Valid returns another event that Encode would allow. Its id and business key
 // are new, as far as the schemas leave room for that.
-func (m *Maker) Valid() ([]byte, error) {
-	m.varied = true
-	_, event, err := m.event()
+func (g *Generator) Valid() ([]byte, error) {
+	g.varied = true
+	_, event, err := g.event()
 	return event, err
 }
 
 // maxTerms is how far the solver may grow before it is replaced, which keeps memory flat.
 const maxTerms = 300_000
 
-func (m *Maker) reset() {
+func (g *Generator) reset() {
 	s := solver.New()
-	m.writer, m.reader, m.sites = s.Read(solver.Writer, nil), s.Read(solver.Reader, nil), map[siteKey]*site{}
-	m.data, m.payloads = m.site(m.model.Schemas, ""), m.writer.Payloads(m.model, nil)
-	m.envelope = &site{term: m.writer.Envelopes(m.model, nil)}
-	m.envelope.alternative = model.At(append(slices.Clip(m.model.Envelope.Schemas.Always), model.CloudEvents())...).Whole()
+	g.writer, g.reader, g.slots = s.Read(solver.Writer, nil), s.Read(solver.Reader, nil), map[slotKey]*slot{}
+	g.data, g.payloads = g.slot(g.model.Schemas, ""), g.writer.Payloads(g.model, nil)
+	g.envelope = &slot{term: g.writer.Envelopes(g.model, nil)}
+	g.envelope.alternative = model.At(append(slices.Clip(g.model.Envelope.Schemas.Always), model.CloudEvents())...).Whole()
 }
 
 // event makes a valid event, which the rules of the generated code have confirmed.
-func (m *Maker) event() (event *jsonvalue.Value, text []byte, err error) {
+func (g *Generator) event() (event *jsonvalue.Value, text []byte, err error) {
 	const attempts = 20
 	for range attempts {
-		if m.writer.Size() > maxTerms {
-			m.reset()
+		if g.writer.Size() > maxTerms {
+			g.reset()
 		}
-		m.serial, m.remainingParts = m.serial+1, 2000
-		if event, err = m.propose(); err != nil {
+		g.serial, g.remainingParts = g.serial+1, 2000
+		if event, err = g.propose(); err != nil {
 			return nil, nil, err
 		}
 		text = event.JSON()
-		if err = m.check(text); err == nil {
+		if err = g.check(text); err == nil {
 			return event, text, nil
 		}
-		m.varied = true
+		g.varied = true
 	}
-	return nil, nil, fmt.Errorf("found no event that %s accepts: %w", m.spec.Type, err)
+	return nil, nil, fmt.Errorf("found no event that %s accepts: %w", g.spec.Type, err)
 }
 
-func (m *Maker) check(text []byte) error {
+func (g *Generator) check(text []byte) error {
 	message, err := eventcontract.Parse(text)
 	if err != nil {
 		return err
 	}
-	return m.spec.Check(message)
+	return g.spec.Check(message)
 }
 
-func (m *Maker) propose() (*jsonvalue.Value, error) {
-	data := m.value(m.data, 0)
+func (g *Generator) propose() (*jsonvalue.Value, error) {
+	data := g.value(g.data, 0)
 	if data != nil {
-		data, _ = m.writer.Near(data, m.payloads)
+		data, _ = g.writer.Near(data, g.payloads)
 	}
 	if data == nil {
-		return nil, m.impossible(m.payloads, m.model.Schemas, "payload")
+		return nil, g.impossible(g.payloads, g.model.Schemas, "payload")
 	}
-	envelope, _ := m.writer.Near(m.attributes(), m.envelope.term)
+	envelope, _ := g.writer.Near(g.attributes(), g.envelope.term)
 	if envelope == nil {
-		return nil, m.impossible(m.envelope.term, m.model.Envelope.Schemas, "envelope")
+		return nil, g.impossible(g.envelope.term, g.model.Envelope.Schemas, "envelope")
 	}
 	return envelope.With("data", data), nil
 }
 
-func (m *Maker) impossible(goal solver.Term, p model.Place, what string) error {
+func (g *Generator) impossible(goal solver.Term, p model.Place, what string) error {
 	problem := "found no " + what + ` that the schema allows; give "examples" to strings whose patterns have look-around or back-references`
-	if _, outcome := m.writer.Find(goal); outcome == solver.Empty {
+	if _, outcome := g.writer.Find(goal); outcome == solver.Empty {
 		problem = "no " + what + " can be written: the schema's rules contradict each other"
 	}
 	if len(p.Always) == 0 {

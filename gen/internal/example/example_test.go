@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/eventcontract/eventcontract"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -19,15 +21,15 @@ func parse(t testing.TB, text string) *schema.Document {
 	return doc
 }
 
-func maker(t testing.TB, seed uint64, payload string, profiles ...string) *Maker {
+func generator(t testing.TB, seed uint64, payload string, profiles ...string) *Generator {
 	t.Helper()
 	var docs []*schema.Document
 	for _, profile := range profiles {
 		docs = append(docs, parse(t, profile))
 	}
-	m, err := New("com.example.order.placed.v1", parse(t, payload), docs, seed)
+	m, err := model.Build(model.Input{Type: "com.example.order.placed.v1", Payload: parse(t, payload), Profiles: docs})
 	require.NoError(t, err)
-	return m
+	return New(m, seed)
 }
 
 func members(t *testing.T, text []byte) (object map[string]json.RawMessage) {
@@ -44,7 +46,7 @@ const order = `{"type":"object","x-key":["orderId"],"required":["orderId","total
 	"legacy":{"type":"string","deprecated":true}}}`
 
 func TestTypicalEvent(t *testing.T) {
-	event, err := maker(t, 1, order, `{"required":["region"],"properties":{
+	event, err := generator(t, 1, order, `{"required":["region"],"properties":{
 		"id":{"pattern":"^evt_","examples":["evt_1"]},"subject":{"readOnly":true},"region":{"enum":["eu"]},"note":{"type":"string"}}}`).Typical()
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"specversion":"1.0","id":"evt_1","source":"https://example.com/service","type":"com.example.order.placed.v1",
@@ -67,7 +69,7 @@ func TestValidEventsVaryAndPassTheReferenceValidator(t *testing.T) {
 		`{"oneOf":[{"type":"integer"},{"type":"object","required":["l","r"],"properties":{"l":{"$ref":"#"},"r":{"$ref":"#"}}}]}`,
 		`{"type":"object","required":["v"],"properties":{"v":{"type":"number"},"kids":{"type":"array","items":{"$ref":"#"}}}}`,
 	} {
-		m, seen := maker(t, 1, payload), map[string]bool{}
+		m, seen := generator(t, 1, payload), map[string]bool{}
 		reference, err := parse(t, payload).Reference(true)
 		require.NoError(t, err)
 		for range 60 {
@@ -86,7 +88,7 @@ func TestIdsAndKeysDoNotRepeat(t *testing.T) {
 		`{"type":"string"}`, `{"type":"string","format":"uuid"}`, `{"type":"string","pattern":"^[A-Z]{2}\\d{3}$"}`,
 		`{"type":"integer","examples":[7]}`, `{"type":"integer","minimum":1,"maximum":500}`,
 	} {
-		m := maker(t, 1, `{"type":"object","x-key":["k"],"required":["k"],"properties":{"k":`+key+`}}`,
+		m := generator(t, 1, `{"type":"object","x-key":["k"],"required":["k"],"properties":{"k":`+key+`}}`,
 			`{"properties":{"id":{"pattern":"^evt_[0-9]+$","examples":["evt_1"]}}}`)
 		seen := map[string]bool{}
 		for range 500 {
@@ -99,7 +101,7 @@ func TestIdsAndKeysDoNotRepeat(t *testing.T) {
 }
 
 func TestWritersRulesHold(t *testing.T) {
-	m := maker(t, 1, order, `{"properties":{"subject":{"readOnly":true},"tenantid":{"type":"string","x-tenant":true},"flow":{"type":["integer","null"]}}}`)
+	m := generator(t, 1, order, `{"properties":{"subject":{"readOnly":true},"tenantid":{"type":"string","x-tenant":true},"flow":{"type":["integer","null"]}}}`)
 	seen := map[string]bool{}
 	for range 100 {
 		event, err := m.Valid()
@@ -116,7 +118,7 @@ func TestWritersRulesHold(t *testing.T) {
 
 func TestSeedDecides(t *testing.T) {
 	run := func(seed uint64) (events []string) {
-		m := maker(t, seed, order)
+		m := generator(t, seed, order)
 		for range 20 {
 			valid, err := m.Valid()
 			require.NoError(t, err)
@@ -132,34 +134,51 @@ func TestSeedDecides(t *testing.T) {
 }
 
 func TestEachInvalidBreaksOneRule(t *testing.T) {
-	m := maker(t, 1, order)
+	m := generator(t, 1, order)
 	events, err := m.EachInvalid()
 	require.NoError(t, err)
-	var broken []string
+	var timesBroken []string
 	for _, event := range events {
 		refusal, ok := errors.AsType[*eventcontract.Error](m.check(event))
 		require.True(t, ok, string(event))
 		require.Len(t, refusal.Violations, 1)
 		if refusal.Stage == eventcontract.StagePayload {
-			broken = append(broken, refusal.Violations[0].Pointer+" "+refusal.Violations[0].Rule)
+			timesBroken = append(timesBroken, refusal.Violations[0].Pointer+" "+refusal.Violations[0].Rule)
 		}
 	}
 	assert.ElementsMatch(t, []string{
 		"/data type", "/data/orderId required", "/data/total required", "/data/orderId type", "/data/orderId pattern",
 		"/data/total type", "/data/total minimum", "/data/currency type", "/data/state type",
-	}, broken)
+	}, timesBroken)
 }
 
 func TestContradictionIsNamed(t *testing.T) {
-	_, err := maker(t, 1, `{"type":"object","required":["a"],"properties":{"a":{"type":"integer","minimum":2,"maximum":1}}}`).Typical()
+	_, err := generator(t, 1, `{"type":"object","required":["a"],"properties":{"a":{"type":"integer","minimum":2,"maximum":1}}}`).Typical()
 	assert.EqualError(t, err, "schema.json:1:1: no payload can be written: the schema's rules contradict each other")
 }
 
 func BenchmarkValid(b *testing.B) {
-	m := maker(b, 1, order)
+	m := generator(b, 1, order)
 	for b.Loop() {
 		if _, err := m.Valid(); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestTextsSuitTheirGoTypes(t *testing.T) {
+	g := generator(t, 1, `{"type":"object","required":["scan","at"],"properties":{
+		"scan":{"type":"string","x-go-type":"[]byte"},"at":{"type":"string","x-go-type":"time.Time"}}}`)
+	for range 10 {
+		text, err := g.Valid()
+		require.NoError(t, err)
+		var event struct {
+			Data struct {
+				Scan []byte
+				At   time.Time
+			}
+		}
+		require.NoError(t, json.Unmarshal(text, &event))
+		assert.Len(t, event.Data.Scan, 6)
 	}
 }

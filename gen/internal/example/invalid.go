@@ -21,16 +21,16 @@ type target struct {
 
 // EachInvalid returns the typical event once for each of its rules that can be
 // broken alone, with that rule broken.
-func (m *Maker) EachInvalid() ([][]byte, error) {
-	m.varied = false
-	event, _, err := m.event()
+func (g *Generator) EachInvalid() ([][]byte, error) {
+	g.varied = false
+	event, _, err := g.event()
 	if err != nil {
 		return nil, err
 	}
 	var events [][]byte
 	seen := map[string]bool{}
-	for _, t := range m.targets(event) {
-		if text, fault := m.breakRule(event, t); text != nil && !seen[fault] {
+	for _, t := range g.targets(event) {
+		if text, fault := g.breakRule(event, t); text != nil && !seen[fault] {
 			seen[fault], events = true, append(events, text)
 		}
 	}
@@ -38,28 +38,28 @@ func (m *Maker) EachInvalid() ([][]byte, error) {
 }
 
 // Invalid returns another event that breaks one rule. The rules take turns.
-func (m *Maker) Invalid() ([]byte, error) {
-	m.varied = true
-	event, _, err := m.event()
+func (g *Generator) Invalid() ([]byte, error) {
+	g.varied = true
+	event, _, err := g.event()
 	if err != nil {
 		return nil, err
 	}
-	targets := m.targets(event)
-	m.rand.Shuffle(len(targets), func(i, j int) { targets[i], targets[j] = targets[j], targets[i] })
-	slices.SortStableFunc(targets, func(a, b target) int { return m.broken[a.Clause] - m.broken[b.Clause] })
+	targets := g.targets(event)
+	g.rand.Shuffle(len(targets), func(i, j int) { targets[i], targets[j] = targets[j], targets[i] })
+	slices.SortStableFunc(targets, func(a, b target) int { return g.timesBroken[a.Clause] - g.timesBroken[b.Clause] })
 	for _, t := range targets {
-		m.broken[t.Clause]++
-		if text, _ := m.breakRule(event, t); text != nil {
+		g.timesBroken[t.Clause]++
+		if text, _ := g.breakRule(event, t); text != nil {
 			return text, nil
 		}
 	}
-	return nil, fmt.Errorf("%s has no rule that can be broken alone", m.spec.Type)
+	return nil, fmt.Errorf("%s has no rule that can be broken alone", g.spec.Type)
 }
 
-func (m *Maker) targets(event *jsonvalue.Value) (targets []target) {
+func (g *Generator) targets(event *jsonvalue.Value) (targets []target) {
 	var visit func(v *jsonvalue.Value, alternative model.Place, at path)
 	visit = func(v *jsonvalue.Value, alternative model.Place, at path) {
-		rules := m.reader.OwnRules(alternative)
+		rules := g.reader.OwnRules(alternative)
 		for _, rule := range rules {
 			if !delegates(rule.Clause) {
 				targets = append(targets, target{rule, at, rules})
@@ -68,13 +68,13 @@ func (m *Maker) targets(event *jsonvalue.Value) (targets []target) {
 		for i := range v.Len() {
 			place := solver.PlaceOfChild(alternative, v, i)
 			if v == event && v.Members[i].Name == "data" {
-				place = m.model.Schemas
+				place = g.model.Schemas
 			}
-			chosen, _ := m.reader.AlternativeOf(place, v.Child(i))
+			chosen, _ := g.reader.AlternativeOf(place, v.Child(i))
 			visit(v.Child(i), chosen, append(slices.Clip(at), i))
 		}
 	}
-	visit(event, m.envelope.alternative, nil)
+	visit(event, g.envelope.alternative, nil)
 	return targets
 }
 
@@ -91,7 +91,7 @@ func delegates(c solver.Clause) bool {
 
 // breakRule breaks a rule, and returns the event with its fault if the rules of the
 // generated code find just one.
-func (m *Maker) breakRule(event *jsonvalue.Value, t target) (text []byte, fault string) {
+func (g *Generator) breakRule(event *jsonvalue.Value, t target) (text []byte, fault string) {
 	goal := []solver.Term{t.Term.Not()}
 	for _, other := range t.rules {
 		if other.Keyword != t.Keyword || other.Name != t.Name {
@@ -99,14 +99,14 @@ func (m *Maker) breakRule(event *jsonvalue.Value, t target) (text []byte, fault 
 		}
 	}
 	if len(t.path) == 1 {
-		goal = append(goal, m.reader.Kind(wire.Null).Not()) // a null attribute is an absent one
+		goal = append(goal, g.reader.Kind(wire.Null).Not()) // a null attribute is an absent one
 	}
 	part := t.path.follow(event)
-	if part, _ = m.reader.Near(part, goal...); part == nil {
+	if part, _ = g.reader.Near(part, goal...); part == nil {
 		return nil, ""
 	}
 	text = t.path.replace(event, part).JSON()
-	refusal, ok := errors.AsType[*eventcontract.Error](m.check(text))
+	refusal, ok := errors.AsType[*eventcontract.Error](g.check(text))
 	if !ok || len(refusal.Violations) != 1 || errors.Is(refusal, eventcontract.ErrUnknownType) {
 		return nil, ""
 	}

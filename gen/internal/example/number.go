@@ -13,9 +13,9 @@ import (
 
 // number proposes a number within the bounds, of the same order as the sample.
 // Floating point is exact enough for a proposal.
-func (m *Maker) number(s *site, sample *jsonvalue.Value, unique bool) *jsonvalue.Value {
+func (g *Generator) number(s *slot, sample *jsonvalue.Value, unique bool) *jsonvalue.Value {
 	least, most, step := math.Inf(-1), math.Inf(1), big.NewRat(1, 1)
-	if m.writer.Kinds(s.term)&wire.Fraction != 0 {
+	if g.writer.Kinds(s.term)&wire.Fraction != 0 {
 		step = big.NewRat(1, 10)
 	}
 	for _, n := range s.alternative.Always {
@@ -30,7 +30,7 @@ func (m *Maker) number(s *site, sample *jsonvalue.Value, unique bool) *jsonvalue
 		}
 	}
 	if unique {
-		return m.serialNumber(least, most, step)
+		return g.serialNumber(least, most, step)
 	}
 	size, _ := step.Float64()
 	span := max(100, 20*size)
@@ -46,8 +46,8 @@ func (m *Maker) number(s *site, sample *jsonvalue.Value, unique bool) *jsonvalue
 		most = min(most, least+span)
 	}
 	share := 0.42
-	if m.varied {
-		share = m.rand.Float64()
+	if g.varied {
+		share = g.rand.Float64()
 	}
 	count := math.Round((least + share*(most-least)) / size)
 	if !(math.Abs(count) < 1<<62) {
@@ -57,9 +57,9 @@ func (m *Maker) number(s *site, sample *jsonvalue.Value, unique bool) *jsonvalue
 }
 
 // serialNumber counts through the multiples of step, and starts again at the upper bound.
-func (m *Maker) serialNumber(least, most float64, step *big.Rat) *jsonvalue.Value {
+func (g *Generator) serialNumber(least, most float64, step *big.Rat) *jsonvalue.Value {
 	size, _ := step.Float64()
-	first, count := math.Ceil(max(least, min(0, most-100*size))/size), m.serial
+	first, count := math.Ceil(max(least, min(0, most-100*size))/size), g.serial
 	if remainingParts := math.Floor(most/size) - first + 1; remainingParts >= 1 && remainingParts < 1<<62 {
 		count %= int64(remainingParts)
 	}

@@ -11,50 +11,50 @@ import (
 )
 
 // matching proposes a string for a pattern, without regard to its assertions.
-func (m *Maker) matching(p *schema.Pattern) string {
-	tree, ok := m.patterns[p]
+func (g *Generator) matching(p *schema.Pattern) string {
+	tree, ok := g.patterns[p]
 	if !ok {
-		tree, _ = syntax.Parse(solver.Outline(p), syntax.Perl) // it is well formed
-		m.patterns[p] = tree
+		tree, _ = syntax.Parse(solver.Approximation(p), syntax.Perl) // it is well formed
+		g.patterns[p] = tree
 	}
 	var b strings.Builder
-	m.spell(&b, tree)
+	g.writeMatch(&b, tree)
 	return b.String()
 }
 
-func (m *Maker) spell(b *strings.Builder, re *syntax.Regexp) {
+func (g *Generator) writeMatch(b *strings.Builder, re *syntax.Regexp) {
 	repeat := func(least, most int) {
 		if most < 0 || most > least+6 {
 			least, most = max(least, 3), max(least, 3)+3
 		}
-		for range most - m.pick(most-least+1) {
-			m.spell(b, re.Sub[0])
+		for range most - g.pick(most-least+1) {
+			g.writeMatch(b, re.Sub[0])
 		}
 	}
 	switch re.Op {
 	case syntax.OpLiteral:
 		b.WriteString(string(re.Rune))
 	case syntax.OpCharClass:
-		b.WriteRune(m.character(re.Rune))
+		b.WriteRune(g.character(re.Rune))
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		b.WriteRune(m.character([]rune{'a', 'z'}))
+		b.WriteRune(g.character([]rune{'a', 'z'}))
 	case syntax.OpAlternate:
-		m.spell(b, re.Sub[m.pick(len(re.Sub))])
+		g.writeMatch(b, re.Sub[g.pick(len(re.Sub))])
 	case syntax.OpQuest:
-		repeat(0, m.pick(2))
+		repeat(0, g.pick(2))
 	case syntax.OpStar, syntax.OpPlus:
 		repeat(1, -1)
 	case syntax.OpRepeat:
 		repeat(re.Min, re.Max)
 	default:
 		for _, sub := range re.Sub {
-			m.spell(b, sub)
+			g.writeMatch(b, sub)
 		}
 	}
 }
 
 // character picks from a class, given as ranges: a plain character if it can.
-func (m *Maker) character(ranges []rune) rune {
+func (g *Generator) character(ranges []rune) rune {
 	within := func(r rune) bool {
 		i, edge := slices.BinarySearch(ranges, r)
 		return edge || i%2 == 1
@@ -67,11 +67,11 @@ func (m *Maker) character(ranges []rune) rune {
 			}
 		}
 		if len(allowed) > 0 && (pool == "" || unicode.IsLetter(allowed[0])) {
-			return allowed[m.rand.IntN(len(allowed))]
+			return allowed[g.rand.IntN(len(allowed))]
 		}
 	}
 	if len(ranges) == 0 {
 		return unicode.ReplacementChar
 	}
-	return ranges[m.rand.IntN(len(ranges))]
+	return ranges[g.rand.IntN(len(ranges))]
 }

@@ -1,6 +1,7 @@
 package example
 
 import (
+	"encoding/base64"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -28,27 +30,35 @@ var byName = []struct {
 	},
 }
 
-func (m *Maker) choose(options []string) string { return options[m.pick(len(options))] }
+func (g *Generator) choose(options []string) string { return options[g.pick(len(options))] }
 
 // text proposes a string, like the sample if there is one.
-func (m *Maker) text(s *site, sample *jsonvalue.Value, unique bool) string {
-	format := wire.NoFormat
+func (g *Generator) text(s *slot, sample *jsonvalue.Value, unique bool) string {
+	format, isTime := wire.NoFormat, false
 	for _, n := range s.alternative.Always {
 		format = max(format, n.Format)
+		isTime = isTime || n.GoType == schema.GoTime
+		if n.GoType == schema.GoBytes || strings.HasPrefix(n.ContentEncoding, "base64") {
+			// Six letters have no padding, and the same encoding in both alphabets.
+			return base64.StdEncoding.EncodeToString([]byte((g.choose(words) + "s")[:6]))
+		}
+	}
+	if isTime && format == wire.NoFormat {
+		format = wire.DateTime
 	}
 	if sample != nil && (format == wire.NoFormat || format == wire.URI || format == wire.URIReference || format == wire.Email) {
-		if text, ok := m.renumber(s, sample.Str(), unique); ok || !unique {
+		if text, ok := g.renumber(s, sample.Str(), unique); ok || !unique {
 			return text
 		}
 	}
 	if format != wire.NoFormat {
-		return m.formatted(format, unique)
+		return g.formatted(format, unique)
 	}
-	text := m.named(s, unique)
+	text := g.named(s, unique)
 	for _, n := range s.alternative.Always {
 		if n.Pattern != nil && !n.Pattern.Matcher.Match(text) {
-			if text = m.matching(n.Pattern); unique {
-				text, _ = m.renumber(s, text, true)
+			if text = g.matching(n.Pattern); unique {
+				text, _ = g.renumber(s, text, true)
 			}
 			break
 		}
@@ -56,40 +66,40 @@ func (m *Maker) text(s *site, sample *jsonvalue.Value, unique bool) string {
 	return text
 }
 
-func (m *Maker) named(s *site, unique bool) string {
+func (g *Generator) named(s *slot, unique bool) string {
 	lower := strings.ToLower(s.name)
 	if stem, ok := strings.CutSuffix(strings.TrimSuffix(lower, "s"), "id"); ok || unique {
-		text, _ := m.renumber(s, strings.TrimPrefix(strings.TrimRight(stem, "_-")+"_1042", "_"), unique)
+		text, _ := g.renumber(s, strings.TrimPrefix(strings.TrimRight(stem, "_-")+"_1042", "_"), unique)
 		return text
 	}
 	for ending, format := range map[string]wire.Format{"url": wire.URI, "uri": wire.URI, "email": wire.Email} {
 		if strings.HasSuffix(lower, ending) {
-			return m.formatted(format, false)
+			return g.formatted(format, false)
 		}
 	}
 	for _, kind := range byName {
 		for _, ending := range kind.endings {
 			if strings.HasSuffix(lower, ending) {
-				return m.choose(kind.values)
+				return g.choose(kind.values)
 			}
 		}
 	}
-	return m.choose(words)
+	return g.choose(words)
 }
 
 var lastNumber = regexp.MustCompile(`(\d+)\D*$`)
 
 // renumber varies the last number in a text, and reports whether there is one.
-func (m *Maker) renumber(s *site, text string, unique bool) (string, bool) {
+func (g *Generator) renumber(s *slot, text string, unique bool) (string, bool) {
 	span := lastNumber.FindStringSubmatchIndex(text)
-	if span == nil || !m.varied {
+	if span == nil || !g.varied {
 		return text, span != nil
 	}
 	before, width, after := text[:span[2]], span[3]-span[2], text[span[3]:]
-	n := m.rand.Int64()
+	n := g.rand.Int64()
 	if unique {
-		n = m.serial
-		if long := before + strconv.FormatInt(n, 10) + after; m.writer.Holds(s.term, jsonvalue.String(long)) {
+		n = g.serial
+		if long := before + strconv.FormatInt(n, 10) + after; g.writer.Holds(s.term, jsonvalue.String(long)) {
 			return long, true
 		}
 	}
@@ -97,12 +107,12 @@ func (m *Maker) renumber(s *site, text string, unique bool) (string, bool) {
 	return before + digits[len(digits)-width:] + after, true
 }
 
-func (m *Maker) formatted(format wire.Format, unique bool) string {
-	n := int64(1 + m.pick(250))
+func (g *Generator) formatted(format wire.Format, unique bool) string {
+	n := int64(1 + g.pick(250))
 	if unique {
-		n = m.serial
+		n = g.serial
 	}
-	moment := m.now().Add(-time.Duration(m.pick(30*24*60*60)) * time.Second)
+	moment := g.now().Add(-time.Duration(g.pick(30*24*60*60)) * time.Second)
 	switch format {
 	case wire.DateTime:
 		return moment.Format(time.RFC3339)
@@ -113,19 +123,19 @@ func (m *Maker) formatted(format wire.Format, unique bool) string {
 	case wire.Duration:
 		return fmt.Sprintf("PT%dM", n)
 	case wire.UUID:
-		return m.uuid()
+		return g.uuid()
 	case wire.Email:
-		return fmt.Sprintf("%s%d@example.com", m.choose(words), n)
+		return fmt.Sprintf("%s%d@example.com", g.choose(words), n)
 	case wire.IPv4:
 		return fmt.Sprintf("192.0.2.%d", n%255)
 	case wire.IPv6:
 		return fmt.Sprintf("2001:db8::%x", n%(1<<16))
 	default:
-		return fmt.Sprintf("https://example.com/%s/%d", m.choose(words), n)
+		return fmt.Sprintf("https://example.com/%s/%d", g.choose(words), n)
 	}
 }
 
-func (m *Maker) uuid() string {
-	a, b := m.rand.Uint64(), m.rand.Uint64()
+func (g *Generator) uuid() string {
+	a, b := g.rand.Uint64(), g.rand.Uint64()
 	return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>48&0x3fff|0x8000, b&(1<<48-1))
 }

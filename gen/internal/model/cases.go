@@ -157,7 +157,7 @@ func (b *builder) choiceOf(c *cases, member conjunction, pos schema.Pos) *choice
 	return out
 }
 
-// among returns "properties" that hold the tag to values.
+// among returns "properties" that restrict the tag to values.
 func (c *cases) among(values []string, pos schema.Pos) []schema.Property {
 	n := &schema.Node{Kinds: wire.Any, Pos: pos}
 	for _, value := range values {

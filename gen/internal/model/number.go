@@ -184,7 +184,7 @@ func (n *numeric) integerChecks(t *Type, unsigned bool) {
 	if high != nil && high.Cmp(most) < 0 {
 		t.Bounds = append(t.Bounds, Bound{"<=", high.String()})
 	}
-	// An integer is a multiple of p/q, in lowest terms, just if it is one of p.
+	// An integer is a multiple of p/q, in lowest terms, exactly if it is a multiple of p.
 	switch step := n.step.value; {
 	case step == nil || step.Num().BitLen() == 1:
 	case step.Num().Cmp(most) > 0:

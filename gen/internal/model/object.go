@@ -73,7 +73,7 @@ func (b *builder) additionalMembers(own []*schema.Node) (x additional) {
 	return x
 }
 
-// isStruct tells a struct from a map, which is for objects that declare no member.
+// isStruct reports whether an object is a Struct. One that declares no member is a Map.
 func (b *builder) isStruct(s conjunction) bool {
 	own, members := s.own(), b.placeOf(s).Names()
 	x := b.additionalMembers(own)

@@ -89,7 +89,7 @@ func exampleFiles(v *catalog.Version, examples []importer.Example) (files map[st
 	if err != nil {
 		return nil, nil, err
 	}
-	typical, typicalErr := example.First(v.Type, v.Payload, v.Profiles)
+	typical, typicalErr := example.New(m, 0).Typical()
 	template, _ := jsonvalue.Parse(typical) // It is nil if there is no typical event.
 	files = map[string][]byte{}
 	add := func(name string, text []byte) {

@@ -68,16 +68,16 @@ func (g *arrayGoal) item(i int) Term {
 
 // layout is the start of an array, as a goal for each item, last item first.
 type layout struct {
-	before *layout
-	length int
-	goal   Term
-	counts []int   // by counter
-	twin   *layout // the item that a later one will repeat
-	paired bool    // and now one has
+	before    *layout
+	length    int
+	goal      Term
+	counts    []int   // by counter
+	duplicate *layout // the item that a later one will repeat
+	paired    bool    // and now one has
 }
 
-// find searches the layouts breadth first. Those with the same counts have the
-// same future, so the search ends.
+// find searches the layouts breadth first. Those with the same counts can be
+// continued in the same ways, so the search ends.
 func (g *arrayGoal) find() result {
 	if g.hint != nil {
 		g.least = max(g.least, min(len(g.hint.Items), g.most))
@@ -100,13 +100,13 @@ func (g *arrayGoal) find() result {
 			if r.outcome == Found || !slices.ContainsFunc(g.counters, func(c counter) bool { return c.most > 0 }) {
 				return r // with nothing to count, any longer array starts with these goals
 			}
-			failure = undecided // for want of different items, which a layout that was passed over may have
+			failure = undecided // there were too few different items, but a layout that was skipped may have enough
 		}
 		for _, next := range g.extend(queue[0]) {
 			g.steps -= 15
 			if r := g.solve(next.goal); r.outcome != Found {
 				failure = failure.or(r)
-			} else if key := g.future(next); !seen[key] {
+			} else if key := g.stateKey(next); !seen[key] {
 				seen[key], queue = true, append(queue, next)
 			}
 		}
@@ -142,7 +142,7 @@ func (g *arrayGoal) singleItem() result {
 	return found(jsonvalue.Array(r.value))
 }
 
-// unreachable reports whether there are plainly too few values for a counter.
+// unreachable reports whether there are obviously too few values for a counter.
 func (g *arrayGoal) unreachable(c counter) bool {
 	if c.least == 0 || c.least > min(c.most, g.most) {
 		return c.least > 0
@@ -167,15 +167,15 @@ func (g *arrayGoal) complete(l *layout) bool {
 	return l.length >= g.least && l.paired == g.repeated
 }
 
-// future returns a key that is the same for layouts that can go on in the same ways.
-func (g *arrayGoal) future(l *layout) string {
-	twin := -1
+// stateKey returns a key that is the same for layouts that can go on in the same ways.
+func (g *arrayGoal) stateKey(l *layout) string {
+	duplicate := -1
 	if l.paired {
-		twin = -2
-	} else if l.twin != nil {
-		twin = int(l.twin.goal)
+		duplicate = -2
+	} else if l.duplicate != nil {
+		duplicate = int(l.duplicate.goal)
 	}
-	return pack(append([]int{min(l.length, max(g.least, g.prefix)), twin}, l.counts...))
+	return pack(append([]int{min(l.length, max(g.least, g.prefix)), duplicate}, l.counts...))
 }
 
 // extend returns the layouts that have one more item.
@@ -183,7 +183,7 @@ func (g *arrayGoal) extend(l *layout) []*layout {
 	if l.length >= g.most {
 		return nil
 	}
-	options := []*layout{{before: l, length: l.length + 1, goal: g.item(l.length), counts: l.counts, twin: l.twin, paired: l.paired}}
+	options := []*layout{{before: l, length: l.length + 1, goal: g.item(l.length), counts: l.counts, duplicate: l.duplicate, paired: l.paired}}
 	for i, c := range g.counters {
 		if l.length < c.from || c.most == 0 || c.most == unbounded && l.counts[i] >= c.least {
 			continue
@@ -206,13 +206,13 @@ func (g *arrayGoal) extend(l *layout) []*layout {
 	}
 	if g.repeated && !l.paired {
 		for _, option := range options {
-			twin := *option
-			if l.twin == nil {
-				twin.twin = &twin
+			duplicate := *option
+			if l.duplicate == nil {
+				duplicate.duplicate = &duplicate
 			} else {
-				twin.goal, twin.paired = g.And(option.goal, l.twin.goal), true
+				duplicate.goal, duplicate.paired = g.And(option.goal, l.duplicate.goal), true
 			}
-			options = append(options, &twin)
+			options = append(options, &duplicate)
 		}
 	}
 	return options
@@ -220,7 +220,7 @@ func (g *arrayGoal) extend(l *layout) []*layout {
 
 func (g *arrayGoal) build(last *layout) result {
 	goals := make([]Term, last.length)
-	second := -1 // of the twins
+	second := -1 // of the two equal items
 	for l := last; l.length > 0; l = l.before {
 		if goals[l.length-1] = l.goal; l.paired {
 			second = l.length - 1
@@ -238,7 +238,7 @@ func (g *arrayGoal) build(last *layout) result {
 		items[i] = r.value
 	}
 	if second >= 0 {
-		items[last.twin.length-1] = items[second]
+		items[last.duplicate.length-1] = items[second]
 	}
 	return found(jsonvalue.Array(items...))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// verdictKey names one evaluation of a heavy formula. Remembering these keeps
+// verdictKey names one evaluation of a large formula. Remembering these keeps
 // a diamond of references from costing its size as a tree.
 type verdictKey struct {
 	formula *formula
@@ -34,7 +34,7 @@ func (s *Solver) holds(t Term, v *jsonvalue.Value) bool {
 	if f.must&v.Kind != 0 || f.may&v.Kind == 0 {
 		return (f.must&v.Kind != 0) != t.negated()
 	}
-	if f.op != opAnd || f.weight < heavy/4 {
+	if f.op != opAnd || f.weight < unknownWeight/4 {
 		return s.evaluate(f, v) != t.negated()
 	}
 	verdict, ok := s.verdicts[verdictKey{f, v}]

@@ -107,7 +107,7 @@ func (g *objectGoal) candidates(nameGoal, valueGoal Term) iter.Seq[result] {
 				return
 			}
 		}
-		// Rules that surely apply go first, since they can rule out every name at once.
+		// Rules that always apply go first, since they can rule out every name at once.
 		nameGoal = g.And(g.newName(), nameGoal)
 		for _, f := range g.every {
 			if g.isEmpty(g.And(nameGoal, f.args[1].Not())) {
@@ -167,7 +167,7 @@ func (g *objectGoal) build() result {
 	}
 	known := g.names
 	defer func() { g.names = known }()
-	g.names = slices.SortedStableFunc(slices.Values(known), func(a, b string) int { return g.ranks[a] - g.ranks[b] })
+	g.names = slices.SortedStableFunc(slices.Values(known), func(a, b string) int { return g.declarationOrder[a] - g.declarationOrder[b] })
 	for _, name := range g.names {
 		if g.present[name] && !taken[name] {
 			if outcome := take(name); outcome != Found {

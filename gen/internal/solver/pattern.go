@@ -22,9 +22,9 @@ func (s *Solver) pattern(p *schema.Pattern) Term {
 	return t
 }
 
-// Outline returns a regular expression that matches all that p does: no more,
+// Approximation returns a regular expression that matches all that p does: no more,
 // if p has an automaton.
-func Outline(p *schema.Pattern) string {
+func Approximation(p *schema.Pattern) string {
 	if p.RE2 != "" {
 		return p.RE2
 	}
@@ -32,7 +32,7 @@ func Outline(p *schema.Pattern) string {
 	return wider
 }
 
-// relax stands in for a pattern that has no automaton. It returns a regular
+// relax approximates a pattern that has no automaton. It returns a regular
 // expression that matches at least as much, and one for each look-around that
 // it leaves out. Any of them may be "", for none.
 func relax(source string) (wider string, lookArounds []string) {

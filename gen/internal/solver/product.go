@@ -6,10 +6,10 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
-// product runs several machines side by side, and accepts what all of them do.
+// product runs several automata side by side, and accepts what all of them do.
 type product struct {
 	*Solver
-	machines []*machine
+	automata []*automaton
 	alphabet []rune
 	states   map[string]*productState
 	floor    int // it gives up when Solver.steps falls to this
@@ -27,14 +27,14 @@ type edge struct {
 	to   *productState
 }
 
-// walk is a string, spelled backwards, with the state that it leads to.
-type walk struct {
+// trace is a string, stored backwards, with the state that it leads to.
+type trace struct {
 	edge
-	before *walk
+	before *trace
 	length int
 }
 
-func (w *walk) String() string {
+func (w *trace) String() string {
 	text := make([]rune, w.length)
 	for ; w.length > 0; w = w.before {
 		text[w.length-1] = w.char
@@ -42,42 +42,42 @@ func (w *walk) String() string {
 	return string(text)
 }
 
-// include adds the machine for a regular expression, unless that is "".
-func (p *product) include(source string, role role) {
-	key := machineKey{source, role}
+// include adds the automaton for a regular expression, unless that is "".
+func (p *product) include(source string, polarity polarity) {
+	key := automatonKey{source, polarity}
 	m, ok := p.compiled[key]
 	if !ok && source != "" {
 		p.steps -= 10 * len(source)
-		m = newMachine(source, role)
+		m = newAutomaton(source, polarity)
 		p.compiled[key] = m
 	}
 	if m != nil {
-		p.machines = append(p.machines, m)
+		p.automata = append(p.automata, m)
 	}
 }
 
-// find looks for a short string that the machines accept and that fits.
-func (p *product) find(least, most int, fits func(string) bool) result {
+// find looks for a short string that the automata accept and that passes the given test.
+func (p *product) find(least, most int, accepted func(string) bool) result {
 	// One hard pattern must leave some of the budget to the rest of the question.
 	p.floor = max(0, p.steps-budget/4)
 	p.steps -= 500
-	p.alphabet, p.states = alphabet(p.machines), map[string]*productState{}
-	r := p.explore(0, most, fits)
+	p.alphabet, p.states = alphabet(p.automata), map[string]*productState{}
+	r := p.explore(0, most, accepted)
 	if r.outcome != Undecided || least == 0 {
 		return r
 	}
-	return p.explore(least, most, fits)
+	return p.explore(least, most, accepted)
 }
 
 // explore goes depth first up to the least length, and breadth first from there.
-func (p *product) explore(least, most int, fits func(string) bool) result {
+func (p *product) explore(least, most int, accepted func(string) bool) result {
 	type visit struct {
 		state  *productState
 		length int // no more than least
 	}
 	shortest := map[visit]int{}
-	var short, long []*walk
-	push := func(w walk) {
+	var short, long []*trace
+	push := func(w trace) {
 		p.steps -= 4
 		key := visit{w.to, min(w.length, least)}
 		if length, ok := shortest[key]; ok && length <= w.length {
@@ -91,18 +91,18 @@ func (p *product) explore(least, most int, fits func(string) bool) result {
 	}
 	const maxMisfits = 200
 	misfits := 0
-	for push(walk{edge: edge{to: p.state(make([]int, len(p.machines)))}}); len(short)+len(long) > 0; {
+	for push(trace{edge: edge{to: p.state(make([]int, len(p.automata)))}}); len(short)+len(long) > 0; {
 		if p.steps < p.floor || misfits > maxMisfits {
 			return undecided
 		}
-		var w *walk
+		var w *trace
 		if len(long) > 0 {
 			w, long = long[0], long[1:]
 		} else {
 			w, short = short[len(short)-1], short[:len(short)-1]
 		}
 		if w.length >= least && w.to.accepts {
-			if text := w.String(); fits(text) {
+			if text := w.String(); accepted(text) {
 				return found(jsonvalue.String(text))
 			}
 			misfits++
@@ -110,7 +110,7 @@ func (p *product) explore(least, most int, fits func(string) bool) result {
 		if w.length < most {
 			pushed := len(short)
 			for _, e := range p.edges(w.to) {
-				push(walk{e, w, w.length + 1})
+				push(trace{e, w, w.length + 1})
 			}
 			slices.Reverse(short[pushed:])
 		}
@@ -128,7 +128,7 @@ func (p *product) state(parts []int) *productState {
 	if !ok {
 		p.steps -= 20 * len(parts)
 		state = &productState{parts: slices.Clone(parts), accepts: true}
-		for i, m := range p.machines {
+		for i, m := range p.automata {
 			state.accepts = state.accepts && m.accepts(parts[i])
 		}
 		p.states[key] = state
@@ -144,7 +144,7 @@ func (p *product) edges(from *productState) []edge {
 	}
 	from.explored = true
 	reached := map[*productState]bool{}
-	parts := make([]int, len(p.machines))
+	parts := make([]int, len(p.automata))
 	var step func(i int, char rune)
 	step = func(i int, char rune) {
 		if i == len(parts) {
@@ -153,7 +153,7 @@ func (p *product) edges(from *productState) []edge {
 			}
 			return
 		}
-		states, work := p.machines[i].next(from.parts[i], char)
+		states, work := p.automata[i].next(from.parts[i], char)
 		p.steps -= work
 		for _, parts[i] = range states {
 			if p.steps >= p.floor {

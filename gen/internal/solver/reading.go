@@ -97,7 +97,7 @@ func (r *Reading) read(n *schema.Node) Term {
 	}
 	if alias, ok := r.open[n]; ok {
 		if *alias == True {
-			*alias = r.add(formula{head: head{op: opAlias}, may: wire.Any, weight: heavy, cyclic: true})
+			*alias = r.add(formula{head: head{op: opAlias}, may: wire.Any, weight: unknownWeight, cyclic: true})
 		}
 		return *alias
 	}
@@ -254,8 +254,8 @@ func (c *clauses) arrays() {
 func (c *clauses) objects() {
 	n := c.n
 	for _, p := range n.Properties {
-		if c.ranks[p.Name] == 0 {
-			c.ranks[p.Name] = len(c.ranks) + 1
+		if c.declarationOrder[p.Name] == 0 {
+			c.declarationOrder[p.Name] = len(c.declarationOrder) + 1
 		}
 	}
 	for _, name := range n.Required {

@@ -50,7 +50,7 @@ func (b *search) try(t Term) result {
 // decided reports whether the kind or an assertion makes a resolved term hold.
 func (b *search) decided(t Term) bool { return b.must(t)&b.kind != 0 || b.asserted[t] }
 
-// assert records that t holds, and reports false if it plainly cannot.
+// assert records that t holds, and reports false if it obviously cannot.
 func (b *search) assert(t Term) bool {
 	b.steps -= 3
 	t = b.resolve(t)

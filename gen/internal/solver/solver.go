@@ -48,11 +48,11 @@ const unbounded = math.MaxInt
 type Solver struct {
 	formulas []*formula
 	interned map[signature]Term
-	compiled map[machineKey]*machine
+	compiled map[automatonKey]*automaton
 	verdicts map[verdictKey]bool
 
-	examples map[string][]string // what schemas offer for a pattern, by its source
-	ranks    map[string]int      // the order in which schemas first declare members
+	examples         map[string][]string // what schemas offer for a pattern, by its source
+	declarationOrder map[string]int      // the order in which schemas first declare members
 
 	nodeIDs      map[*schema.Node]int
 	alternatives map[string][]model.Place
@@ -96,13 +96,13 @@ type answer struct {
 // New returns a solver with no terms.
 func New() *Solver {
 	return &Solver{
-		formulas: []*formula{{may: wire.Any, must: wire.Any}},
-		interned: map[signature]Term{},
-		compiled: map[machineKey]*machine{},
-		verdicts: map[verdictKey]bool{},
-		examples: map[string][]string{},
-		ranks:    map[string]int{},
-		answers:  map[Term]*answer{},
+		formulas:         []*formula{{may: wire.Any, must: wire.Any}},
+		interned:         map[signature]Term{},
+		compiled:         map[automatonKey]*automaton{},
+		verdicts:         map[verdictKey]bool{},
+		examples:         map[string][]string{},
+		declarationOrder: map[string]int{},
+		answers:          map[Term]*answer{},
 
 		nodeIDs:      map[*schema.Node]int{},
 		alternatives: map[string][]model.Place{},

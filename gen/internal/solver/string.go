@@ -14,20 +14,20 @@ func (b *search) findString() result {
 	if least > most {
 		return empty
 	}
-	fits := func(text string) bool { return b.holdAll(b.atoms, jsonvalue.String(text)) }
+	accepted := func(text string) bool { return b.holdAll(b.atoms, jsonvalue.String(text)) }
 	if least <= maxSize {
 		for _, text := range b.guesses(least, most) {
-			if fits(text) {
+			if accepted(text) {
 				return found(jsonvalue.String(text))
 			}
 		}
 	}
-	// The automata accept at least all that the atoms do, and fits has the last word.
+	// The automata accept at least all that the atoms do, and accepted makes the final test.
 	p := product{Solver: b.Solver}
 	for _, t := range b.atoms {
 		want := matching
 		if t.negated() {
-			want = differing
+			want = notMatching
 		}
 		switch f := b.formula(t); {
 		case f.op == opFormat:
@@ -38,16 +38,16 @@ func (b *search) findString() result {
 			p.include(f.pattern.RE2, want)
 		case f.op == opPattern:
 			wider, lookArounds := relax(f.pattern.Source)
-			if want == differing {
-				want = watching
+			if want == notMatching {
+				want = distinguishing
 			}
 			p.include(wider, want)
 			for _, source := range lookArounds {
-				p.include(source, watching)
+				p.include(source, distinguishing)
 			}
 		}
 	}
-	return p.find(least, most, fits)
+	return p.find(least, most, accepted)
 }
 
 // guesses returns strings that read better than an automaton's, and cost less.

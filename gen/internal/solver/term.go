@@ -99,8 +99,8 @@ type formula struct {
 	expand  func() Term // finds target when it is first needed
 }
 
-// heavy is the weight of a formula whose size is not known.
-const heavy = 1 << 10
+// unknownWeight is the weight of a formula whose size is not known.
+const unknownWeight = 1 << 10
 
 func (s *Solver) formula(t Term) *formula { return s.formulas[t>>1] }
 
@@ -146,7 +146,7 @@ func (s *Solver) add(f formula) Term {
 
 // lazy returns a term for what expand will return.
 func (s *Solver) lazy(expand func() Term) Term {
-	return s.add(formula{head: head{op: opAlias}, may: wire.Any, weight: heavy, expand: expand})
+	return s.add(formula{head: head{op: opAlias}, may: wire.Any, weight: unknownWeight, expand: expand})
 }
 
 func signatureOf(h head, args []Term) signature { return signature{h, pack(args)} }
@@ -172,7 +172,7 @@ func (s *Solver) intern(f formula) Term {
 	if !ok {
 		f.weight = 1
 		for _, arg := range f.args {
-			f.weight = min(f.weight+s.formula(arg).weight, heavy*heavy)
+			f.weight = min(f.weight+s.formula(arg).weight, unknownWeight*unknownWeight)
 			f.cyclic = f.cyclic || s.formula(arg).cyclic
 		}
 		t = s.add(f)

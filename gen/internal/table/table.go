@@ -207,7 +207,7 @@ func Kinds(n *schema.Node) wire.Kind {
 	return n.Kinds & listed
 }
 
-// Canonical respells values so that equal ones are equal strings.
+// Canonical returns the canonical JSON of each value.
 func Canonical(values []json.RawMessage) []string {
 	var texts []string
 	for _, value := range values {

@@ -34,8 +34,8 @@ type application struct {
 	rule wire.Ref
 }
 
-// verbatim stands for a rule that compares all the text within a value.
-const verbatim wire.Ref = -1
+// comparesText stands for a rule that compares all the text within a value.
+const comparesText wire.Ref = -1
 
 // apply follows rules that may apply to the value whose type is at place.
 func (s *timeTextPass) apply(place **Type, refs ...wire.Ref) {
@@ -53,8 +53,8 @@ func (s *timeTextPass) apply(place **Type, refs ...wire.Ref) {
 }
 
 func (s *timeTextPass) readsText(ref wire.Ref, seen map[wire.Ref]bool) bool {
-	if ref == verbatim || seen[ref] {
-		return ref == verbatim
+	if ref == comparesText || seen[ref] {
+		return ref == comparesText
 	}
 	seen[ref] = true
 	r := &s.rules[ref]
@@ -64,13 +64,13 @@ func (s *timeTextPass) readsText(ref wire.Ref, seen map[wire.Ref]bool) bool {
 }
 
 func (s *timeTextPass) within(t *Type, ref wire.Ref) {
-	r := &wire.Rule{Items: verbatim, AdditionalProperties: verbatim}
-	if ref != verbatim {
+	r := &wire.Rule{Items: comparesText, AdditionalProperties: comparesText}
+	if ref != comparesText {
 		r = &s.rules[ref]
 	}
 	s.apply(&t, inPlace(r)...)
 	if slices.ContainsFunc(r.Enum, func(value string) bool { return wire.KindOf(value)&(wire.Array|wire.Object) != 0 }) {
-		s.apply(&t, verbatim)
+		s.apply(&t, comparesText)
 	}
 	for _, v := range t.Variants {
 		s.apply(&v.Type, ref)

@@ -6,13 +6,13 @@ import (
 	"unicode"
 )
 
-// machine is an automaton for one pattern, built as far as it is explored. To
+// automaton recognizes one pattern. It is built only as far as it is explored. To
 // show that a string matches, one thread of the pattern's program is enough, so
-// such a machine is nondeterministic and small. To show that it does not, a
+// such an automaton is nondeterministic and small. To show that it does not, a
 // state must hold all the threads.
-type machine struct {
+type automaton struct {
 	prog     *syntax.Prog
-	role     role
+	polarity polarity
 	classes  []*syntax.Inst // one instruction for each different set of characters
 	anchored bool           // a match can only start at the start
 	behind   bool           // the program looks at the previous character
@@ -22,16 +22,16 @@ type machine struct {
 	moves  map[move][]int
 }
 
-// role is which strings a machine accepts.
-type role uint8
+// polarity is which strings an automaton accepts.
+type polarity uint8
 
 const (
-	matching  role = iota // those that match
-	differing             // the others
-	watching              // all, but a search keeps apart those that the pattern does
+	matching       polarity = iota // those that match
+	notMatching                    // the others
+	distinguishing                 // all, but a search keeps apart those that the pattern does
 )
 
-// threads is a state of a machine.
+// threads is a state of an automaton.
 type threads struct {
 	pcs      []uint32
 	previous rune // -1 at the start
@@ -48,13 +48,13 @@ type move struct {
 	char  rune
 }
 
-type machineKey struct {
-	source string
-	role   role
+type automatonKey struct {
+	source   string
+	polarity polarity
 }
 
-// newMachine returns nil for an expression that is too large.
-func newMachine(source string, role role) *machine {
+// newAutomaton returns nil for an expression that is too large.
+func newAutomaton(source string, polarity polarity) *automaton {
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
 		return nil
@@ -63,8 +63,8 @@ func newMachine(source string, role role) *machine {
 	if err != nil {
 		return nil
 	}
-	m := &machine{
-		prog: prog, role: role, anchored: prog.StartCond()&syntax.EmptyBeginText != 0,
+	m := &automaton{
+		prog: prog, polarity: polarity, anchored: prog.StartCond()&syntax.EmptyBeginText != 0,
 		ids: map[string]int{}, moves: map[move][]int{},
 	}
 	seen := map[string]bool{}
@@ -84,7 +84,7 @@ func newMachine(source string, role role) *machine {
 	return m
 }
 
-func (m *machine) state(pcs []uint32, previous rune) int {
+func (m *automaton) state(pcs []uint32, previous rune) int {
 	key := pack([]rune{previous}) + pack(pcs)
 	id, ok := m.ids[key]
 	if !ok {
@@ -96,7 +96,7 @@ func (m *machine) state(pcs []uint32, previous rune) int {
 
 // advance returns the threads that are left after reading char, which is -1 at
 // the end, and the work that it took.
-func (m *machine) advance(state int, char rune) (next []uint32, work int) {
+func (m *automaton) advance(state int, char rune) (next []uint32, work int) {
 	context := syntax.EmptyOpContext(m.states[state].previous, char)
 	seen := map[uint32]bool{}
 	for stack := slices.Clone(m.states[state].pcs); len(stack) > 0; {
@@ -134,24 +134,24 @@ func (m *machine) advance(state int, char rune) (next []uint32, work int) {
 	return slices.Compact(next), len(seen)
 }
 
-func (m *machine) accepts(state int) bool {
+func (m *automaton) accepts(state int) bool {
 	pcs, _ := m.advance(state, -1)
-	return m.role == watching || slices.Contains(pcs, matched) == (m.role == matching)
+	return m.polarity == distinguishing || slices.Contains(pcs, matched) == (m.polarity == matching)
 }
 
 // next returns the states that reading char may lead to, and the work that it took.
-func (m *machine) next(state int, char rune) (states []int, work int) {
+func (m *automaton) next(state int, char rune) (states []int, work int) {
 	states, ok := m.moves[move{state, char}]
 	if ok {
 		return states, 1
 	}
 	pcs, work := m.advance(state, char)
 	previous := m.context(char)
-	if m.role == matching {
+	if m.polarity == matching {
 		for _, pc := range pcs {
 			states = append(states, m.state([]uint32{pc}, previous))
 		}
-	} else if m.role == watching || !slices.Contains(pcs, matched) {
+	} else if m.polarity == distinguishing || !slices.Contains(pcs, matched) {
 		states = append(states, m.state(pcs, previous))
 	}
 	m.moves[move{state, char}] = states
@@ -159,7 +159,7 @@ func (m *machine) next(state int, char rune) (states []int, work int) {
 }
 
 // context returns one character for all that look alike from the next position.
-func (m *machine) context(char rune) rune {
+func (m *automaton) context(char rune) rune {
 	switch {
 	case m.behind && char == '\n':
 		return '\n'
@@ -169,13 +169,13 @@ func (m *machine) context(char rune) rune {
 	return ' '
 }
 
-// alphabet returns one character of each class that the machines tell apart,
+// alphabet returns one character of each class that the automata tell apart,
 // the most ordinary first.
-func alphabet(machines []*machine) []rune {
+func alphabet(automata []*automaton) []rune {
 	const afterSurrogates = 0xe000
 	candidates := []rune("abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.!\"#$%&'()*+,/:;<=>?@[\\]^`{|}~ é\n\t")
 	edges := []rune{0, afterSurrogates}
-	for _, m := range machines {
+	for _, m := range automata {
 		for _, inst := range m.classes {
 			for _, r := range inst.Rune {
 				edges = append(edges, r, r+1)
@@ -194,7 +194,7 @@ func alphabet(machines []*machine) []rune {
 			continue
 		}
 		class = class[:0]
-		for _, m := range machines {
+		for _, m := range automata {
 			class = append(class, -m.context(r))
 			for i, inst := range m.classes {
 				if inst.MatchRune(r) {

@@ -11,14 +11,14 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// site is what has been worked out about a place, or about one alternative of it.
-type site struct {
+// slot caches what is known about a place, or about one alternative of it.
+type slot struct {
 	name        string // of the nearest member, which hints at what its value is
 	term        solver.Term
 	alternative model.Place
 
 	place   model.Place
-	choices []*site // the alternatives that have values; nil until they are needed
+	choices []*slot // the alternatives that have values; nil until they are needed
 
 	kinds            []wire.Kind        // of those values, the most natural first
 	samples          []*jsonvalue.Value // the valid ones among its examples and default
@@ -27,24 +27,24 @@ type site struct {
 
 	required, unique bool // as a member
 	names            []string
-	members          map[string]*site
-	items            map[int]*site
+	members          map[string]*slot
+	items            map[int]*slot
 }
 
-type siteKey struct{ place, name string }
+type slotKey struct{ place, name string }
 
-func (m *Maker) site(p model.Place, name string) *site {
-	key := siteKey{m.writer.Key(p), name}
-	if m.sites[key] == nil {
-		m.sites[key] = m.describe(&site{name: name, term: m.writer.Term(p.Always...), place: p, alternative: p.Whole()})
+func (g *Generator) slot(p model.Place, name string) *slot {
+	key := slotKey{g.writer.Key(p), name}
+	if g.slots[key] == nil {
+		g.slots[key] = g.describe(&slot{name: name, term: g.writer.Term(p.Always...), place: p, alternative: p.Whole()})
 	}
-	return m.sites[key]
+	return g.slots[key]
 }
 
-func (m *Maker) describe(s *site) *site {
+func (g *Generator) describe(s *slot) *slot {
 	valid := func(texts ...json.RawMessage) (values []*jsonvalue.Value) {
 		for _, text := range texts {
-			if v, err := jsonvalue.Parse(text); err == nil && m.writer.Holds(s.term, v) {
+			if v, err := jsonvalue.Parse(text); err == nil && g.writer.Holds(s.term, v) {
 				values = append(values, v)
 			}
 		}
@@ -68,23 +68,23 @@ func (m *Maker) describe(s *site) *site {
 
 func isNull(v *jsonvalue.Value) bool { return v.Kind == wire.Null }
 
-func (m *Maker) choices(s *site) []*site {
+func (g *Generator) choices(s *slot) []*slot {
 	if s.choices != nil {
 		return s.choices
 	}
-	s.choices = []*site{}
-	for _, v := range m.writer.Alternatives(s.place) {
-		choice := &site{name: s.name, term: m.writer.And(s.term, m.writer.Term(v.Always...)), alternative: v}
+	s.choices = []*slot{}
+	for _, v := range g.writer.Alternatives(s.place) {
+		choice := &slot{name: s.name, term: g.writer.And(s.term, g.writer.Term(v.Always...)), alternative: v}
 		for _, kind := range kindsByPreference(v) {
-			if _, outcome := m.writer.Find(choice.term, m.writer.Kind(kind)); outcome != solver.Empty {
+			if _, outcome := g.writer.Find(choice.term, g.writer.Kind(kind)); outcome != solver.Empty {
 				choice.kinds = append(choice.kinds, kind)
 			}
 		}
 		if choice.kinds != nil {
-			s.choices = append(s.choices, m.describe(choice))
+			s.choices = append(s.choices, g.describe(choice))
 		}
 	}
-	slices.SortStableFunc(s.choices, func(a, b *site) int { return int(a.kinds[0]&wire.Null) - int(b.kinds[0]&wire.Null) })
+	slices.SortStableFunc(s.choices, func(a, b *slot) int { return int(a.kinds[0]&wire.Null) - int(b.kinds[0]&wire.Null) })
 	return s.choices
 }
 
@@ -106,13 +106,13 @@ func kindsByPreference(v model.Place) []wire.Kind {
 	return kinds
 }
 
-func (m *Maker) member(s *site, name string) *site {
+func (g *Generator) member(s *slot, name string) *slot {
 	if s.members == nil {
-		s.members = map[string]*site{}
+		s.members = map[string]*slot{}
 	}
 	if s.members[name] == nil {
-		shared := m.site(s.alternative.Member(name), name)
-		m.choices(shared)
+		shared := g.slot(s.alternative.Member(name), name)
+		g.choices(shared)
 		own := *shared
 		own.required = s.alternative.Requires(name)
 		own.unique = slices.ContainsFunc(s.alternative.Always, func(n *schema.Node) bool { return slices.Contains(n.Key, name) })
@@ -121,12 +121,12 @@ func (m *Maker) member(s *site, name string) *site {
 	return s.members[name]
 }
 
-func (m *Maker) item(s *site, i int) *site {
+func (g *Generator) item(s *slot, i int) *slot {
 	if s.items == nil {
-		s.items = map[int]*site{}
+		s.items = map[int]*slot{}
 	}
 	if i = min(i, s.alternative.Prefix()); s.items[i] == nil {
-		s.items[i] = m.site(s.alternative.Item(i), s.name)
+		s.items[i] = g.slot(s.alternative.Item(i), s.name)
 	}
 	return s.items[i]
 }

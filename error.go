@@ -126,7 +126,7 @@ func init() {
 // faultError returns the error for a fault among the attributes in text.
 func (e *Envelope) faultError(fault *wire.Fault, text []byte) error {
 	if fault.Class == wire.Invalid {
-		return refuse(StageEnvelope, Violation(fault.Violation(string(text), e.showAttribute)))
+		return refuse(StageEnvelope, Violation(fault.ViolationIn(text, e.showAttribute)))
 	}
 	return contract.FaultError(fault, text, e.showAttribute)
 }

@@ -144,7 +144,7 @@ func appendKey(dst []byte, rules wire.Rules, writeValues func(*wire.Writer)) ([]
 	key, fault := w.Finish()
 	switch {
 	case fault != nil:
-		cause := fault.Violation(string(key), showNoNames)
+		cause := fault.ViolationIn(key, showNoNames)
 		return dst, refuse(StagePayload, Violation{Pointer: "/data", Rule: cause.Rule, Detail: "x-key cannot be written: " + cause.Detail})
 	case string(key) == "[]":
 		return dst, refuse(StagePayload, Violation{Pointer: "/data", Rule: "oneOf", Detail: "x-key cannot be written: no variant is set"})

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -75,10 +74,22 @@ func (f *Fault) Violation(text string, show NameFilter) Violation {
 	}
 	if f.Class == Malformed && f.problem != errEmpty && f.problem != errUTF16 {
 		before := text[:f.Offset]
-		v.Detail += fmt.Sprintf(" at line %d, column %d", strings.Count(before, "\n")+1, len(before)-strings.LastIndexByte(before, '\n'))
+		line, column := strings.Count(before, "\n")+1, len(before)+1
+		if line > 1 {
+			column = len(before) - strings.LastIndexByte(before, '\n')
+		}
+		v.Detail += " at line " + strconv.Itoa(line) + ", column " + strconv.Itoa(column)
 	}
 	return v
 }
+
+// ViolationIn is [Fault.Violation] for bytes, which it neither copies nor keeps.
+func (f *Fault) ViolationIn(text []byte, show NameFilter) Violation {
+	return f.Violation(unsafeString(text), show)
+}
+
+// IsLimit reports whether the violation is that of the memory limit, and so says nothing about the schema.
+func (v Violation) IsLimit() bool { return v.Rule == memoryRule }
 
 // pointerAt returns the pointer of the value that starts at or holds offset.
 // The text need only be well formed up to there.
@@ -88,10 +99,11 @@ func pointerAt(text string, offset int, show NameFilter) string {
 		index int
 		name  string // quoted; empty between members
 	}
-	var path []level
+	path := make([]level, 0, 8)
 	for i := 0; i < offset; i++ {
 		top := len(path) - 1
 		switch c := text[i]; {
+		case c != '"' && c != ',' && c < '[': // the digits and colons, which are most of what is outside strings
 		case c == '{' || c == '[':
 			path = append(path, level{array: c == '['})
 		case top < 0 && c == '"':

@@ -63,10 +63,14 @@ func (v *Validator) ReadWellFormed(text string, decode func(*wire.Reader)) error
 
 // Explain returns the rules that well-formed text breaks, or nil if it is valid.
 func (v *Validator) Explain(text string) error {
-	if violations := v.Rules.Explain(v.Root, text, v.isDeclared, v.Budget); len(violations) > 0 {
-		return NewError(wire.Invalid, violations...)
+	violations := v.Rules.Explain(v.Root, text, v.isDeclared, v.Budget)
+	switch {
+	case len(violations) == 0:
+		return nil
+	case violations[0].IsLimit():
+		return NewError(wire.TooLarge, violations...)
 	}
-	return nil
+	return NewError(wire.Invalid, violations...)
 }
 
 // Write returns the JSON that encode writes, if a reader would accept it.
@@ -108,10 +112,7 @@ func WellFormed(text []byte, limits wire.Limits, show wire.NameFilter) (string, 
 
 // FaultError returns the error for a fault that was found in text.
 func FaultError(fault *wire.Fault, text []byte, show wire.NameFilter) error {
-	if fault.Class == wire.TooLarge {
-		text = nil // A limit has no position, and the text may be huge.
-	}
-	return NewError(fault.Class, fault.Violation(string(text), show))
+	return NewError(fault.Class, fault.ViolationIn(text, show))
 }
 
 // Clone copies text. It is faster than bytes.Clone, which goes through append.

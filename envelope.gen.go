@@ -192,21 +192,26 @@ var envelopeRules = wire.Rules{
 	19: {Kinds: wire.Object, Properties: []wire.Property{{Name: "data", Rule: 7}, {Name: "data_base64", Rule: 10}, {Name: "datacontenttype", Rule: 6}, {Name: "dataschema", Rule: 9}, {Name: "id", Rule: 3}, {Name: "source", Rule: 4}, {Name: "specversion", Rule: 1}, {Name: "subject", Rule: 8}, {Name: "time", Rule: 5}, {Name: "type", Rule: 3}}, AdditionalProperties: 17, PropertyNames: 18, Required: []string{"id", "source", "specversion", "type"}, Dependents: []wire.Property{{Name: "data", Rule: 16}}},
 }
 
-// pattern1 is `^[^\u0000-\u001f\u007f-\u009f\p{Noncharacter_Code_Point}]*$` in
-// the syntax of Go.
-var pattern1 = wire.NewPattern(`^[^\x{0}-\x{1F}\x{7F}-\x{9F}\x{FDD0}-\x{FDEF}\x{FFFE}-\x{FFFF}\x{1FFFE}-\x{1FFFF}\x{2FFFE}-\x{2FFFF}\x{3FFFE}-\x{3FFFF}\x{4FFFE}-\x{4FFFF}\x{5FFFE}-\x{5FFFF}\x{6FFFE}-\x{6FFFF}\x{7FFFE}-\x{7FFFF}\x{8FFFE}-\x{8FFFF}\x{9FFFE}-\x{9FFFF}\x{AFFFE}-\x{AFFFF}\x{BFFFE}-\x{BFFFF}\x{CFFFE}-\x{CFFFF}\x{DFFFE}-\x{DFFFF}\x{EFFFE}-\x{EFFFF}\x{FFFFE}-\x{FFFFF}\x{10FFFE}-\x{10FFFF}]*$`)
+// pattern1 is the schema's pattern
+// `^[^\u0000-\u001f\u007f-\u009f\p{Noncharacter_Code_Point}]*$`, translated for
+// package regexp.
+var pattern1 = &wire.Pattern{Source: `^[^\x{0}-\x{1F}\x{7F}-\x{9F}\x{FDD0}-\x{FDEF}\x{FFFE}-\x{FFFF}\x{1FFFE}-\x{1FFFF}\x{2FFFE}-\x{2FFFF}\x{3FFFE}-\x{3FFFF}\x{4FFFE}-\x{4FFFF}\x{5FFFE}-\x{5FFFF}\x{6FFFE}-\x{6FFFF}\x{7FFFE}-\x{7FFFF}\x{8FFFE}-\x{8FFFF}\x{9FFFE}-\x{9FFFF}\x{AFFFE}-\x{AFFFF}\x{BFFFE}-\x{BFFFF}\x{CFFFE}-\x{CFFFF}\x{DFFFE}-\x{DFFFF}\x{EFFFE}-\x{EFFFF}\x{FFFFE}-\x{FFFFF}\x{10FFFE}-\x{10FFFF}]*$`}
 
-// pattern2 is "^[\\w!#$%&'*+.^`{|}~-]+/[\\w!#$%&'*+.^`{|}~-]+( *;
+// pattern2 is the schema's pattern
+// "^[\\w!#$%&'*+.^`{|}~-]+/[\\w!#$%&'*+.^`{|}~-]+( *;
 // *([\\w!#$%&'*+.^`{|}~-]+=([\\w!#$%&'*+.^`{|}~-]+|\"([ !#-\\[\\]-~]|\\\\[
-// -~])*\"))?)*$" in the syntax of Go.
-var pattern2 = wire.NewPattern(`^[\w!#\$%&'\*\+\.\^\x{60}\{\|\}~\-]+/[\w!#\$%&'\*\+\.\^\x{60}\{\|\}~\-]+(?: *; *(?:[\w!#\$%&'\*\+\.\^\x{60}\{\|\}~\-]+=(?:[\w!#\$%&'\*\+\.\^\x{60}\{\|\}~\-]+|"(?:(?:[ !#-\[\]-~]|\\[ -~]))*"))?)*$`)
+// -~])*\"))?)*$", translated for package regexp.
+var pattern2 = &wire.Pattern{Source: `^[\w!#\$%&'\*\+\.\^\x{60}\{\|\}~\-]+/[\w!#\$%&'\*\+\.\^\x{60}\{\|\}~\-]+(?: *; *(?:[\w!#\$%&'\*\+\.\^\x{60}\{\|\}~\-]+=(?:[\w!#\$%&'\*\+\.\^\x{60}\{\|\}~\-]+|"(?:(?:[ !#-\[\]-~]|\\[ -~]))*"))?)*$`}
 
-// pattern3 is "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$" in
-// the syntax of Go.
-var pattern3 = wire.NewPattern(`^(?:[A-Za-z0-9\+/]{4})*(?:(?:[A-Za-z0-9\+/]{2}==|[A-Za-z0-9\+/]{3}=))?$`)
+// pattern3 is the schema's pattern
+// "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$", translated for
+// package regexp.
+var pattern3 = &wire.Pattern{Source: `^(?:[A-Za-z0-9\+/]{4})*(?:(?:[A-Za-z0-9\+/]{2}==|[A-Za-z0-9\+/]{3}=))?$`}
 
-// pattern4 is `^[^/]*/([^;]*\+)?[Jj][Ss][Oo][Nn] *(;|$)` in the syntax of Go.
-var pattern4 = wire.NewPattern(`^[^/]*/(?:[^;]*\+)?[Jj][Ss][Oo][Nn] *(?:;|$)`)
+// pattern4 is the schema's pattern `^[^/]*/([^;]*\+)?[Jj][Ss][Oo][Nn] *(;|$)`,
+// translated for package regexp.
+var pattern4 = &wire.Pattern{Source: `^[^/]*/(?:[^;]*\+)?[Jj][Ss][Oo][Nn] *(?:;|$)`}
 
-// pattern5 is "^([a-z0-9]+|data_base64)$" in the syntax of Go.
-var pattern5 = wire.NewPattern("^(?:[a-z0-9]+|data_base64)$")
+// pattern5 is the schema's pattern "^([a-z0-9]+|data_base64)$", translated for
+// package regexp.
+var pattern5 = &wire.Pattern{Source: "^(?:[a-z0-9]+|data_base64)$"}

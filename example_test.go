@@ -45,3 +45,43 @@ func ExampleEvent_Encode() {
 	// <nil>
 	// eventcontract: envelope: /apikey: is not declared in this type's envelope profile (undeclared)
 }
+
+// In binary mode the attributes come as headers, and the body is the payload.
+func ExampleDecodeBinary() {
+	attributes := []eventcontract.Attribute{
+		{Name: "specversion", Value: "1.0"},
+		{Name: "id", Value: "6f1c2b1e-3d4a-4c5b-9e6f-7a8b9c0d1e2f"},
+		{Name: "source", Value: "https://api.sandbox.example/screener"},
+		{Name: "type", Value: completedv1.Type},
+		{Name: "time", Value: "2026-03-17T10:24:10Z"},
+		{Name: "datacontenttype", Value: "application/json"},
+	}
+	e, err := eventcontract.DecodeBinary[completedv1.Data](eventcontract.Limits{}, attributes, []byte(`{"id":1138291}`))
+	fmt.Println(e.Data.ID, err)
+	// Output: 1138291 <nil>
+}
+
+func ExampleLimits() {
+	_, err := eventcontract.DecodeWithin[completedv1.Data](eventcontract.Limits{MaxBytes: 100}, []byte(screening))
+	fmt.Println(err)
+	// Output: eventcontract: limit: the message is over the limit of 100 bytes (size)
+}
+
+// With OpenTelemetry, pass the carrier to a propagator's Inject and Extract.
+func ExampleEnvelope_Carrier() {
+	var e eventcontract.Envelope
+	e.Carrier().Set("traceparent", "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01")
+	fmt.Println(e.Extension("traceparent"))
+	// Output: 00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01 true
+}
+
+func ExampleNullable() {
+	for _, n := range []eventcontract.Nullable[float64]{{}, eventcontract.Null[float64](), eventcontract.Some(31.5)} {
+		value, ok := n.Get()
+		fmt.Println("absent:", n.IsZero(), "null:", n.Null, "set:", ok, value)
+	}
+	// Output:
+	// absent: true null: false set: false 0
+	// absent: false null: true set: false 0
+	// absent: false null: false set: true 31.5
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -84,4 +85,16 @@ func TestThePublicAPIShowsNoInternalType(t *testing.T) {
 	for _, pkg := range []string{".", "./ingress", "./events/screening/completed/v1", "./examples/catalog/events/hearing/tested/v1"} {
 		assert.Empty(t, internal.FindAllString(goCommand(t, "", "doc", "-all", pkg), -1), pkg)
 	}
+}
+
+// A package with no initialisation costs nothing at start-up, and the linker
+// drops whatever a program does not use of it.
+func TestGeneratedPackagesNeedNoInitialisation(t *testing.T) {
+	t.Parallel()
+	self := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^$")
+	self.Env = append(self.Environ(), "GODEBUG=inittrace=1")
+	trace, err := self.CombinedOutput()
+	require.NoError(t, err)
+	require.Contains(t, string(trace), "init "+module+" ")
+	assert.Empty(t, regexp.MustCompile(`init \S+/events/\S+`).FindAllString(string(trace), -1))
 }

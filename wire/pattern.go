@@ -10,8 +10,11 @@ import (
 // Pattern is the regular expression of a "pattern" or "patternProperties"
 // keyword. It matches anywhere in a string, and is safe for concurrent use.
 type Pattern struct {
-	source string
-	slow   func(string) (matched, decided bool)
+	// Source is the pattern in the syntax of package regexp. Generated code sets it
+	// in a literal, so that its package needs no initialisation at start-up.
+	Source string
+
+	slow func(string) (matched, decided bool)
 
 	once sync.Once
 	// Every string of printable ASCII with a length in [shortest, longest] matches.
@@ -22,7 +25,7 @@ type Pattern struct {
 
 // NewPattern returns the pattern with the given source, in the syntax of
 // package regexp. It is compiled on first use, which panics if it is malformed.
-func NewPattern(re2 string) *Pattern { return &Pattern{source: re2} }
+func NewPattern(re2 string) *Pattern { return &Pattern{Source: re2} }
 
 // NewBacktrackingPattern returns a pattern that a backtracking engine runs. The
 // engine may give up, and then reports that it has not decided.
@@ -60,12 +63,12 @@ func (p *Pattern) Match(s string) bool {
 
 func (p *Pattern) compile() {
 	p.longest = -1
-	if tree, err := syntax.Parse(p.source, syntax.Perl); err == nil {
+	if tree, err := syntax.Parse(p.Source, syntax.Perl); err == nil {
 		p.shortest, p.longest = printableLengths(tree)
 		p.dfa = newDFA(tree)
 	}
 	if p.dfa == nil {
-		p.regexp = regexp.MustCompile(p.source)
+		p.regexp = regexp.MustCompile(p.Source)
 	}
 }
 

@@ -31,7 +31,7 @@ func NewPattern(ecmaSource string) *wire.Pattern {
 		return re
 	})
 	return wire.NewBacktrackingPattern(func(s string) (matched, decided bool) {
-		matched, err := compiled().MatchString(s) // the error quotes s, so it goes no further
+		matched, err := compiled().MatchString(s) // The error quotes s, so it must not be passed on.
 		return matched, err == nil
 	})
 }

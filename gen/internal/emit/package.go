@@ -67,7 +67,7 @@ func (v Data) MarshalJSON() ([]byte, error) {
 	return eventimpl.Marshal(rules, codec.Payload, v.encode)
 }
 
-// UnmarshalJSON is [DecodeData].
+// UnmarshalJSON is like [DecodeData]. If it fails, it leaves v unchanged.
 func (v *Data) UnmarshalJSON(payload []byte) error {
 	data, err := DecodeData(payload)
 	if err == nil {
@@ -119,7 +119,7 @@ func embedded(p *golang.Package) *file {
 	f := new(file)
 	f.line("// Schema is the JSON Schema of the payload, with all that it refers to.")
 	f.line("const Schema = %s\n", table.Quote(string(p.Payload.SelfContained())))
-	f.line("// rules explain refusals, and check the keywords that the codec does not.")
+	f.line("// rules is the schema as a table. It explains refusals, and checks the keywords\n// that are not compiled into the codec.")
 	f.rules("rules", p.Table)
 	return f
 }
@@ -135,8 +135,8 @@ func (f *file) rules(variable string, t *table.Table) {
 		if p.RE2 == "" {
 			f.line("var %s = fallback.NewPattern(%s)", t.Variable(p.Matcher), table.Quote(p.Source))
 		} else {
-			f.comment(t.Variable(p.Matcher) + " is " + table.Quote(p.Source) + " in the syntax of Go.")
-			f.line("var %s = wire.NewPattern(%s)", t.Variable(p.Matcher), table.Quote(p.RE2))
+			f.comment(t.Variable(p.Matcher) + " is the schema's pattern " + table.Quote(p.Source) + ", translated for package regexp.")
+			f.line("var %s = &wire.Pattern{Source: %s}", t.Variable(p.Matcher), table.Quote(p.RE2))
 		}
 	}
 }

@@ -9,7 +9,8 @@ import (
 // Schema is the JSON Schema of the payload, with all that it refers to.
 const Schema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","title":"Screening completed","description":"A screening session was completed in Listo. Listo's Sessions API returns the same payload with no envelope. Listo sends more members than it has published; readers keep them all.","type":"object","x-key":["id"],"required":["id"],"properties":{"id":{"description":"The screening session in Listo's database. It is the same in every emission and in the Sessions API.","type":"integer","examples":[1138291]}}}`
 
-// rules explain refusals, and check the keywords that the codec does not.
+// rules is the schema as a table. It explains refusals, and checks the keywords
+// that are not compiled into the codec.
 var rules = wire.Rules{
 	0:  {},
 	1:  {Kinds: wire.String, Format: wire.UUID},
@@ -24,6 +25,7 @@ var rules = wire.Rules{
 	10: {Kinds: wire.Object, Properties: []wire.Property{{Name: "id", Rule: 9}}, Required: []string{"id"}},
 }
 
-// pattern1 is "^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn]
-// *(;.*)?$" in the syntax of Go.
-var pattern1 = wire.NewPattern(`^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn] *(?:;[^\n\r\x{2028}\x{2029}]*)?$`)
+// pattern1 is the schema's pattern
+// "^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn] *(;.*)?$",
+// translated for package regexp.
+var pattern1 = &wire.Pattern{Source: `^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn] *(?:;[^\n\r\x{2028}\x{2029}]*)?$`}

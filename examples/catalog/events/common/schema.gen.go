@@ -14,5 +14,6 @@ var rules = wire.Rules{
 	3: {Kinds: wire.Object, Properties: []wire.Property{{Name: "department", Rule: 1}, {Name: "employeeId", Rule: 2}}, Required: []string{"employeeId"}},
 }
 
-// pattern1 is "^emp_[0-9]+$" in the syntax of Go.
-var pattern1 = wire.NewPattern("^emp_[0-9]+$")
+// pattern1 is the schema's pattern "^emp_[0-9]+$", translated for package
+// regexp.
+var pattern1 = &wire.Pattern{Source: "^emp_[0-9]+$"}

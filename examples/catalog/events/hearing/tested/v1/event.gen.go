@@ -60,7 +60,7 @@ func (v Data) MarshalJSON() ([]byte, error) {
 	return eventimpl.Marshal(rules, codec.Payload, v.encode)
 }
 
-// UnmarshalJSON is [DecodeData].
+// UnmarshalJSON is like [DecodeData]. If it fails, it leaves v unchanged.
 func (v *Data) UnmarshalJSON(payload []byte) error {
 	data, err := DecodeData(payload)
 	if err == nil {

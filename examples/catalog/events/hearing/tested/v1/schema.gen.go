@@ -9,7 +9,8 @@ import (
 // Schema is the JSON Schema of the payload, with all that it refers to.
 const Schema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","title":"Hearing tested","description":"A hearing test was finished at a clinic. The event is fictional and says nothing about Listo's payloads.","type":"object","x-key":["testId"],"required":["testId","startedAt","device","ears","outcome"],"properties":{"testId":{"description":"The test in the clinic's records.","type":"string","format":"uuid"},"startedAt":{"description":"When the first tone was played.","type":"string","format":"date-time"},"device":{"$ref":"#/$defs/device"},"ambientNoise":{"description":"The noise in the room. It is null if the meter failed, and absent if the device has none.","type":["number","null"],"minimum":0,"maximum":140,"x-unit":"dB(A)"},"ears":{"description":"One entry for each ear that was tested.","type":"array","minItems":1,"maxItems":2,"items":{"$ref":"#/$defs/ear"}},"outcome":{"$ref":"#/$defs/outcome"},"notes":{"description":"The examiner's remarks.","type":"string","maxLength":2000},"labels":{"description":"The clinic's own tags, by name.","type":"object","additionalProperties":{"type":"string","maxLength":200}}},"$defs":{"device":{"description":"The audiometer that was used.","type":"object","required":["model","serial"],"properties":{"model":{"description":"The maker's name for it.","type":"string","minLength":1,"maxLength":80},"serial":{"description":"Two letters, a hyphen and six digits.","type":"string","pattern":"^[A-Z]{2}-[0-9]{6}$","examples":["AM-204817"]},"calibratedOn":{"description":"The day of its last calibration.","type":"string","format":"date"}}},"ear":{"description":"The measurements of one ear.","type":"object","required":["side","thresholds"],"properties":{"side":{"description":"Which ear, as the person tested would say.","type":"string","enum":["left","right"]},"thresholds":{"description":"The measurements, in the order in which they were made.","type":"array","minItems":1,"items":{"$ref":"#/$defs/threshold"}}}},"threshold":{"description":"The quietest tone that was heard at one frequency.","type":"object","required":["frequency","level","conduction"],"properties":{"frequency":{"description":"The pitch of the tone.","type":"integer","minimum":125,"maximum":16000,"x-unit":"Hz"},"level":{"description":"The hearing level, or null if there was no response at the device's limit.","type":["number","null"],"minimum":-10,"maximum":120,"x-unit":"dB HL"},"conduction":{"description":"How the tone reached the ear.","type":"string","enum":["air","bone"]},"masked":{"description":"Whether noise was played to the other ear.","type":"boolean"}}},"outcome":{"description":"What the test concluded; kind tells which.","oneOf":[{"$ref":"#/$defs/passed"},{"$ref":"#/$defs/referred"},{"$ref":"#/$defs/incomplete"}]},"passed":{"description":"Hearing is within the normal range.","type":"object","required":["kind"],"properties":{"kind":{"const":"passed"},"retestAfter":{"description":"The advised wait before the next test.","type":"string","format":"duration","examples":["P2Y"]}}},"referred":{"description":"A specialist should follow up.","type":"object","required":["kind","specialty","urgent"],"properties":{"kind":{"const":"referred"},"specialty":{"description":"Who should follow up. More values may be added.","type":"string","enum":["audiology","otolaryngology"],"x-open-enum":true},"urgent":{"description":"Whether the visit should take place within a week.","type":"boolean"}}},"incomplete":{"description":"The test was stopped before it gave a result.","type":"object","required":["kind","reason"],"properties":{"kind":{"const":"incomplete"},"reason":{"description":"Why it was stopped.","type":"string","minLength":1,"maxLength":500}}}}}`
 
-// rules explain refusals, and check the keywords that the codec does not.
+// rules is the schema as a table. It explains refusals, and checks the keywords
+// that are not compiled into the codec.
 var rules = wire.Rules{
 	0:  {},
 	1:  {Kinds: wire.String, Format: wire.DateTime},
@@ -51,9 +52,11 @@ var rules = wire.Rules{
 	37: {Kinds: wire.Number, Minimum: "-10", Maximum: "120"},
 }
 
-// pattern1 is "^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn]
-// *(;.*)?$" in the syntax of Go.
-var pattern1 = wire.NewPattern(`^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn] *(?:;[^\n\r\x{2028}\x{2029}]*)?$`)
+// pattern1 is the schema's pattern
+// "^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn] *(;.*)?$",
+// translated for package regexp.
+var pattern1 = &wire.Pattern{Source: `^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn] *(?:;[^\n\r\x{2028}\x{2029}]*)?$`}
 
-// pattern2 is "^[A-Z]{2}-[0-9]{6}$" in the syntax of Go.
-var pattern2 = wire.NewPattern(`^[A-Z]{2}\-[0-9]{6}$`)
+// pattern2 is the schema's pattern "^[A-Z]{2}-[0-9]{6}$", translated for package
+// regexp.
+var pattern2 = &wire.Pattern{Source: `^[A-Z]{2}\-[0-9]{6}$`}

@@ -9,7 +9,8 @@ import (
 // Schema is the JSON Schema of the payload, with all that it refers to.
 const Schema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","title":"Invoice approved","description":"An invoice was approved for payment. This version renames status to approvalStatus and adds the amount. Its key is that of v1, so a consumer of both handles each approval once.","x-key":["invoiceId","sequence"],"type":"object","required":["invoiceId","approvalStatus","sequence","amount"],"properties":{"invoiceId":{"$ref":"#/$defs/invoiceId"},"approvalStatus":{"$ref":"#/$defs/approvalStatus"},"approver":{"$ref":"#/$defs/approver"},"sequence":{"$ref":"#/$defs/sequence"},"amount":{"description":"The approved total, tax included.","examples":[129900],"x-unit":"euro cent","type":"integer","minimum":0}},"$defs":{"invoiceId":{"description":"The invoice in the ERP system. It never changes and is never reused.","examples":["inv_1042"],"type":"string","pattern":"^inv_[0-9]+$"},"approvalStatus":{"description":"The invoice's state after the change: approved, or provisional while it awaits a second approver.","type":"string","enum":["approved","provisional"]},"approver":{"description":"Who approved the invoice.","type":"object","required":["employeeId"],"properties":{"employeeId":{"description":"The approver in the HR system.","examples":["emp_77"],"type":"string","pattern":"^emp_[0-9]+$"},"department":{"description":"The department that the approver acted for.","examples":["Purchasing"],"type":"string","minLength":1}}},"sequence":{"description":"The position of this change in the invoice's history. The ERP system allocates it per invoice, from 1, in the transaction that makes the change. It only rises but may skip, so a consumer can drop a stale event but cannot detect a missing one.","examples":[42],"type":"integer","minimum":1}}}`
 
-// rules explain refusals, and check the keywords that the codec does not.
+// rules is the schema as a table. It explains refusals, and checks the keywords
+// that are not compiled into the codec.
 var rules = wire.Rules{
 	0:  {},
 	1:  {Kinds: wire.String, Format: wire.DateTime},
@@ -30,20 +31,24 @@ var rules = wire.Rules{
 	16: {Kinds: wire.Object, Properties: []wire.Property{{Name: "amount", Rule: 15}, {Name: "approvalStatus", Rule: 11}, {Name: "approver", Rule: 13}, {Name: "invoiceId", Rule: 10}, {Name: "sequence", Rule: 14}}, Required: []string{"amount", "approvalStatus", "invoiceId", "sequence"}},
 }
 
-// pattern1 is "^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn]
-// *(;.*)?$" in the syntax of Go.
-var pattern1 = wire.NewPattern(`^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn] *(?:;[^\n\r\x{2028}\x{2029}]*)?$`)
+// pattern1 is the schema's pattern
+// "^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn] *(;.*)?$",
+// translated for package regexp.
+var pattern1 = &wire.Pattern{Source: `^[Aa][Pp][Pp][Ll][Ii][Cc][Aa][Tt][Ii][Oo][Nn]/[Jj][Ss][Oo][Nn] *(?:;[^\n\r\x{2028}\x{2029}]*)?$`}
 
-// pattern2 is
-// "^(evt_[0-9]+|[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12})$" in the
-// syntax of Go.
-var pattern2 = wire.NewPattern(`^(?:evt_[0-9]+|[0-9A-Fa-f]{8}(?:\-[0-9A-Fa-f]{4}){3}\-[0-9A-Fa-f]{12})$`)
+// pattern2 is the schema's pattern
+// "^(evt_[0-9]+|[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12})$",
+// translated for package regexp.
+var pattern2 = &wire.Pattern{Source: `^(?:evt_[0-9]+|[0-9A-Fa-f]{8}(?:\-[0-9A-Fa-f]{4}){3}\-[0-9A-Fa-f]{12})$`}
 
-// pattern3 is "^invoices/inv_[0-9]+$" in the syntax of Go.
-var pattern3 = wire.NewPattern("^invoices/inv_[0-9]+$")
+// pattern3 is the schema's pattern "^invoices/inv_[0-9]+$", translated for
+// package regexp.
+var pattern3 = &wire.Pattern{Source: "^invoices/inv_[0-9]+$"}
 
-// pattern4 is "^inv_[0-9]+$" in the syntax of Go.
-var pattern4 = wire.NewPattern("^inv_[0-9]+$")
+// pattern4 is the schema's pattern "^inv_[0-9]+$", translated for package
+// regexp.
+var pattern4 = &wire.Pattern{Source: "^inv_[0-9]+$"}
 
-// pattern5 is "^emp_[0-9]+$" in the syntax of Go.
-var pattern5 = wire.NewPattern("^emp_[0-9]+$")
+// pattern5 is the schema's pattern "^emp_[0-9]+$", translated for package
+// regexp.
+var pattern5 = &wire.Pattern{Source: "^emp_[0-9]+$"}

@@ -39,6 +39,8 @@ type Options struct {
 	PackageName string
 	Released    *Names // the names to keep; nil if nothing was released
 	Frozen      bool   // the model is that of the release which Released comes from
+	// ByValue names enum constants after their values and never their labels, as a release in format 1 has them.
+	ByValue bool
 
 	// Common is the catalog's common package, or nil to declare every type in the version.
 	Common *Common
@@ -49,6 +51,7 @@ type Options struct {
 type builder struct {
 	*Package
 	released Names
+	byValue  bool
 	types    map[*model.Type]*Type
 	err      error
 }
@@ -76,7 +79,7 @@ func New(m *model.Model, options Options) (*Package, error) {
 
 // newBuilder makes the Go types, still without names, and matches them with those of the release.
 func newBuilder(m *model.Model, options Options) *builder {
-	b := &builder{Package: &Package{Model: m, PackageName: options.PackageName}, types: map[*model.Type]*Type{}}
+	b := &builder{Package: &Package{Model: m, PackageName: options.PackageName}, types: map[*model.Type]*Type{}, byValue: options.ByValue}
 	b.Root = b.typeOf(m.Root)
 	b.Root.Name = rootName
 	b.All = model.Reachable(b.Root)
@@ -104,6 +107,9 @@ func (b *builder) typeOf(m *model.Type) *Type {
 	t := &Type{Type: m}
 	b.types[m] = t
 	for _, c := range m.Enum {
+		if b.byValue {
+			c.Label = ""
+		}
 		t.Enum = append(t.Enum, Constant{Constant: c})
 	}
 	for _, f := range m.Fields {

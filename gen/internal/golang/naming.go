@@ -74,6 +74,7 @@ func (n naming) withHint(labels ...model.Label) naming {
 		if len(strings.Fields(l.Title)) <= maxTitleWords && !(l.OfMember && strings.EqualFold(Identifier(l.Title), n.suffix)) {
 			offer(l.Title, fromTitle)
 		}
+		offer(l.Node.TaggedDefinition(), fromTitle) // the definition itself has the better claim
 	}
 	return n
 }

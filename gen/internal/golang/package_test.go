@@ -61,6 +61,7 @@ func api(p *golang.Package) map[string]string {
 
 func object(properties string) string {
 	return `{"type":"object","required":["must"],"properties":{` + properties + `},"$defs":{
+		"cat":{"type":"object","required":["k"],"properties":{"k":{"type":"string"}}},"dog":{"type":"object","required":["k"],"properties":{"k":{"type":"string"}}},
 		"key":{"type":["string","integer"]},"text":{"type":"string","maxLength":9},"user":{"type":"object","properties":{"id":{"type":"integer"}}}}}`
 }
 
@@ -103,6 +104,7 @@ func TestGoTypes(t *testing.T) {
 		{`"x":{"title":"line item","type":"object","properties":{"sku":{"type":"string"}}}`, "LineItem.SKU", "*string"},
 		{`"x":{"type":"object","properties":{"a":{"type":"string"},"b":{"type":"string"}},"oneOf":[{"required":["a"]},{"required":["b"]}]}`, "X.B", "*string"},
 		{`"x":{"type":"object","required":["k"],"oneOf":[{"properties":{"k":{"const":"card"}}},{"properties":{"k":{"const":"cash"}}}]}`, "X.Cash", "*XCash"},
+		{`"x":{"oneOf":[{"$ref":"#/$defs/cat"},{"$ref":"#/$defs/dog"}],"discriminator":{"propertyName":"k"}}`, "X.Cat", "*Cat"},
 		{`"x":{"type":"string","x-go-type":"[]byte"}`, "Data.X", "[]byte"},
 		{`"x":{"type":"string","format":"date-time","pattern":"Z$","x-go-type":"time.Time"}`, "Data.X", "*time.Time"},
 		{`"x":{"type":"array","uniqueItems":true,"items":{"type":"string","format":"date-time","x-go-type":"time.Time"}}`, "Data.X", "[]time.Time"},

@@ -54,6 +54,19 @@ func TestReleasedNamesStay(t *testing.T) {
 	}
 }
 
+func TestALabelRenamesNoConstantOfAReleaseInFormat1(t *testing.T) {
+	const payload = `{"type":"object","properties":{"x":{"enum":[1],"x-enumNames":["Low"]}}}`
+	fresh, err := build(t, payload)
+	require.NoError(t, err)
+	assert.Contains(t, api(fresh), "XLow")
+
+	frozen, err := golang.New(fresh.Model, golang.Options{Frozen: true, ByValue: true})
+	require.NoError(t, err)
+	next, err := buildAfter(t, frozen.Names(), payload)
+	require.NoError(t, err)
+	assert.Contains(t, api(next), "X1")
+}
+
 func TestAStoredNameThatIsNoIdentifierIsIgnored(t *testing.T) {
 	const code = "X struct{}; func init() {}; type Y"
 	names := &golang.Names{Types: map[string]*golang.TypeNames{

@@ -117,7 +117,7 @@ func (e *Event[T]) UnmarshalJSON(message []byte) error {
 // the same JSON value, unknown members included. Package go-cmp calls it.
 func (e Event[T]) Equal(other Event[T]) bool {
 	codec := e.Data.EventCodec()
-	return e.Envelope.Equal(other.Envelope) && contract.Equal(codec.Rules, e.Data, other.Data, codec.Write)
+	return e.Envelope.Equal(other.Envelope) && contract.Equal(e.Data, other.Data, codec.Write)
 }
 
 // AppendKey appends the event's business key to dst. The key is the values of
@@ -131,11 +131,11 @@ func (e Event[T]) AppendKey(dst []byte) (key []byte, ok bool, err error) {
 	if codec.Key == nil {
 		return dst, false, nil
 	}
-	key, err = appendKey(dst, codec.Rules, func(w *wire.Writer) { codec.Key(w, e.Data) })
+	key, err = appendKey(dst, func(w *wire.Writer) { codec.Key(w, e.Data) })
 	return key, err == nil, err
 }
 
-func appendKey(dst []byte, rules wire.Rules, writeValues func(*wire.Writer)) ([]byte, error) {
+func appendKey(dst []byte, writeValues func(*wire.Writer)) ([]byte, error) {
 	w := wire.NewWriter(contract.WidestLimits, false)
 	defer w.Close()
 	w.Array()
@@ -149,7 +149,7 @@ func appendKey(dst []byte, rules wire.Rules, writeValues func(*wire.Writer)) ([]
 	case string(key) == "[]":
 		return dst, refuse(StagePayload, Violation{Pointer: "/data", Rule: "oneOf", Detail: "x-key cannot be written: no variant is set"})
 	}
-	return wire.AppendCanonical(dst, key), nil
+	return append(dst, key...), nil
 }
 
 // TenantClaims returns the values of the attributes and members marked

@@ -79,7 +79,7 @@ func (m Message) Equal(other Message) bool {
 
 // equalJSON reports whether two texts are the same JSON value.
 func equalJSON(a, b []byte) bool {
-	return contract.Equal(nil, a, b, func(w *wire.Writer, text []byte) { w.Raw(text) })
+	return contract.Equal(a, b, func(w *wire.Writer, text []byte) { w.Raw(text) })
 }
 
 // MarshalJSON writes the event with its payload, and validates it by the rules

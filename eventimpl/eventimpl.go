@@ -7,8 +7,8 @@
 // its SupportsGeneratedCode constant exists. Generated code sets fields by name,
 // and the zero value of a field that is added later keeps the earlier behaviour.
 //
-// Only [Spec] and [Codec] are tied to an event type. The functions take a rules
-// table, so a package of shared definitions can call them too.
+// Only [Spec] and [Codec] are tied to an event type. The functions are not, so
+// a package of shared definitions can call them too.
 package eventimpl
 
 import (
@@ -50,6 +50,6 @@ func Unmarshal[T any](rules wire.Rules, rule wire.Ref, text []byte, dst *T, deco
 }
 
 // Equal reports whether encode writes a and b as the same JSON value.
-func Equal[T any](rules wire.Rules, a, b T, encode func(*T, *wire.Writer)) bool {
-	return contract.Equal(rules, a, b, func(w *wire.Writer, v T) { encode(&v, w) })
+func Equal[T any](a, b T, encode func(*T, *wire.Writer)) bool {
+	return contract.Equal(a, b, func(w *wire.Writer, v T) { encode(&v, w) })
 }

@@ -60,3 +60,13 @@ func (w *Writer) verify(start int) bool {
 	r.resetText()
 	return fault == nil
 }
+
+// Canonical has write write one value, and puts that value in the form of
+// [AppendCanonical]. Strings, integers and booleans already have that form.
+func (w *Writer) Canonical(write func()) {
+	start := len(w.buf)
+	if write(); w.fault == nil {
+		value := AppendCanonical(nil, w.buf[start:len(w.buf)-1])
+		w.buf = append(append(w.buf[:start], value...), ',')
+	}
+}

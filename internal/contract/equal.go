@@ -14,9 +14,9 @@ var WidestLimits = wire.Limits{MaxBytes: math.MaxInt, MaxDepth: math.MaxInt, Max
 // Equal reports whether a and b are written as the same JSON value, whether or
 // not the schema accepts it. Values that JSON cannot hold, such as invalid
 // UTF-8 or a union with two variants set, are compared by [reflect.DeepEqual].
-func Equal[T any](rules wire.Rules, a, b T, encode func(*wire.Writer, T)) bool {
-	first, firstOK := canonical(rules, func(w *wire.Writer) { encode(w, a) })
-	second, secondOK := canonical(rules, func(w *wire.Writer) { encode(w, b) })
+func Equal[T any](a, b T, encode func(*wire.Writer, T)) bool {
+	first, firstOK := canonical(func(w *wire.Writer) { encode(w, a) })
+	second, secondOK := canonical(func(w *wire.Writer) { encode(w, b) })
 	if !firstOK || !secondOK {
 		return reflect.DeepEqual(a, b)
 	}
@@ -24,7 +24,7 @@ func Equal[T any](rules wire.Rules, a, b T, encode func(*wire.Writer, T)) bool {
 }
 
 // canonical returns what encode writes, in the spelling that equal values share.
-func canonical(rules wire.Rules, encode func(*wire.Writer)) (text []byte, ok bool) {
+func canonical(encode func(*wire.Writer)) (text []byte, ok bool) {
 	w := wire.NewWriter(WidestLimits, false)
 	defer w.Close()
 	encode(w.Writer)

@@ -44,7 +44,7 @@ type Codec[T any] struct {
 	Spec
 	Read    func(*wire.Reader) T
 	Write   func(*wire.Writer, T)
-	Key     func(*wire.Writer, T) // writes the values of x-key; nil if there is none
+	Key     func(*wire.Writer, T) // writes the values of x-key in canonical form; nil if there is none
 	Tenants func(T) []string      // returns the members marked x-tenant; nil if there are none
 }
 

@@ -33,8 +33,14 @@ func (c *codec) writeKey(t *golang.Type, from expr) {
 		c.line("w.String(%s().Format(time.RFC3339Nano))", from.field("UTC"))
 	case slices.Contains(t.Formats, wire.UUID):
 		c.line("w.String(strings.ToLower(%s))", stringOf(t, from))
+	case t.IsText() && t.Form == model.Number:
+		c.line("w.Canonical(func() {")
+		c.writeText(t, from)
+		c.line("})")
 	case t.IsText():
 		c.writeText(t, from)
+	case t.Form == model.Number:
+		c.line("w.Canonical(func() { w.Number(%s) })", from.basic(t))
 	default:
 		c.line("w.%s(%s)", scalarMethods[t.Form], from.basic(t))
 	}

@@ -47,7 +47,7 @@ func (c *codec) methods(t *golang.Type) {
 		c.line(`
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v %s) Equal(other %[1]s) bool {
-	return eventimpl.Equal(rules, v, other, (*%[1]s).encode)
+	return eventimpl.Equal(v, other, (*%[1]s).encode)
 }`, t.Name)
 	}
 	if t != c.pkg.Root && t.Form >= model.Struct {

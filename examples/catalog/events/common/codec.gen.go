@@ -56,7 +56,7 @@ func (v *Approver) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Approver) Equal(other Approver) bool {
-	return eventimpl.Equal(rules, v, other, (*Approver).encode)
+	return eventimpl.Equal(v, other, (*Approver).encode)
 }
 
 // MarshalJSON validates v and returns it as JSON.

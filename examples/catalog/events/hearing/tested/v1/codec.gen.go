@@ -173,7 +173,7 @@ func (v *Data) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Data) Equal(other Data) bool {
-	return eventimpl.Equal(rules, v, other, (*Data).encode)
+	return eventimpl.Equal(v, other, (*Data).encode)
 }
 
 var shapeDevice = &wire.Shape{
@@ -231,7 +231,7 @@ func (v *Device) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Device) Equal(other Device) bool {
-	return eventimpl.Equal(rules, v, other, (*Device).encode)
+	return eventimpl.Equal(v, other, (*Device).encode)
 }
 
 // MarshalJSON validates v and returns it as JSON.
@@ -274,7 +274,7 @@ func (v *Outcome) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Outcome) Equal(other Outcome) bool {
-	return eventimpl.Equal(rules, v, other, (*Outcome).encode)
+	return eventimpl.Equal(v, other, (*Outcome).encode)
 }
 
 // MarshalJSON validates v and returns it as JSON.
@@ -338,7 +338,7 @@ func (v *Ear) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Ear) Equal(other Ear) bool {
-	return eventimpl.Equal(rules, v, other, (*Ear).encode)
+	return eventimpl.Equal(v, other, (*Ear).encode)
 }
 
 // MarshalJSON validates v and returns it as JSON.
@@ -397,7 +397,7 @@ func (v *Passed) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Passed) Equal(other Passed) bool {
-	return eventimpl.Equal(rules, v, other, (*Passed).encode)
+	return eventimpl.Equal(v, other, (*Passed).encode)
 }
 
 // MarshalJSON validates v and returns it as JSON.
@@ -463,7 +463,7 @@ func (v *Referred) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Referred) Equal(other Referred) bool {
-	return eventimpl.Equal(rules, v, other, (*Referred).encode)
+	return eventimpl.Equal(v, other, (*Referred).encode)
 }
 
 // MarshalJSON validates v and returns it as JSON.
@@ -521,7 +521,7 @@ func (v *Incomplete) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Incomplete) Equal(other Incomplete) bool {
-	return eventimpl.Equal(rules, v, other, (*Incomplete).encode)
+	return eventimpl.Equal(v, other, (*Incomplete).encode)
 }
 
 // MarshalJSON validates v and returns it as JSON.
@@ -636,7 +636,7 @@ func (v *Threshold) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Threshold) Equal(other Threshold) bool {
-	return eventimpl.Equal(rules, v, other, (*Threshold).encode)
+	return eventimpl.Equal(v, other, (*Threshold).encode)
 }
 
 // MarshalJSON validates v and returns it as JSON.

@@ -99,7 +99,7 @@ func (v *Data) encode(w *wire.Writer) {
 
 // Equal reports whether v and other are the same JSON value, unknown members included.
 func (v Data) Equal(other Data) bool {
-	return eventimpl.Equal(rules, v, other, (*Data).encode)
+	return eventimpl.Equal(v, other, (*Data).encode)
 }
 
 var enumStatus = &wire.Enum{

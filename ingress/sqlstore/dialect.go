@@ -20,13 +20,14 @@ var sqlite = &dialect{
 		"{skip locked}", "",
 	},
 	// SQLite cannot add a primary key to a table. Renaming one would break the views on it.
+	// The indexes are built after the copy, which is several times faster.
 	inboxVersion2: []string{
 		`CREATE TABLE eventcontract_inbox_copy AS SELECT * FROM {inbox}`,
 		`DROP TABLE {inbox}`,
 		`CREATE TABLE {inbox} (
 	consumer     TEXT NOT NULL,
-	delivery_key BLOB UNIQUE,
-	business_key BLOB UNIQUE,
+	delivery_key BLOB,
+	business_key BLOB,
 	handled_at   BIGINT NOT NULL,
 	id           INTEGER PRIMARY KEY,
 	version      INTEGER
@@ -34,6 +35,8 @@ var sqlite = &dialect{
 		`INSERT INTO {inbox} (consumer, delivery_key, business_key, handled_at)
 	SELECT consumer, delivery_key, business_key, handled_at FROM eventcontract_inbox_copy`,
 		`DROP TABLE eventcontract_inbox_copy`,
+		`CREATE UNIQUE INDEX eventcontract_inbox_delivery ON {inbox} (delivery_key)`,
+		`CREATE UNIQUE INDEX eventcontract_inbox_business ON {inbox} (business_key)`,
 		createInboxIndex,
 	},
 	versionTable2: `ALTER TABLE {version} ADD COLUMN migrated_to INTEGER NOT NULL DEFAULT 2`,

@@ -12,15 +12,16 @@ import (
 )
 
 // Cause says in one line why the message was refused, and is safe to log. It is
-// the handler's error or else the first violation, with "*" for each array
-// index, so that messages with the same fault have the same cause.
+// the handler's error or else the first violation, without positions in the text
+// or in arrays, so that messages with the same fault have the same cause.
 func (e Entry) Cause() string {
 	if e.HandlerError != "" || len(e.Violations) == 0 {
 		return e.HandlerError
 	}
 	first := e.Violations[0]
+	detail, _, _ := strings.Cut(first.Detail, " at line ")
 	if first.Pointer == "" {
-		return first.Detail
+		return detail
 	}
 	segments := strings.Split(first.Pointer, "/")
 	for i, segment := range segments {
@@ -28,7 +29,7 @@ func (e Entry) Cause() string {
 			segments[i] = "*"
 		}
 	}
-	return strings.Join(segments, "/") + ": " + first.Detail
+	return strings.Join(segments, "/") + ": " + detail
 }
 
 // A CauseCount is the number of quarantine entries with one stage, type and cause.

@@ -3,6 +3,7 @@ package sqlstore_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log"
 
@@ -32,8 +33,50 @@ func Example() {
 	}
 
 	// After an upgrade, see what was refused and try it again.
-	for rejected, err := range store.List(ctx, consumer.Name()) {
-		fmt.Println(rejected, err)
+	for entry, err := range store.Find(ctx, consumer.Name(), sqlstore.Filter{Stage: ingress.StageRouting}) {
+		fmt.Println(entry.Number, entry.Type, entry.Cause(), err)
 	}
 	fmt.Println(store.Replay(ctx, consumer))
+}
+
+func ExampleOutbox() {
+	ctx := context.Background()
+	db, err := sql.Open("pgx", "postgres://localhost/screener")
+	if err != nil {
+		log.Fatal(err)
+	}
+	store, err := sqlstore.OpenPostgreSQL(ctx, db)
+	if err != nil {
+		log.Fatal(err)
+	}
+	outbox := store.Outbox("screenings")
+
+	// The event commits together with the producer's other writes.
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := outbox.Add(ctx, tx, completedv1.New("https://api.sandbox.example/screener", completedv1.Data{ID: 1138291})); err != nil {
+		log.Fatal(errors.Join(err, tx.Rollback()))
+	}
+	if err := tx.Commit(); err != nil {
+		log.Fatal(err)
+	}
+
+	// The relay runs until its context ends.
+	err = outbox.Relay(ctx, func(_ context.Context, body []byte) error {
+		fmt.Println("send", len(body), "bytes to the broker")
+		return nil
+	}, sqlstore.RelayConfig{})
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// Outside a handler, and without WithTx, there is no transaction.
+func ExampleTx() {
+	ctx := context.Background()
+	_, err := sqlstore.Tx(ctx).ExecContext(ctx, `DELETE FROM screenings`)
+	fmt.Println(errors.Is(err, sqlstore.ErrNoTx))
+	// Output: true
 }

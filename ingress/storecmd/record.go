@@ -3,6 +3,7 @@ package storecmd
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -75,9 +76,8 @@ func (r entryRecord) fields() []field {
 		{"Stage", string(r.Stage)}, {"Cause", r.Cause}, {"Reason", r.Reason},
 	}
 	for _, v := range r.Violations {
-		if v.Pointer != "" {
-			fields = append(fields, field{"Violation", fmt.Sprintf("%s: %s (%s)", v.Pointer, v.Detail, v.Rule)})
-		}
+		text := fmt.Sprintf("%s: %s (%s)", v.Pointer, v.Detail, v.Rule)
+		fields = append(fields, field{"Violation", strings.TrimPrefix(text, ": ")})
 	}
 	for _, a := range r.Attributes {
 		fields = append(fields, field{"Attribute", a.Name + "=" + a.Value})

@@ -242,3 +242,15 @@ func checkLateCommitOrder(t *testing.T, d dbtest.Database) {
 	require.Len(t, sent, 52)
 	assert.Less(t, slices.Index(sent, 101), slices.Index(sent, 140))
 }
+
+func checkRelayWakes(t *testing.T, d dbtest.Database) {
+	db, store := open(t, d)
+	outbox := store.Outbox("out")
+	stop := startRelay(t, outbox, sqlstore.RelayConfig{PollInterval: time.Hour}, nil)
+	for n := range 3 {
+		time.Sleep(20 * time.Millisecond)
+		require.NoError(t, store.Outbox("out").Add(t.Context(), db, event(n)))
+		waitForPending(t, outbox, 0)
+	}
+	assert.Equal(t, []int{0, 1, 2}, stop())
+}

@@ -52,6 +52,7 @@ var commonChecks = []check{
 	{"outbox commits with its transaction", checkOutboxTransactions},
 	{"outbox survives an outage", checkOutboxOutage},
 	{"outbox sets failing events aside", checkOutboxFailures},
+	{"idle relay wakes for a new event", checkRelayWakes},
 	{"outbox stops cleanly", checkOutboxStop},
 
 	{"night on call", checkNightOnCall},

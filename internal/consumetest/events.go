@@ -20,7 +20,7 @@ import (
 const (
 	// Source is the source of the test events.
 	Source = "https://api.sandbox.example/screener"
-	// Secret is in every test payload, and must show up nowhere else.
+	// Secret is in every test payload, and must appear nowhere else.
 	Secret = "Ingrid-Sorensen"
 )
 

@@ -5,7 +5,7 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// Ping is a payload with what the catalogs lack: it has no x-key, and its
+// Ping is a payload with features that the catalogs do not have: it has no x-key, and its
 // profile has an integer attribute, hops, and a boolean one, urgent.
 type Ping int64
 

@@ -47,7 +47,7 @@ func Describe(err error, trusted bool) string {
 	if refusal, ok := errors.AsType[*eventcontract.Error](err); ok {
 		return Printable(refusal.Error(), MaxDescription)
 	}
-	return kindOf(err) + " (text withheld)"
+	return kindOf(err) + " (text withheld; see ingress.Safe)"
 }
 
 func kindOf(err error) string {

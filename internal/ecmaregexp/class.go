@@ -122,19 +122,21 @@ func (p *parser) member() (r rune, set string) {
 	return r, span(r, r)
 }
 
+// parseRune converts digits that are known to be a code point.
+func parseRune(digits string, base int) rune {
+	n, _ := strconv.ParseInt(digits, base, 32)
+	return rune(n)
+}
+
 func (p *parser) escapedRune() rune {
-	number := func(digits string, base int) rune {
-		n, _ := strconv.ParseInt(digits, base, 32) // the syntax has bounded it
-		return rune(n)
-	}
 	if m := p.eatMatch(pairSyntax); m != nil {
-		return utf16.DecodeRune(number(m[1], 16), number(m[2], 16))
+		return utf16.DecodeRune(parseRune(m[1], 16), parseRune(m[2], 16))
 	}
 	if m := p.eatMatch(hexSyntax); m != nil {
-		return number(m[1]+m[2]+m[3], 16)
+		return parseRune(m[1]+m[2]+m[3], 16)
 	}
 	if m := p.eatMatch(octalSyntax); m != nil {
-		return number(m[0], 8)
+		return parseRune(m[0], 8)
 	}
 	if m := p.eatMatch(controlSyntax); m != nil {
 		return rune(m[1][0] % 32)

@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// property returns the set that \p{expression} stands for, if package unicode has the data.
+// property returns the set that \p{expression} stands for, if we have the data.
 func property(expression string) (set string, known bool) {
 	key, value, keyed := strings.Cut(expression, "=")
 	switch {
@@ -36,6 +36,9 @@ func category(name string) (set string, known bool) {
 func binaryProperty(name string) (set string, known bool) {
 	if table, known := unicode.Properties[name]; known {
 		return tableSet(table), true
+	}
+	if set, known := emojiProperty(name); known {
+		return set, true
 	}
 	switch name {
 	case "Any":
@@ -92,6 +95,8 @@ var derivedProperties = map[string]string{
 var propertyAliases = map[string]string{
 	"AHex": "ASCII_Hex_Digit", "Alpha": "Alphabetic", "Bidi_C": "Bidi_Control", "Dep": "Deprecated",
 	"Dia": "Diacritic", "Ext": "Extender", "Gr_Ext": "Grapheme_Extend", "Hex": "Hex_Digit",
+	"EBase": "Emoji_Modifier_Base", "EComp": "Emoji_Component", "EMod": "Emoji_Modifier",
+	"EPres": "Emoji_Presentation", "ExtPict": "Extended_Pictographic",
 	"IDC": "ID_Continue", "IDS": "ID_Start", "Ideo": "Ideographic", "Join_C": "Join_Control",
 	"Lower": "Lowercase", "NChar": "Noncharacter_Code_Point", "Pat_Syn": "Pattern_Syntax",
 	"Pat_WS": "Pattern_White_Space", "QMark": "Quotation_Mark", "RI": "Regional_Indicator",

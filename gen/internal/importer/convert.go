@@ -41,7 +41,7 @@ func (c *converter) subschema(v *jsonvalue.Value) *jsonvalue.Value {
 		}
 		return at(v.Pos, jsonvalue.Array(items...))
 	}
-	if d := c.definitions[v]; d != nil {
+	if d := c.defineNamed(v); d != nil {
 		return at(v.Pos, jsonvalue.Object(jsonvalue.Field("$ref", jsonvalue.String(c.refer(d)))))
 	}
 	return c.body(v)

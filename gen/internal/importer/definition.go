@@ -33,12 +33,20 @@ type definition struct {
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_.-]+`)
 
+// safeName returns a name that needs no escapes in a reference, and that suits a file.
+func safeName(name string) string {
+	if safe := notInName.ReplaceAllString(name, "_"); safe != name || strings.HasPrefix(name, ".") {
+		return strings.Trim(safe, "_.-")
+	}
+	return name
+}
+
 // define returns the definition of a schema. A schema that is only a reference shares the definition of its target.
 func (s *source) define(v *jsonvalue.Value, name string) *definition {
 	if d := s.definitions[v]; d != nil {
 		return d
 	}
-	d := &definition{value: v, name: cmp.Or(strings.Trim(notInName.ReplaceAllString(name, "_"), "_.-"), "Schema")}
+	d := &definition{value: v, name: cmp.Or(safeName(name), "Schema")}
 	s.definitions[v] = d
 	if inner, err := unwrapFormat(v); err == nil && inner.Len() == 1 && inner.Get("$ref").Str() != "" {
 		// Follow fails on a cycle of references, and the conversion then reports any other error.
@@ -55,13 +63,32 @@ func (s *source) define(v *jsonvalue.Value, name string) *definition {
 	return d
 }
 
+// defineNamed returns the definition of a schema, or nil if it has none. A schema with
+// a type's name as its $id gets one, which it shares with the copies that TypeBox makes.
+func (s *source) defineNamed(v *jsonvalue.Value) *definition {
+	name := schema.NameInID(v)
+	if name == "" || s.definitions[v] != nil {
+		return s.definitions[v]
+	}
+	key := [2]string{v.Pos.File, v.Canonical()}
+	if s.named[key] == nil {
+		s.named[key] = s.define(v, name)
+	}
+	s.definitions[v] = s.named[key]
+	return s.named[key]
+}
+
+// defineTarget returns the definition of what a reference leads to.
 func (s *source) defineTarget(target schema.Target) *definition {
+	if !target.IsDefinition() {
+		s.defineNamed(target.Value)
+	}
 	known := s.definitions[target.Value] != nil
 	d := s.define(target.Value, target.DefinitionName())
 	if d.value != target.Value {
 		// A component that refers to a file of its own gives that file's schema its name.
 		if !known && strings.HasPrefix(target.Pointer, "/components/schemas/") && d.origin.Pointer == "" {
-			d.name = cmp.Or(strings.Trim(notInName.ReplaceAllString(target.DefinitionName(), "_"), "_.-"), d.name)
+			d.name = cmp.Or(safeName(target.DefinitionName()), d.name)
 		}
 		return d
 	}

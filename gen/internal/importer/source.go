@@ -62,6 +62,7 @@ type source struct {
 	file        *schema.File
 	commonDir   string // the catalog's schemas/common
 	definitions map[*jsonvalue.Value]*definition
+	named       map[[2]string]*definition // by file and canonical JSON
 	discovered  []*definition
 	noted       map[Note]bool
 }
@@ -80,7 +81,10 @@ func open(path, commonDir string) (*source, error) {
 		}
 	}
 	resolver, err := schema.NewResolver(f)
-	return &source{Resolver: resolver, file: f, commonDir: commonDir, definitions: map[*jsonvalue.Value]*definition{}, noted: map[Note]bool{}}, err
+	return &source{
+		Resolver: resolver, file: f, commonDir: commonDir,
+		definitions: map[*jsonvalue.Value]*definition{}, named: map[[2]string]*definition{}, noted: map[Note]bool{},
+	}, err
 }
 
 func (s *source) note(pos schema.Pos, format string, args ...any) {

@@ -9,11 +9,8 @@ import (
 	"fmt"
 	"go/token"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/invopop/jsonschema"
@@ -27,8 +24,6 @@ import (
 //go:embed probe/probe.go probe/fields.go
 var probeSource embed.FS
 
-const reflectorModule = "github.com/invopop/jsonschema"
-
 // goPackage is what `go list` says about a package.
 type goPackage struct {
 	ImportPath, Name, Dir string
@@ -37,7 +32,7 @@ type goPackage struct {
 }
 
 // draft returns a schema that accepts the JSON of a Go type, such as ./orders.Placed.
-// The program that it runs is laid over the user's module, and written into no folder of theirs.
+// It runs a program that an overlay adds to the user's module, so it writes nothing there.
 func draft(goType string) ([]byte, error) {
 	dot := strings.LastIndexByte(goType, '.')
 	pattern, name := goType[:max(dot, 0)], goType[dot+1:]
@@ -49,11 +44,11 @@ func draft(goType string) ([]byte, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	flags, err := moduleFlags(scratch)
+	tool, err := newGoTool(scratch)
 	if err != nil {
 		return nil, err
 	}
-	packages, err := listPackages(flags, cmp.Or(pattern, "."))
+	packages, err := listPackages(tool, cmp.Or(pattern, "."))
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +57,11 @@ func draft(goType string) ([]byte, error) {
 		return nil, err
 	}
 	output := filepath.Join(scratch, "draft.json")
-	program, overlay, err := layOver(scratch, packages[len(packages)-1], name, output)
+	program, overlay, err := writeOverlay(scratch, packages[len(packages)-1], name, output)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := goCommand(comments, slices.Concat([]string{"run", "-overlay", overlay}, flags, []string{program})...); err != nil {
+	if _, err := tool.run(comments, "run", "-overlay", overlay, program); err != nil {
 		if strings.Contains(err.Error(), "undefined: "+name) || strings.Contains(err.Error(), "undefined: target."+name) {
 			return nil, fmt.Errorf("%s has no exported type %s", packages[len(packages)-1].ImportPath, name)
 		}
@@ -76,40 +71,12 @@ func draft(goType string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []byte(layOut(f.Root, true, "") + "\n"), nil
-}
-
-// moduleFlags returns no flags if the module has the reflector, as it does when
-// this is one of its tools. Otherwise they name a copy of go.mod that has it.
-func moduleFlags(scratch string) ([]string, error) {
-	if _, err := goCommand(nil, "list", "-deps", reflectorModule); err == nil {
-		return nil, nil
-	}
-	out, err := goCommand(nil, "env", "GOMOD")
-	if err != nil {
-		return nil, err
-	}
-	original, modfile := string(bytes.TrimSpace(out)), filepath.Join(scratch, "go.mod")
-	if filepath.Base(original) != "go.mod" {
-		return nil, errors.New("--from-go must run in a Go module")
-	}
-	for _, name := range []string{"go.mod", "go.sum"} {
-		text, _ := os.ReadFile(filepath.Join(filepath.Dir(original), name)) // go.sum need not exist
-		if err := os.WriteFile(filepath.Join(scratch, name), text, 0o666); err != nil {
-			return nil, err
-		}
-	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		if i := slices.IndexFunc(info.Deps, func(m *debug.Module) bool { return m.Path == reflectorModule }); i >= 0 {
-			_, err = goCommand(nil, "mod", "edit", "-require", reflectorModule+"@"+info.Deps[i].Version, modfile)
-		}
-	}
-	return []string{"-mod=mod", "-modfile", modfile}, err
+	return inUsualOrder(f.Root).Indented(), nil
 }
 
 // listPackages returns the package that pattern names, last, after all that it imports.
-func listPackages(flags []string, pattern string) ([]goPackage, error) {
-	out, err := goCommand(nil, slices.Concat([]string{"list", "-deps", "-json=ImportPath,Name,Dir,GoFiles,Module"}, flags, []string{pattern})...)
+func listPackages(tool goTool, pattern string) ([]goPackage, error) {
+	out, err := tool.run(nil, "list", "-deps", "-json=ImportPath,Name,Dir,GoFiles,Module", pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -150,9 +117,9 @@ func readComments(packages []goPackage) ([]byte, error) {
 	return json.Marshal(comments)
 }
 
-// layOver writes the overlay file for a program that drafts the schema of a type into output.
-func layOver(scratch string, target goPackage, name, output string) (program, overlay string, err error) {
-	host := target // below it, the program may import whatever internal package it is
+// writeOverlay writes the overlay file for a program that drafts the schema of a type into output.
+func writeOverlay(scratch string, target goPackage, name, output string) (program, overlay string, err error) {
+	host := target // Below the target's folder, the program can import it even if it is internal.
 	if !target.Module.Main {
 		host.ImportPath = catalog.ImportPath(".")
 		if host.Dir, err = os.Getwd(); err != nil {
@@ -167,7 +134,7 @@ func layOver(scratch string, target goPackage, name, output string) (program, ov
 		}
 	}
 	probe := path.Join(host.ImportPath, folder, "probe")
-	if target.Name == "main" { // it cannot be imported, so it is made to stop before its main
+	if target.Name == "main" { // It cannot be imported, so an init function drafts the schema and exits before main.
 		program = target.ImportPath
 		files[folder+".go"] = fmt.Appendf(nil, "package main\nimport %s %q\nfunc init() { %[1]s.Main[%[3]s](%[4]q) }\n", folder, probe, name, output)
 	} else {
@@ -185,14 +152,4 @@ func layOver(scratch string, target goPackage, name, output string) (program, ov
 	text, err := json.Marshal(struct{ Replace map[string]string }{replace})
 	overlay = filepath.Join(scratch, "overlay.json")
 	return program, overlay, errors.Join(err, os.WriteFile(overlay, text, 0o666))
-}
-
-func goCommand(stdin []byte, args ...string) ([]byte, error) {
-	cmd := exec.Command("go", args...)
-	cmd.Stdin = bytes.NewReader(stdin)
-	out, err := cmd.Output()
-	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
-		return nil, errors.New(strings.TrimSuffix(string(bytes.TrimSpace(failed.Stderr)), "\nexit status 1"))
-	}
-	return out, err
 }

@@ -1,46 +1,48 @@
 package scaffold
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
-// keywordOrder is how people write a schema. The keywords not listed go where "" stands.
+// keywordOrder is the order in which people write keywords. Those that are not listed go where "" stands.
 var keywordOrder = []string{"$schema", "$ref", "$comment", "title", "description", "type", "", "required", "properties", "items", "$defs"}
 
-// layOut prints a drafted schema for someone to edit. With isSchema, v's members are keywords and get their usual order.
-func layOut(v *schema.Value, isSchema bool, indent string) string {
-	rank := func(m schema.Member) int {
-		if i := slices.Index(keywordOrder, m.Name); i >= 0 {
-			return i
+// inUsualOrder returns a drafted schema, or an array of them, with its keywords sorted for someone to edit.
+func inUsualOrder(v *jsonvalue.Value) *jsonvalue.Value {
+	if v.IsArray() {
+		items := slices.Clone(v.Items)
+		for i, item := range items {
+			items[i] = inUsualOrder(item)
 		}
-		return slices.Index(keywordOrder, "")
-	}
-	members := slices.Clone(v.Members)
-	if isSchema {
-		slices.SortStableFunc(members, func(a, b schema.Member) int { return rank(a) - rank(b) })
-	}
-	var parts []string
-	inner := indent + "  "
-	for _, m := range members {
-		holdsNames := isSchema && (m.Name == "properties" || m.Name == "$defs")
-		parts = append(parts, fmt.Sprintf("%s: %s", schema.Quote(m.Name), layOut(m.Value, !holdsNames, inner)))
-	}
-	for _, item := range v.Items {
-		parts = append(parts, layOut(item, true, inner))
+		return jsonvalue.Array(items...)
 	}
 	if text, ok := v.Text(); ok {
-		return string(schema.Quote(text)) // with no escapes for HTML
+		return jsonvalue.String(text) // This drops encoding/json's escapes for HTML.
 	}
-	if len(parts) == 0 {
-		return v.Raw
+	if !v.IsObject() {
+		return v
 	}
-	opening, closing := v.Raw[:1], v.Raw[len(v.Raw)-1:]
-	if line := opening + strings.Join(parts, ", ") + closing; len(line) <= 60 && !strings.Contains(line, "\n") {
-		return line
+	members := slices.Clone(v.Members)
+	slices.SortStableFunc(members, func(a, b jsonvalue.Member) int { return keywordRank(a.Name) - keywordRank(b.Name) })
+	for i, m := range members {
+		if m.Name != "properties" && m.Name != "$defs" {
+			members[i].Value = inUsualOrder(m.Value)
+			continue
+		}
+		entries := slices.Clone(m.Value.Members)
+		for j, entry := range entries {
+			entries[j].Value = inUsualOrder(entry.Value)
+		}
+		members[i].Value = jsonvalue.Object(entries...)
 	}
-	return opening + "\n" + inner + strings.Join(parts, ",\n"+inner) + "\n" + indent + closing
+	return jsonvalue.Object(members...)
+}
+
+func keywordRank(name string) int {
+	if i := slices.Index(keywordOrder, name); i >= 0 {
+		return i
+	}
+	return slices.Index(keywordOrder, "")
 }

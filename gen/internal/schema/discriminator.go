@@ -2,6 +2,8 @@ package schema
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -47,10 +49,11 @@ func (z *normalizer) discriminators(root *Node) *Node {
 			z.separateBase(n)
 		}
 	}
+	var limits []tagLimit
 	for _, n := range nodes {
-		z.tagBranches(n, n.OneOf)
-		z.tagBranches(n, n.AnyOf)
+		limits = append(append(limits, tagLimits(n, n.OneOf)...), tagLimits(n, n.AnyOf)...)
 	}
+	z.applyTagLimits(limits, nodes)
 	return z.selectSubtypes(root, nodes)
 }
 
@@ -58,7 +61,8 @@ func (z *normalizer) discriminators(root *Node) *Node {
 // subtypes and the base that they extend. They extend a copy without the union.
 func (z *normalizer) separateBase(union *Node) {
 	var base *Node
-	for _, branch := range slices.Concat(union.OneOf, union.AnyOf) {
+	branches := slices.Concat(union.OneOf, union.AnyOf)
+	for _, branch := range branches {
 		for _, part := range closure([]*Node{branch}, func(n *Node) []*Node {
 			if n.Ref == union {
 				return n.AllOf
@@ -74,6 +78,13 @@ func (z *normalizer) separateBase(union *Node) {
 			}
 			part.Ref, z.changed = base, true
 		}
+	}
+	// The union need not repeat the members that every branch has from the base.
+	if base != nil && union.AdditionalProperties == nil && union.UnevaluatedProperties == nil &&
+		!slices.ContainsFunc(branches, func(branch *Node) bool { return !slices.Contains(branch.Conjuncts(), base) }) {
+		union.Properties, union.Required, union.Keywords = nil, nil, maps.Clone(union.Keywords)
+		delete(union.Keywords, "properties")
+		delete(union.Keywords, "required")
 	}
 }
 
@@ -102,14 +113,55 @@ func unionDiscriminator(union *Node, branches []*Node) *Node {
 	return base
 }
 
-// tagBranches limits the tag in each branch of a union to the values that select that branch.
-func (z *normalizer) tagBranches(union *Node, branches []*Node) {
-	if len(branches) == 0 {
+// tagLimit says which tags a branch of a union may have.
+type tagLimit struct {
+	branch   *Node
+	holder   *Node // has the discriminator
+	property string
+	tags     []string // as JSON
+}
+
+// applyTagLimits adds each limit to its branch. A definition that is used only as
+// a branch, always with the same tags, gets the limit itself and so stays one type.
+func (z *normalizer) applyTagLimits(limits []tagLimit, nodes []*Node) {
+	if len(limits) == 0 {
 		return
+	}
+	type taggedUse struct {
+		definition *Node
+		tags       string
+	}
+	useOf := func(l tagLimit) taggedUse { return taggedUse{l.branch.Ref, l.property + strings.Join(l.tags, ",")} }
+	uses, taggedUses := map[*Node]int{nodes[0]: 1}, map[taggedUse]int{}
+	for _, n := range nodes {
+		for child := range n.children() {
+			uses[*child]++
+		}
+	}
+	for _, l := range limits {
+		taggedUses[useOf(l)]++
+	}
+	limited := map[*Node]bool{}
+	for _, l := range limits {
+		n := l.branch
+		if n.Ref != nil && taggedUses[useOf(l)] == uses[n.Ref] {
+			if n = n.Ref; limited[n] {
+				continue
+			}
+		}
+		limited[n], n.AllOf = true, append(n.AllOf, tagConstraint(l.holder, l.property, l.tags))
+		z.imply(n, "allOf", l.holder.At("discriminator"))
+	}
+}
+
+// tagLimits returns, for the branches of a union that need it, the tags that select each.
+func tagLimits(union *Node, branches []*Node) (limits []tagLimit) {
+	if len(branches) == 0 {
+		return nil
 	}
 	holder := unionDiscriminator(union, branches)
 	if holder == nil {
-		return
+		return nil
 	}
 	d, _ := DiscriminatorOf(holder.written)
 	selectors := d.selectors(branches)
@@ -121,6 +173,9 @@ func (z *normalizer) tagBranches(union *Node, branches []*Node) {
 		}
 	}
 	for i, branch := range branches {
+		if len(listed[i]) == 1 && branch.Title == "" && HasUnion(branch.written) {
+			_ = json.Unmarshal([]byte(listed[i][0]), &branch.Title) // pydantic gives a nested union no name but its tag.
+		}
 		tags := selectors[i]
 		if listed[i] != nil {
 			// The branch's own list stands, except for values that another branch lists and has the better claim to.
@@ -129,10 +184,10 @@ func (z *normalizer) tagBranches(union *Node, branches []*Node) {
 			})
 		}
 		if len(tags) > 0 && len(tags) != len(listed[i]) && canHoldTag(branch, d.Property) {
-			branch.AllOf = append(branch.AllOf, tagConstraint(holder, d.Property, tags))
-			z.imply(branch, "allOf", holder.At("discriminator"))
+			limits = append(limits, tagLimit{branch, holder, d.Property, tags})
 		}
 	}
+	return limits
 }
 
 // selectors returns, as JSON, the tags that the discriminator gives to each

@@ -42,6 +42,8 @@ func TestEachDraftIsReadByItsOwnRules(t *testing.T) {
 		"siblings from 2019-09":      {`{` + in2019 + `"$ref":"#/$defs/a","const":1,"$defs":{"a":{}}}`, `{"enum":[1],"$ref":"#/$defs/a","$defs":{"a":{}}}`},
 		"an id as an anchor":         {`{` + in4 + `"not":{"$ref":"#x"},"definitions":{"a":{"id":"#x"}}}`, `{"not":{"$ref":"#/$defs/a"},"$defs":{"a":{}}}`},
 		"2020-12 by default":         {`{"prefixItems":[true],"items":false}`, `{"prefixItems":[{}],"items":false}`},
+		"old tuples with no draft":   {`{"type":"array","items":[true],"additionalItems":false}`, `{"type":"array","prefixItems":[{}],"items":false}`},
+		"old bounds with no draft":   {`{"minimum":1,"exclusiveMinimum":true,"maximum":9,"exclusiveMaximum":false}`, `{"exclusiveMinimum":1,"maximum":9}`},
 		"order and spelling":         {`{"properties":{"z":{"maximum":1e400},"a":{"enum":[1.0,1,"1"]}}}`, `{"properties":{"z":{"maximum":1e400},"a":{"enum":[1.0,"1"]}}}`},
 		"enum meets const":           {`{"enum":[{"a":1,"b":2},3],"const":{"b":2.0,"a":1}}`, `{"enum":[{"a":1,"b":2}]}`},
 		"enum misses const":          {`{"enum":[1],"const":2}`, `false`},

@@ -24,13 +24,17 @@ type normalizer struct {
 // normalize rewrites a graph in place, and returns its root.
 func (z *normalizer) normalize(root *Node) *Node {
 	root = z.discriminators(root)
+	nameDefinitions(root, allNodes(root))
 	nodes := allNodes(root)
 	nullable := slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return nullableKeyword(n) == "" })
 	for _, n := range nodes {
 		z.integerFormat(n)
 		z.catchAllPattern(n)
 		z.delimitedPattern(n)
-		z.emptyBranches(n)
+		negatedAnything(n)
+	}
+	for _, n := range nodes {
+		dropEmptyBranches(n)
 	}
 	for _, n := range nullable {
 		z.allowNull(n)
@@ -215,15 +219,16 @@ func (z *normalizer) delimitedPattern(n *Node) {
 	}
 }
 
-// emptyBranches drops the branches of unions that no value matches, such as
-// the {"not": {}} that zod writes for undefined. That changes no verdict.
-func (z *normalizer) emptyBranches(n *Node) {
-	isEmpty := func(branch *Node) bool {
-		if branch.Ref != nil && !branch.Never {
-			branch = branch.Ref
-		}
-		return branch.Never || branch.Not != nil && branch.Not.written != nil && !branch.Not.hasAssertions()
+// negatedAnything makes {"not": {}}, which zod and TypeBox write for undefined and never, the schema false.
+func negatedAnything(n *Node) {
+	if n.Not != nil && n.Not.written != nil && !n.Not.hasAssertions() {
+		n.Never, n.Not = true, nil
 	}
+}
+
+// dropEmptyBranches removes the branches of unions that no value matches. No verdict changes.
+func dropEmptyBranches(n *Node) {
+	isEmpty := func(branch *Node) bool { return branch.Never || branch.Ref != nil && branch.Ref.Never }
 	for _, union := range []*[]*Node{&n.AnyOf, &n.OneOf} {
 		if others := slices.DeleteFunc(slices.Clone(*union), isEmpty); len(others) > 0 {
 			*union = others

@@ -62,6 +62,13 @@ func TestConventionsAreReadAsTheirAuthorsMeantThem(t *testing.T) {
 	}
 }
 
+func TestDefinitionsKeepTheNamesThatTheirAuthorsChose(t *testing.T) {
+	d := parse(t, `{"prefixItems":[{"$id":"Address","type":"object"},{"$id":"Address","type":"object"},{"$id":"T0"},{"$ref":"#/$defs/__schema0"}],"$defs":{"__schema0":{}}}`)
+	items := d.Root.PrefixItems
+	assert.Same(t, items[0], items[1].Ref)
+	assert.Equal(t, []string{"Address", "", ""}, []string{items[0].DefName, items[2].DefName, items[3].Ref.DefName})
+}
+
 func TestLoadLiteralKnowsNoConventions(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s.yaml")
 	require.NoError(t, os.WriteFile(path, []byte("{type: integer, format: int32, nullable: true}"), 0o666))

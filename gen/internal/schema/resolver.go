@@ -30,6 +30,9 @@ type Target struct {
 	Pointer string
 }
 
+// IsDefinition reports whether the target is a whole file, or stands under a name in $defs or the like.
+func (t Target) IsDefinition() bool { return defName(t.File.Path, t.Pointer) != "" }
+
 // DefinitionName returns the name that the target has as a definition or a file, or else the last step of its pointer.
 func (t Target) DefinitionName() string {
 	return cmp.Or(defName(t.File.Path, t.Pointer), referencePath("#" + escapeFragment(t.Pointer))[0])

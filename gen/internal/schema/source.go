@@ -26,6 +26,8 @@ type source struct {
 	mappings  map[*jsonvalue.Value]*reference // the targets of the discriminators of base schemas
 	formats   []string
 	legacyIDs []string // the values of "id" in drafts that ignore it
+
+	hasItemsArray, hasPrefixItems bool
 }
 
 // resource is a schema with a base URI of its own: a file's root, or one with an $id.
@@ -67,6 +69,10 @@ func newSource(f *File, abs string) (*source, error) {
 		}
 	}
 	s.doc = s.prepare(f.Root, "", root)
+	// TypeBox and others name no draft, and write tuples as the drafts before 2020-12 did.
+	if doc, ok := s.doc.(map[string]any); ok && doc["$schema"] == nil && s.hasItemsArray && !s.hasPrefixItems {
+		doc["$schema"], root.draft = drafts[draft2019].String(), draft2019
+	}
 	return s, nil
 }
 
@@ -109,10 +115,28 @@ func (s *source) prepare(v *jsonvalue.Value, pointer string, res *resource) any 
 		}
 	}
 	s.noteMapping(v, res)
+	s.hasItemsArray, s.hasPrefixItems = s.hasItemsArray || v.Get("items").IsArray() && v.Get("type").Str() == "array", s.hasPrefixItems || v.Get("prefixItems") != nil
+	if s.Root.Get("$schema") == nil && res.draft == draft2020 {
+		upgradeBound(object, "minimum", "exclusiveMinimum")
+		upgradeBound(object, "maximum", "exclusiveMaximum")
+	}
 	if res.repeats && res.pointer == pointer {
 		object[res.draft.idKeyword()] = res.base.String()
 	}
 	return object
+}
+
+// upgradeBound rewrites an exclusive bound that is a flag, as in OpenAPI 3.0, into a number.
+func upgradeBound(object map[string]any, inclusive, exclusive string) {
+	isExclusive, isFlag := object[exclusive].(bool)
+	if !isFlag {
+		return
+	}
+	delete(object, exclusive)
+	if bound := object[inclusive]; isExclusive && bound != nil {
+		object[exclusive] = bound
+		delete(object, inclusive)
+	}
 }
 
 // noteMapping records the references from a base schema's discriminator to its subtypes.

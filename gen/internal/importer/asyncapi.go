@@ -96,6 +96,7 @@ func (s *source) addMessage(key string, v *jsonvalue.Value) {
 	m.Pos, message = message.Pos, s.withTraits(message)
 	name := message.Get("name").Str()
 	m.Name, m.Folder = cmp.Or(name, message.Get("messageId").Str(), key), message.Get("x-folder").Str()
+	s.classPrefixes[strings.ToLower(notAlphanumeric.ReplaceAllString(m.Folder, ""))] = true
 	m.title, m.description = message.Get("title").Str(), joinParagraphs(message.Get("summary").Str(), message.Get("description").Str())
 	payload := message.Get("payload")
 	if ref := payload.Get("$ref"); m.Name == "" && ref != nil {
@@ -125,6 +126,18 @@ func (s *source) addMessage(key string, v *jsonvalue.Value) {
 		}
 	}
 	m.Examples = append(examples, m.Examples...)
+}
+
+var (
+	notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
+	classPrefix     = regexp.MustCompile(`^[A-Za-z0-9]+?V[0-9]+`)
+)
+
+// isClassName reports whether a title is one that our own documents give a
+// schema for other languages' generators: the version's folder, then a name.
+func (s *source) isClassName(title string) bool {
+	prefix := classPrefix.FindString(title)
+	return prefix != "" && s.classPrefixes[strings.ToLower(prefix)]
 }
 
 // reverseDNSType matches a message's key if it can only be a type string, as com.example.order.placed.v1 is.

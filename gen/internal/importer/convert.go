@@ -60,7 +60,7 @@ func (c *converter) body(v *jsonvalue.Value) *jsonvalue.Value {
 	var members []jsonvalue.Member
 	for _, m := range upgraded(c.withoutIgnoredSiblings(v)).Members {
 		switch directly, byName := schema.HoldsSchemas(m.Name); {
-		case slices.Contains(droppedKeywords, m.Name), strings.HasPrefix(m.Name, "x-parser-"):
+		case slices.Contains(droppedKeywords, m.Name), strings.HasPrefix(m.Name, "x-parser-"), m.Name == "title" && c.isClassName(m.Value.Str()):
 			continue
 		case m.Name == "$ref" && cloudEventsSchema.MatchString(m.Value.Str()):
 			continue

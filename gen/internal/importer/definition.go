@@ -31,10 +31,15 @@ type definition struct {
 	shared   *SharedFile // set if it goes to schemas/common
 }
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_.-]+`)
+var (
+	notInName = regexp.MustCompile(`[^A-Za-z0-9_.-]+`)
+	// qualifier matches the package before a name, as in com.example.Order or order.placed.v1.Line.
+	qualifier = regexp.MustCompile(`^(?:[a-z0-9][a-z0-9_-]*\.)+([A-Z])`)
+)
 
 // safeName returns a name that needs no escapes in a reference, and that suits a file.
 func safeName(name string) string {
+	name = qualifier.ReplaceAllString(name, "$1")
 	if safe := notInName.ReplaceAllString(name, "_"); safe != name || strings.HasPrefix(name, ".") {
 		return strings.Trim(safe, "_.-")
 	}

@@ -35,9 +35,12 @@ func (s *source) describe(m *Message, v, attributes *jsonvalue.Value) error {
 		}
 	}
 	for _, part := range envelope {
-		m.title, m.description = cmp.Or(m.title, part.Get("title").Str()), cmp.Or(m.description, part.Get("description").Str())
-		for _, example := range examplesOf(part) {
-			m.Examples = append(m.Examples, Example{Value: example, IsEvent: true})
+		// A base that many events extend describes none of them.
+		if isOwn := part == parts[0] || len(parts) > 1 && parts[0].Len() == 1 && parts[0].Get("$ref") != nil && part == parts[1]; isOwn && !s.isClassName(part.Get("title").Str()) {
+			m.title, m.description = cmp.Or(m.title, part.Get("title").Str()), cmp.Or(m.description, part.Get("description").Str())
+			for _, example := range examplesOf(part) {
+				m.Examples = append(m.Examples, Example{Value: example, IsEvent: true})
+			}
 		}
 	}
 	headers, err := s.conjuncts(attributes)

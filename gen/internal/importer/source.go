@@ -59,12 +59,13 @@ type Result struct {
 type source struct {
 	*schema.Resolver
 	Result
-	file        *schema.File
-	commonDir   string // the catalog's schemas/common
-	definitions map[*jsonvalue.Value]*definition
-	named       map[[2]string]*definition // by file and canonical JSON
-	discovered  []*definition
-	noted       map[Note]bool
+	file          *schema.File
+	commonDir     string // the catalog's schemas/common
+	definitions   map[*jsonvalue.Value]*definition
+	named         map[[2]string]*definition // by file and canonical JSON
+	discovered    []*definition
+	classPrefixes map[string]bool // see isClassName
+	noted         map[Note]bool
 }
 
 func open(path, commonDir string) (*source, error) {
@@ -83,7 +84,8 @@ func open(path, commonDir string) (*source, error) {
 	resolver, err := schema.NewResolver(f)
 	return &source{
 		Resolver: resolver, file: f, commonDir: commonDir,
-		definitions: map[*jsonvalue.Value]*definition{}, named: map[[2]string]*definition{}, noted: map[Note]bool{},
+		definitions: map[*jsonvalue.Value]*definition{}, named: map[[2]string]*definition{},
+		classPrefixes: map[string]bool{}, noted: map[Note]bool{},
 	}, err
 }
 

@@ -7,14 +7,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 )
 
-const reflectorModule = "github.com/invopop/jsonschema"
+// The module that the probe reflects with. A test keeps the version equal to the one in go.mod.
+const (
+	reflectorModule  = "github.com/invopop/jsonschema"
+	reflectorVersion = "v0.14.0"
+)
 
 // goTool runs the go command in the user's module or workspace.
 type goTool struct {
@@ -46,22 +49,12 @@ func newGoTool(scratch string) (goTool, error) {
 	return moduleTool(scratch, modFile)
 }
 
-// reflectorVersion returns the version of the reflector that this program was built with, or "" if that is unknown.
-func reflectorVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		if i := slices.IndexFunc(info.Deps, func(m *debug.Module) bool { return m.Path == reflectorModule }); i >= 0 {
-			return info.Deps[i].Version
-		}
-	}
-	return ""
-}
-
 func moduleTool(scratch, modFile string) (goTool, error) {
 	copied := filepath.Join(scratch, "go.mod")
 	tool := goTool{buildFlags: []string{"-mod=mod", "-modfile", copied}}
 	err := errors.Join(copyFile(modFile, copied), copyFile(strings.TrimSuffix(modFile, "mod")+"sum", filepath.Join(scratch, "go.sum")))
-	if version := reflectorVersion(); version != "" && err == nil {
-		_, err = goTool{}.run(nil, "mod", "edit", "-require", reflectorModule+"@"+version, copied)
+	if err == nil {
+		_, err = goTool{}.run(nil, "mod", "edit", "-require", reflectorModule+"@"+reflectorVersion, copied)
 	}
 	return tool, err
 }
@@ -93,10 +86,7 @@ func workspaceTool(scratch, workFile string) (goTool, error) {
 		}
 	}
 	work.Cleanup()
-	helper := "module eventcontract.invalid/draft\n\ngo 1.18\n"
-	if version := reflectorVersion(); version != "" {
-		helper += "\nrequire " + reflectorModule + " " + version + "\n"
-	}
+	helper := "module eventcontract.invalid/draft\n\ngo 1.18\n\nrequire " + reflectorModule + " " + reflectorVersion + "\n"
 	copied := filepath.Join(scratch, "go.work")
 	return goTool{buildFlags: []string{"-mod=readonly"}, env: []string{"GOWORK=" + copied}}, errors.Join(
 		err,

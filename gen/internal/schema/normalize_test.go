@@ -108,3 +108,17 @@ func TestCheckSaysWhatAFileIs(t *testing.T) {
 		assert.NoError(t, parse(t, text).Check(), text)
 	}
 }
+
+// FuzzParse checks that whatever loads can be bundled, and that the bundle loads too.
+func FuzzParse(f *testing.F) {
+	f.Add("{$ref: '#/$defs/P', nullable: true, $defs: {P: {discriminator: k, properties: {k: {enum: [a, C], x-enumNames: [A, B]}}}, C: {allOf: [{$ref: '#/$defs/P'}]}}}")
+	f.Add("{discriminator: {propertyName: k, mapping: {a: A}}, oneOf: [{$ref: '#/$defs/A'}, {not: {}}], $defs: {A: {$id: B, format: int32, patternProperties: {'.*': true}}}}")
+	f.Fuzz(func(t *testing.T, text string) {
+		d, err := Parse("s.yaml", []byte(text))
+		if err != nil || d.Check() != nil {
+			return
+		}
+		_, err = Parse("s.json", bundle(d.Root))
+		require.NoError(t, err)
+	})
+}

@@ -17,6 +17,18 @@ type subtype struct {
 	schema *Node
 }
 
+// tagAsListed returns the subtype's tag as JSON. If its schema does not allow that
+// tag, but only one value, or the same in other letter case, it returns that.
+func (s subtype) tagAsListed(property string) string {
+	tag, listed := string(jsonvalue.Quote(s.tag)), listedTags(s.schema, property, map[*Node]bool{})
+	for _, value := range listed {
+		if !slices.Contains(listed, tag) && (len(listed) == 1 || strings.EqualFold(value, tag)) {
+			return value
+		}
+	}
+	return tag
+}
+
 // Subtypes completes the mapping of a base schema, which is the named member of
 // definitions. It adds the names of the other definitions that extend the base
 // with allOf, directly or not, unless the mapping has a tag for them.
@@ -129,7 +141,7 @@ func (z *normalizer) polymorphic(base *Node) *Node {
 	base.DefName, base.Title, base.GoName = base.DefName+"Base", "", ""
 	for _, s := range z.subtypes[base.written] {
 		selection := base.implied("discriminator", "if", "then")
-		selection.If = tagConstraint(base, d.Property, []string{string(jsonvalue.Quote(s.tag))})
+		selection.If = tagConstraint(base, d.Property, []string{s.tagAsListed(d.Property)})
 		selection.If.Required, selection.If.Keywords["required"] = []string{d.Property}, selection.Pos
 		selection.Then = base.implied("discriminator", "$ref")
 		selection.Then.Ref = s.schema

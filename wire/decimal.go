@@ -24,27 +24,43 @@ const maxExponent = 1 << 60
 func parseDecimal(text string) decimal {
 	var d decimal
 	text, d.negative = strings.CutPrefix(text, "-")
-	for i := range len(text) {
-		if text[i]|0x20 == 'e' {
-			d.exp, _ = strconv.ParseInt(text[i+1:], 10, 64) // out of range gives the nearest value
-			d.exp, text = max(-maxExponent, min(d.exp, maxExponent)), text[:i]
-			break
-		}
+	whole := digitCount(text)
+	d.head, text = text[:whole], text[whole:]
+	if text != "" && text[0] == '.' {
+		end := 1 + digitCount(text[1:])
+		d.tail, text = text[1:end], text[end:]
 	}
-	d.head, d.tail, _ = strings.Cut(text, ".")
-	d.tail = strings.TrimRight(d.tail, "0")
+	if text != "" {
+		d.exp, _ = strconv.ParseInt(text[1:], 10, 64) // out of range gives the nearest value
+		d.exp = max(-maxExponent, min(d.exp, maxExponent))
+	}
+	d.tail = trimZeros(d.tail)
 	d.exp -= int64(len(d.tail))
 	switch {
 	case d.head == "0":
 		d.head, d.tail = strings.TrimLeft(d.tail, "0"), ""
 	case d.tail == "":
-		head := strings.TrimRight(d.head, "0")
+		head := trimZeros(d.head)
 		d.head, d.exp = head, d.exp+int64(len(d.head)-len(head))
 	}
 	if d.head == "" {
 		return decimal{}
 	}
 	return d
+}
+
+func digitCount(s string) (n int) {
+	for n < len(s) && isDigit(s[n]) {
+		n++
+	}
+	return n
+}
+
+func trimZeros(s string) string {
+	for s != "" && s[len(s)-1] == '0' {
+		s = s[:len(s)-1]
+	}
+	return s
 }
 
 func (d decimal) len() int { return len(d.head) + len(d.tail) }

@@ -189,8 +189,11 @@ func unquote(quoted string) string {
 // nothing. That is past the end of text if the string is not closed.
 func quotedEnd(text string, i int) int {
 	for i++; i < len(text); i++ {
-		for i+8 < len(text) && notPlain(word(text, i)) == 0 {
-			i += 8
+		for ; i+8 < len(text); i += 8 {
+			if m := notPlain(word(text, i)); m != 0 {
+				i += bits.TrailingZeros64(m) >> 3
+				break
+			}
 		}
 		switch text[i] {
 		case '"':

@@ -120,8 +120,28 @@ const (
 	FitDateTime
 )
 
+// maxLinearSearch is the longest list that is searched from its start. Testing
+// strings for equality is much faster than ordering them.
+const maxLinearSearch = 24
+
+func containsSorted(sorted []string, s string) bool {
+	if len(sorted) <= maxLinearSearch {
+		return slices.Contains(sorted, s)
+	}
+	_, found := slices.BinarySearch(sorted, s)
+	return found
+}
+
 // Property returns the rule that "properties" gives to name, or 0.
 func (r *Rule) Property(name string) Ref {
+	if len(r.Properties) <= maxLinearSearch {
+		for i := range r.Properties {
+			if r.Properties[i].Name == name {
+				return r.Properties[i].Rule
+			}
+		}
+		return 0
+	}
 	i, ok := slices.BinarySearchFunc(r.Properties, name, func(p Property, name string) int { return strings.Compare(p.Name, name) })
 	if !ok {
 		return 0
@@ -231,7 +251,7 @@ func hasRuneCount(s string, minLength, maxLength int) bool {
 
 // UniqueItems reports whether no item occurs twice.
 func UniqueItems[S ~[]T, T comparable](items S) bool {
-	if len(items) <= 24 {
+	if len(items) <= maxLinearSearch {
 		for i, item := range items {
 			if slices.Contains(items[:i], item) {
 				return false

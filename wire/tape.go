@@ -10,8 +10,9 @@ import (
 // any order. Token 0 is the value. A container's children follow it; those of
 // an object are name, value, name, value.
 type tape struct {
-	text   string
-	tokens []token
+	text       string
+	tokens     []token
+	hasEscapes bool // whether the value has a backslash anywhere
 }
 
 type token struct {
@@ -57,6 +58,7 @@ func (t *tape) index(text string, i, maxTokens int) bool {
 			t.tokens = append(t.tokens, token{uint32(start), uint32(i), uint32(len(t.tokens) + 1)})
 		}
 		if parent < 0 {
+			t.hasEscapes = strings.IndexByte(t.at(0), '\\') >= 0
 			return len(t.tokens) <= maxTokens
 		}
 	}
@@ -75,6 +77,15 @@ func moreTokens(rest string, full int) int {
 func (t *tape) at(n int) string { return t.text[t.tokens[n].start:t.tokens[n].end] }
 func (t *tape) next(n int) int  { return int(t.tokens[n].next) }
 
+// stringAt returns the value of a string token.
+func (t *tape) stringAt(n int) string {
+	quoted := t.at(n)
+	if t.hasEscapes {
+		return unquote(quoted)
+	}
+	return quoted[1 : len(quoted)-1]
+}
+
 // size returns how many tokens a value has.
 func (t *tape) size(n int) int { return t.next(n) - n }
 
@@ -89,7 +100,7 @@ func (t *tape) find(offset int) (n int, ok bool) {
 // member returns the value of an object's member, or 0.
 func (t *tape) member(object int, name string) int {
 	for n := object + 1; n < t.next(object); n = t.next(n + 1) {
-		if unquote(t.at(n)) == name {
+		if t.stringAt(n) == name {
 			return n + 1
 		}
 	}
@@ -117,7 +128,7 @@ func (t *tape) appendCanonical(dst []byte, n int) []byte {
 		for name := n + 1; name < t.next(n); name = t.next(name + 1) {
 			names = append(names, name)
 		}
-		slices.SortFunc(names, func(a, b int) int { return strings.Compare(unquote(t.at(a)), unquote(t.at(b))) })
+		slices.SortFunc(names, func(a, b int) int { return strings.Compare(t.stringAt(a), t.stringAt(b)) })
 		dst = append(dst, '{')
 		for _, name := range names {
 			dst = append(t.appendCanonical(dst, name), ':')

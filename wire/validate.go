@@ -98,9 +98,14 @@ func (c *validator) test(ref Ref, n int) bool {
 // valid reports whether token n passes a rule.
 func (c *validator) valid(ref Ref, n int) bool {
 	r := &c.rules[ref]
-	if !r.Shared {
+	if !r.Shared || !r.hasApplicators() && c.size(n) == 1 {
 		return ref == 0 || c.apply(r, n)
 	}
+	return c.cached(r, n)
+}
+
+// cached is apply for a shared rule.
+func (c *validator) cached(r *Rule, n int) bool {
 	key, shift := resultKey{r, int32(n / tokensPerResult)}, n%tokensPerResult*2
 	if result := c.results[key] >> shift; result&resultValid != 0 || result&resultKnown != 0 && !c.explaining {
 		return result&resultValid != 0
@@ -122,7 +127,7 @@ func (c *validator) valid(ref Ref, n int) bool {
 func (c *validator) apply(r *Rule, n int) bool {
 	text := c.at(n)
 	kind := kindByFirstByte[text[0]]
-	if !c.allows(r, n, kind) {
+	if (r.Never || r.Kinds&kind == 0 || r.Enum != nil) && !c.allows(r, n, kind) {
 		return false
 	}
 	ok := true
@@ -130,14 +135,14 @@ func (c *validator) apply(r *Rule, n int) bool {
 	case Number:
 		ok = c.expect(n, r.number(text)) && c.expect(n, r.fit(text))
 	case String:
-		s := unquote(text)
+		s := c.stringAt(n)
 		ok = c.expect(n, c.stringProblem(r, s)) && c.expect(n, r.fitString(s))
 	case Array:
 		ok = c.array(r, n)
 	case Object:
 		ok = c.object(r, n)
 	}
-	if ok || c.explaining {
+	if (ok || c.explaining) && r.hasApplicators() {
 		ok = c.combined(r, n) && ok
 	}
 	if ok && (kind == Array && r.UnevaluatedItems != 0 || kind == Object && r.UnevaluatedProperties != 0) {
@@ -166,13 +171,15 @@ func (c *validator) allows(r *Rule, n int, kind Kind) bool {
 }
 
 func (c *validator) listed(enum []string, n int) bool {
+	if containsSorted(enum, c.at(n)) {
+		return true
+	}
 	// Canonicalizing a large value at every level of its nesting would cost depth times size.
 	if tokens := c.size(n); !slices.ContainsFunc(enum, func(text string) bool { return len(text) >= tokens }) {
 		return false
 	}
 	c.scratch = c.appendCanonical(c.scratch[:0], n)
-	_, ok := slices.BinarySearch(enum, unsafeString(c.scratch))
-	return ok
+	return containsSorted(enum, unsafeString(c.scratch))
 }
 
 func (c *validator) stringProblem(r *Rule, s string) problem {
@@ -198,6 +205,11 @@ func (c *validator) matches(p *Pattern, s string) bool {
 	return c.budget.match(p, s, len(c.tape.text))
 }
 
+func (r *Rule) hasApplicators() bool {
+	return r.AllOf != nil || r.AnyOf != nil || r.OneOf != nil || r.Not|r.If != 0
+}
+
+// combined applies the keywords that combine other rules for the same value.
 func (c *validator) combined(r *Rule, n int) bool {
 	ok := true
 	for _, ref := range r.AllOf {

@@ -68,11 +68,11 @@ func (c *validator) object(r *Rule, n int) bool {
 	ok := true
 	count, required := 0, 0
 	for at := n + 1; at < c.next(n); at = c.next(at + 1) {
-		name := unquote(c.at(at))
+		name := c.stringAt(at)
 		if ok = c.property(r, name, at) && ok; !ok && !c.explaining {
 			return false
 		}
-		if _, found := slices.BinarySearch(r.Required, name); found {
+		if containsSorted(r.Required, name) {
 			required++
 		}
 		count++
@@ -90,7 +90,7 @@ func (c *validator) object(r *Rule, n int) bool {
 
 // property checks the member whose name is token at.
 func (c *validator) property(r *Rule, name string, at int) bool {
-	if !c.test(r.PropertyNames, at) {
+	if r.PropertyNames != 0 && !c.test(r.PropertyNames, at) {
 		return c.fail(at+1, problem{"propertyNames", "the schema does not allow this name"})
 	}
 	ref := r.Property(name)
@@ -124,7 +124,7 @@ func (c *validator) unevaluated(r *Rule, n int) bool {
 	for i, at := 0, n+1; at < c.next(n); i, at = i+1, c.next(at+step) {
 		evaluated := slices.ContainsFunc(applied, func(a *Rule) bool {
 			if step == 1 {
-				return a != r && a.UnevaluatedProperties != 0 || c.describes(a, unquote(c.at(at)))
+				return a != r && a.UnevaluatedProperties != 0 || c.describes(a, c.stringAt(at))
 			}
 			return a != r && a.UnevaluatedItems != 0 || a.item(i) != 0 || a.ContainsEvaluates && c.test(a.Contains, at)
 		})

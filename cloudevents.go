@@ -53,11 +53,12 @@ func (e *Envelope) toJSON(timeText string, others []rawMember, limits Limits) (s
 // explainCloudEvents returns the rules of CloudEvents that text breaks. The
 // text is e, or the whole event, as JSON.
 func (e *Envelope) explainCloudEvents(text string) error {
-	violations := publicViolations(envelopeRules.Explain(envelopeRule, text, e.showAttribute, nil))
+	class, found := envelopeRules.Explain(envelopeRule, text, e.showAttribute, wire.ExplainOptions{})
+	violations := publicViolations(found)
 	for i, v := range violations {
 		violations[i].Detail = e.describe(v)
 	}
-	return refuse(StageEnvelope, violations...)
+	return refuse(envelopeStage(class), violations...)
 }
 
 // describe states a rule of CloudEvents in words, since the user does not have its schema.

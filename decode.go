@@ -67,10 +67,11 @@ func init() {
 // decode reads a structured event in one pass, unless its payload is refused.
 func (v *validator) decode(message []byte, e *Envelope, readPayload func(*wire.Reader)) error {
 	var members envelopeReader
+	var payloadStart int
 	r := wire.NewReader(message, v.payload.Limits)
 	r.SetBudget(v.payload.Budget)
 	for r.Object(&members.cursor, envelopeShape); members.readUntilData(r.Reader, e, v.fast); {
-		if e.Type == "" || e.Type == v.Type {
+		if payloadStart = r.Offset(); e.Type == "" || e.Type == v.Type {
 			readPayload(r.Reader)
 		} else {
 			r.Skip()
@@ -80,7 +81,7 @@ func (v *validator) decode(message []byte, e *Envelope, readPayload func(*wire.R
 		if fault.Class != wire.Invalid {
 			return e.faultError(fault, message)
 		}
-		return v.decodeInStages(message, e, readPayload)
+		return v.decodeInStages(message, fault.Offset-payloadStart, e, readPayload)
 	}
 	if !members.isPlain(e) {
 		if err := members.checkCloudEvents(e, v.limits()); err != nil {
@@ -99,15 +100,15 @@ func (v *validator) decode(message []byte, e *Envelope, readPayload func(*wire.R
 
 // decodeInStages runs after the single pass has stopped at a value that the
 // schema forbids. The rest of the message may fail an earlier stage, so it is
-// parsed again to report the earliest error.
-func (v *validator) decodeInStages(message []byte, e *Envelope, readPayload func(*wire.Reader)) error {
+// parsed again to report the earliest error. The payload was valid up to validBefore.
+func (v *validator) decodeInStages(message []byte, validBefore int, e *Envelope, readPayload func(*wire.Reader)) error {
 	m, err := v.limits().Parse(message)
 	if err != nil {
 		return err
 	}
 	if m.data != nil && v.acceptsFast(&m.Envelope) {
 		// Explaining first saves decoding a payload that is known to be refused.
-		if err := v.payload.Explain(*m.data); err != nil {
+		if err := v.payload.Explain(*m.data, validBefore); err != nil {
 			return underData(err)
 		}
 	}

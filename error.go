@@ -116,6 +116,14 @@ func publicViolations(found []wire.Violation) []Violation {
 	return violations
 }
 
+// envelopeStage returns the stage for violations that were found among the attributes.
+func envelopeStage(class wire.FaultClass) Stage {
+	if class == wire.TooLarge {
+		return StageLimit
+	}
+	return StageEnvelope
+}
+
 func init() {
 	stages := [...]Stage{wire.TooLarge: StageLimit, wire.Malformed: StageSyntax, wire.Invalid: StagePayload}
 	contract.NewError = func(class wire.FaultClass, violations ...wire.Violation) error {

@@ -71,7 +71,8 @@ func (v *validator) checkEnvelope(e *Envelope, timeText string) error {
 	if err != nil {
 		return err
 	}
-	return refuse(StageEnvelope, publicViolations(v.Rules.Explain(v.Profile, text, e.showAttribute, v.payload.Budget))...)
+	class, found := v.Rules.Explain(v.Profile, text, e.showAttribute, wire.ExplainOptions{Limits: v.payload.Limits, Budget: v.payload.Budget})
+	return refuse(envelopeStage(class), publicViolations(found)...)
 }
 
 // restrictedCore yields the core attributes of e that a writer may not write freely.

@@ -2,29 +2,40 @@ package wire
 
 import "slices"
 
+// ExplainOptions are the settings of [Rules.Explain].
+type ExplainOptions struct {
+	Limits Limits
+	Budget *Budget // nil for a full one
+
+	// ValidBefore is an offset up to which a generated codec has accepted the
+	// text. Array items that end before it are not validated again.
+	ValidBefore int
+}
+
 // Explain returns the rules that a well-formed JSON text breaks, up to
-// [MaxViolations] of them, or nil if it is valid. The budget may be nil.
-func (rules Rules) Explain(root Ref, text string, show NameFilter, budget *Budget) []Violation {
-	r := acquireReader(Limits{MaxBytes: len(text)})
+// [MaxViolations] of them, or nil if it is valid. Their class is [Invalid], or
+// [TooLarge] if the memory limit does not allow for an explanation.
+func (rules Rules) Explain(root Ref, text string, show NameFilter, options ExplainOptions) (FaultClass, []Violation) {
+	r := acquireReader(options.Limits)
 	defer r.release()
-	r.rules, r.budget, r.explaining = rules, budget, true
+	r.rules, r.budget, r.explaining, r.validBefore = rules, options.Budget, true, options.ValidBefore
 	if r.load(text, 0) {
 		r.valid(root, 0)
 	}
 	switch {
 	case r.overLimit:
-		return []Violation{tooMuchMemory(r.limits).at("")}
+		return TooLarge, []Violation{tooMuchMemory(r.limits).at("")}
 	case r.budget.Exhausted():
-		return []Violation{errTimeout.at("")}
+		return Invalid, []Violation{errTimeout.at("")}
 	}
 	var violations []Violation
 	for _, f := range r.failures {
-		v := f.at(pointerAt(text, int(r.tokens[f.token].start), show) + f.missing)
+		v := f.at(r.pointer(f.token, show) + f.missing)
 		if !slices.Contains(violations, v) {
 			violations = append(violations, v)
 		}
 	}
-	return violations
+	return Invalid, violations
 }
 
 // Accepts reports whether a well-formed JSON text is valid against a rule.

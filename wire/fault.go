@@ -88,9 +88,6 @@ func (f *Fault) ViolationIn(text []byte, show NameFilter) Violation {
 	return f.Violation(unsafeString(text), show)
 }
 
-// IsLimit reports whether the violation is that of the memory limit, and so says nothing about the schema.
-func (v Violation) IsLimit() bool { return v.Rule == memoryRule }
-
 // pointerAt returns the pointer of the value that starts at or holds offset.
 // The text need only be well formed up to there.
 func pointerAt(text string, offset int, show NameFilter) string {
@@ -126,14 +123,19 @@ func pointerAt(text string, offset int, show NameFilter) string {
 		switch {
 		case l.array:
 			pointer.WriteString("/" + strconv.Itoa(l.index))
-		case l.name == "":
-		case show(depth, unquote(l.name)):
-			pointer.WriteString(PointerTo(unquote(l.name)))
-		default:
-			pointer.WriteString("/*")
+		case l.name != "":
+			pointer.WriteString(memberPointer(depth, unquote(l.name), show))
 		}
 	}
 	return pointer.String()
+}
+
+// memberPointer returns one step of a pointer, with "*" for a name that must not be shown.
+func memberPointer(level int, name string, show NameFilter) string {
+	if show(level, name) {
+		return PointerTo(name)
+	}
+	return "/*"
 }
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")

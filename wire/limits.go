@@ -47,8 +47,6 @@ func tooDeep(l Limits) problem {
 	return problem{"depth", fmt.Sprintf("the value nests more than %d levels deep", l.Depth())}
 }
 
-const memoryRule = "memory"
-
 func tooMuchMemory(l Limits) problem {
-	return problem{memoryRule, fmt.Sprintf("the message needs more memory than the limit of %d bytes", l.Memory())}
+	return problem{"memory", fmt.Sprintf("the message needs more memory than the limit of %d bytes", l.Memory())}
 }

@@ -186,6 +186,9 @@ func (r *Reader) Check(ok bool) {
 	}
 }
 
+// Offset returns the position of the Reader in the message.
+func (r *Reader) Offset() int { return r.pos }
+
 // Kind returns the type of the next value, judged by its first byte: [Number]
 // for any number, and 0 if no value starts there.
 func (r *Reader) Kind() Kind { return kindByFirstByte[byteAt(r.text, r.pos)] }

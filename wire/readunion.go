@@ -60,7 +60,7 @@ func (r *Reader) Discriminator(name string) string {
 		return ""
 	}
 	tagPos, found := r.findMember(name)
-	if !found {
+	if !found || r.text[tagPos] != '"' {
 		r.stop(Invalid, start, errSchema)
 		return ""
 	}

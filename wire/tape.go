@@ -2,6 +2,7 @@ package wire
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 )
@@ -24,44 +25,53 @@ const tokenSize = int(unsafe.Sizeof(token{}))
 
 // index fills the tape with the value at i. It returns false if that has more than maxTokens.
 func (t *tape) index(text string, i, maxTokens int) bool {
-	t.text, t.tokens = text, t.tokens[:0]
+	tokens := t.tokens[:0]
 	parent := -1 // while a container is open, its next field holds its own parent
 	for {
-		if full := len(t.tokens); full == cap(t.tokens) {
-			if full > maxTokens {
-				return false
-			}
-			t.tokens = slices.Grow(t.tokens, min(moreTokens(text[i:], full), maxTokens-full+1))
-		}
-		start := i
-		switch c := text[i]; c {
-		case ' ', '\n', '\r', '\t', ',', ':':
-			i++
-			continue
-		case '{', '[':
-			t.tokens = append(t.tokens, token{start: uint32(i), next: uint32(parent + 1)})
-			parent = len(t.tokens) - 1
-			i++
-			continue
-		case '}', ']':
-			i++
-			closed := &t.tokens[parent]
+		start, c := i, text[i]
+		i++
+		switch {
+		case c == '"':
+			i = quotedEnd(text, start)
+		case c|0x20 == '{':
+		case c|0x20 == '}':
+			closed := &tokens[parent]
 			parent = int(closed.next) - 1
-			closed.end, closed.next = uint32(i), uint32(len(t.tokens))
-		case '"':
-			i = quotedEnd(text, i)
-			t.tokens = append(t.tokens, token{uint32(start), uint32(i), uint32(len(t.tokens) + 1)})
+			closed.end, closed.next = uint32(i), uint32(len(tokens))
+			if parent < 0 {
+				return t.finish(text, tokens, maxTokens)
+			}
+			continue
+		case c <= ',' || c == ':':
+			continue
 		default:
-			for i < len(text) && text[i] > ',' && text[i]|0x20 != '}' || i < len(text) && text[i] == '+' {
+			for i < len(text) && (text[i] > ',' && text[i]|0x20 != '}' || text[i] == '+') {
 				i++
 			}
-			t.tokens = append(t.tokens, token{uint32(start), uint32(i), uint32(len(t.tokens) + 1)})
 		}
-		if parent < 0 {
-			t.hasEscapes = strings.IndexByte(t.at(0), '\\') >= 0
-			return len(t.tokens) <= maxTokens
+		n := len(tokens)
+		if n == cap(tokens) {
+			if n > maxTokens {
+				return t.finish(text, tokens, maxTokens)
+			}
+			tokens = slices.Grow(tokens, min(moreTokens(text[start:], n), maxTokens-n+1))
+		}
+		tokens = append(tokens, token{uint32(start), uint32(i), uint32(n + 1)})
+		switch {
+		case c|0x20 == '{':
+			tokens[n].next, parent = uint32(parent+1), n
+		case parent < 0:
+			return t.finish(text, tokens, maxTokens)
+		case text[i] == ':' || text[i] == ',':
+			i++
 		}
 	}
+}
+
+func (t *tape) finish(text string, tokens []token, maxTokens int) bool {
+	t.text, t.tokens = text, tokens
+	t.hasEscapes = strings.IndexByte(t.at(0), '\\') >= 0
+	return len(tokens) <= maxTokens
 }
 
 // moreTokens returns how much a full tape should grow. A large one grows once,
@@ -105,6 +115,27 @@ func (t *tape) member(object int, name string) int {
 		}
 	}
 	return 0
+}
+
+// pointer returns the JSON Pointer of token n.
+func (t *tape) pointer(n int, show NameFilter) string {
+	pointer := make([]byte, 0, 64)
+	for level, parent := 0, 0; parent != n; level++ {
+		child := parent + 1
+		if t.at(parent)[0] == '[' {
+			index := 0
+			for ; t.next(child) <= n; index++ {
+				child = t.next(child)
+			}
+			pointer, parent = strconv.AppendInt(append(pointer, '/'), int64(index), 10), child
+			continue
+		}
+		for t.next(child+1) <= n {
+			child = t.next(child + 1)
+		}
+		pointer, parent = append(pointer, memberPointer(level, t.stringAt(child), show)...), min(child+1, n)
+	}
+	return string(pointer)
 }
 
 // appendCanonical appends the canonical form, which all equal values share.

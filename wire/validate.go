@@ -16,8 +16,9 @@ type validator struct {
 	maxMemory int  // for the tape and what is derived from it
 	overLimit bool // whether that was exceeded
 
-	explaining bool // whether to record failures and continue after them
-	failures   []failure
+	explaining  bool // whether to record failures and continue after them
+	failures    []failure
+	validBefore int // see ExplainOptions
 }
 
 // resultKey names the results of one rule for tokensPerResult consecutive tokens.

@@ -10,7 +10,10 @@ func (c *validator) array(r *Rule, n int) bool {
 	ok := true
 	count, contained := 0, 0
 	for item := n + 1; item < c.next(n); item = c.next(item) {
-		if ok = c.child(r.item(count), item, "items") && ok; !ok && !c.explaining {
+		if !c.explaining || int(c.tokens[item].end) >= c.validBefore {
+			ok = c.child(r.item(count), item, "items") && ok
+		}
+		if !ok && !c.explaining {
 			return false
 		}
 		if r.Contains != 0 && c.test(r.Contains, item) {

@@ -43,7 +43,7 @@ func (v *Validator) TryRead(text []byte, decode func(*wire.Reader)) *wire.Fault 
 // ReadWellFormed is [Validator.Read] for text whose syntax has been checked.
 func (v *Validator) ReadWellFormed(text string, decode func(*wire.Reader)) error {
 	if decode == nil {
-		return v.Explain(text)
+		return v.Explain(text, 0)
 	}
 	r := wire.NewStringReader(text, v.Limits)
 	r.SetBudget(v.Budget)
@@ -53,7 +53,7 @@ func (v *Validator) ReadWellFormed(text string, decode func(*wire.Reader)) error
 		return nil
 	}
 	if fault.Class != wire.TooLarge {
-		if err := v.Explain(text); err != nil {
+		if err := v.Explain(text, fault.Offset); err != nil {
 			return err
 		}
 	}
@@ -62,15 +62,13 @@ func (v *Validator) ReadWellFormed(text string, decode func(*wire.Reader)) error
 }
 
 // Explain returns the rules that well-formed text breaks, or nil if it is valid.
-func (v *Validator) Explain(text string) error {
-	violations := v.Rules.Explain(v.Root, text, v.isDeclared, v.Budget)
-	switch {
-	case len(violations) == 0:
-		return nil
-	case violations[0].IsLimit():
-		return NewError(wire.TooLarge, violations...)
+// A generated codec has accepted the text up to the offset validBefore.
+func (v *Validator) Explain(text string, validBefore int) error {
+	options := wire.ExplainOptions{Limits: v.Limits, Budget: v.Budget, ValidBefore: validBefore}
+	if class, violations := v.Rules.Explain(v.Root, text, v.isDeclared, options); len(violations) > 0 {
+		return NewError(class, violations...)
 	}
-	return NewError(wire.Invalid, violations...)
+	return nil
 }
 
 // Write returns the JSON that encode writes, if a reader would accept it.
@@ -89,7 +87,7 @@ func (v *Validator) Write(encode func(*wire.Writer)) ([]byte, error) {
 // ExplainWritten returns the error for the fault that a Writer found in text.
 func (v *Validator) ExplainWritten(text []byte, fault *wire.Fault) error {
 	if fault.IsSchemaViolation() {
-		if err := v.Explain(string(text)); err != nil {
+		if err := v.Explain(string(text), 0); err != nil {
 			return err
 		}
 	}

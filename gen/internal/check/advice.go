@@ -84,6 +84,8 @@ func (s situation) twoSteps(c *finding.Change) string {
 		return fmt.Sprintf(` (or set "tolerate": [%q])`, word)
 	}
 	switch {
+	case c.Replay && c.Kind != finding.Removed: // no new reader can be prepared for refusing old messages
+		return ""
 	case c.Kind == finding.EnumValueAdded && s.policy.Tolerance.EnumValues, c.Kind == finding.MemberAdded && s.policy.Tolerance.Members:
 		return fmt.Sprintf(`the released readers do not tolerate this: first keep the "tolerate" setting without this edit, %s make the edit. If they still refuse it, %s`, then, s.acceptIf("every reader will be upgraded first"))
 	case c.Kind == finding.EnumValueAdded:
@@ -94,6 +96,8 @@ func (s situation) twoSteps(c *finding.Change) string {
 		return fmt.Sprintf(`first mark the union "x-open-union": true %s add the branch`, then)
 	case c.Kind != finding.Removed || c.Values != nil || c.Deprecated:
 		return ""
+	case c.Forward || c.Replay: // the member is required, or its object is closed
+		return `keep it with "deprecated": true, or ` + s.acceptIf("nobody relies on it")
 	case c.Keyword == "readOnly":
 		return `mark it "deprecated": true instead, or ` + s.acceptIf("no producer sets it")
 	case s.policy.Compatibility == catalog.Backward:
@@ -113,6 +117,8 @@ func (s situation) inPlace(c *finding.Change) string {
 		return "restore it, or " + s.acceptIf("nobody uses the old type")
 	case c.Kind == finding.Removed && c.Values != nil:
 		return "list the value again, or " + s.acceptIf("no code uses it")
+	case c.Kind == finding.Removed && (c.Forward || c.Replay):
+		return "keep it, or " + s.acceptIf("nobody relies on it")
 	case c.Kind == finding.Removed:
 		return fmt.Sprintf(`once no reader from before its deprecation remains, set "oldestReader" in %s`, s.policyFile)
 	case c.Kind == finding.GoNameGone:
@@ -127,14 +133,20 @@ func (s situation) inPlace(c *finding.Change) string {
 		return "leave it optional, or " + s.acceptIf("every stored message has it and every writer sends it")
 	case c.Kind == finding.MadeOptional:
 		return "keep it required, or " + s.acceptIf("every reader will be upgraded before a writer omits it")
+	case c.Kind == finding.ObjectClosed && s.policy.Tolerance.Members:
+		return "leave the object open, or " + s.acceptIf(noneStored)
 	case c.Kind == finding.ObjectClosed:
 		return `leave the object open, or set "tolerate": ["members"] so that this binds only writers`
+	case c.Keyword == "x-open-enum" || c.Keyword == "x-open-union":
+		return "leave it open, or " + s.acceptIf(noneStored)
 	case c.Kind == finding.ExampleRefused:
 		return "allow such events again, or " + s.acceptIf("no real event looks like that example")
-	case slices.Contains([]string{"enum", "const"}, c.Keyword) && c.Replay && !c.Forward:
+	case slices.Contains([]string{"enum", "const"}, c.Keyword) && c.Replay:
 		return "keep the old values, or " + s.acceptIf(noneStored)
 	case c.Kind == finding.TypeChanged && c.Forward && c.Replay:
 		return "add a new member with the new type and deprecate this one, or " + s.acceptIf("the old type was a mistake")
+	case c.Replay && c.Forward:
+		return s.acceptIf("readers and writers can switch at the same time, with no stored message of the old kind")
 	case c.Replay:
 		return s.acceptIf(noneStored)
 	}

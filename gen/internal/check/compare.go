@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/compat"
@@ -84,41 +83,4 @@ func repeats(f, earlier finding.Finding) bool {
 	return f.Rule == earlier.Rule && a.Forward == b.Forward && a.Replay == b.Replay && a.Envelope == b.Envelope &&
 		a.Keyword == b.Keyword && a.Origin == b.Origin &&
 		!slices.ContainsFunc(a.Values, func(value string) bool { return !slices.Contains(b.Values, value) })
-}
-
-// encloses reports whether the place of inner is at or below that of outer.
-func encloses(outer, inner *finding.Change) bool {
-	outerSteps, innerSteps := strings.Split(outer.Pointer, "/"), strings.Split(inner.Pointer, "/")
-	return outer.Envelope == inner.Envelope && len(outerSteps) <= len(innerSteps) &&
-		slices.EqualFunc(outerSteps, innerSteps[:len(outerSteps)], func(a, b string) bool { return a == b || a == "*" || b == "*" })
-}
-
-func isSourceChange(c *finding.Change) bool {
-	return c.Kind == finding.GoNameGone || c.Kind == finding.GoTypeChanged
-}
-
-// causes reports whether a change to the schema explains a change to the Go API
-// or the refusal of an old example.
-func causes(cause, effect *finding.Change) bool {
-	if isSourceChange(cause) || cause.Kind == finding.ExampleRefused || cause.Kind == finding.MeaningChanged || !encloses(cause, effect) {
-		return false
-	}
-	samePlace := encloses(effect, cause)
-	reshaped := cause.Kind == finding.TypeChanged || cause.Kind == finding.BranchAdded || cause.Keyword == "anyOf" || cause.Keyword == "oneOf"
-	switch effect.Kind {
-	case finding.ExampleRefused:
-		return cause.Replay && (samePlace || reshaped || cause.Kind == finding.ObjectClosed)
-	case finding.GoTypeChanged:
-		return samePlace || reshaped
-	case finding.GoNameGone:
-		switch {
-		case effect.New != "": // it was renamed, which no constraint does
-			return false
-		case effect.Values != nil:
-			return samePlace
-		}
-		return reshaped || cause.Kind == finding.Removed && cause.Values == nil || cause.Kind == finding.ObjectClosed && samePlace
-	default:
-		return false
-	}
 }

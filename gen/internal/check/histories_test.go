@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,15 +16,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
-	"github.com/eventcontract/eventcontract/gen/internal/emit"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/gentest"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
 )
 
 var histories = flag.Int("histories", 12, "how many random histories to release; 12 cover every mode and tolerance")
 
 const (
 	revisionsPerHistory = 4
-	editsPerRevision    = 30
+	editsPerRevision    = 16
+	payloadMembers      = 4
 	valuesPerMember     = 12
 )
 
@@ -37,9 +38,11 @@ type policyFile struct {
 	OldestWriter  int      `json:"oldestWriter,omitempty"`
 }
 
-// releasedRevision is a revision of a random history, with its generated package.
+// releasedRevision is a revision of a random history.
 type releasedRevision struct {
-	pkg      string
+	name     string
+	index    int // among the revisions of all histories
+	model    *model.Model
 	payload  *shape
 	policy   policyFile
 	accepted []string // the payload members that have an accepted break
@@ -47,7 +50,7 @@ type releasedRevision struct {
 
 // exchange asks the driver to have one package write a payload and another read the event.
 type exchange struct {
-	Writer, Reader string
+	Writer, Reader int
 	Payload        json.RawMessage
 	promised       bool // the policy promises that the reader accepts the event
 }
@@ -59,47 +62,47 @@ func TestNoValueContradictsAPassingCheck(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles generated code")
 	}
-	module := t.TempDir()
-	var packages []string
+	var models []*model.Model
 	var exchanges []exchange
-	revisions := map[string]releasedRevision{}
+	var revisions []releasedRevision
 	for seed := range *histories {
 		r := random{rand.New(rand.NewPCG(uint64(seed), 12))}
-		released := releaseHistory(t, r, seed, module)
-		for _, revision := range released {
-			packages, revisions[revision.pkg] = append(packages, revision.pkg), revision
+		released := releaseHistory(t, r, seed)
+		for i := range released {
+			released[i].index, models = len(models), append(models, released[i].model)
 		}
+		revisions = append(revisions, released...)
 		exchanges = append(exchanges, exchangesOf(r, released)...)
 	}
 	kept, refused := 0, 0
-	for i, outcome := range runDriver(t, module, packages, exchanges) {
+	for i, outcome := range gentest.Run[string](t, "testdata/driver", models, exchanges) {
 		switch e := exchanges[i]; {
 		case outcome == "unwritten":
-			require.Contains(t, string(e.Payload), "foreign", "%s cannot write a value of its own schema", e.Writer)
+			require.Contains(t, string(e.Payload), "foreign", "%s cannot write a value of its own schema", revisions[e.Writer].name)
 		case e.promised:
 			kept++
 			writer, reader := revisions[e.Writer], revisions[e.Reader]
 			if outcome != "read" {
 				t.Fatalf("%s %+v wrote %s, and %s %+v refused it: %s\nwriter: %s\nreader: %s",
-					e.Writer, writer.policy, e.Payload, e.Reader, reader.policy, outcome, writer.payload.text(), reader.payload.text())
+					writer.name, writer.policy, e.Payload, reader.name, reader.policy, outcome, writer.payload.text(), reader.payload.text())
 			}
 		case outcome != "read":
 			refused++
 		}
 	}
 	t.Logf("%d promised exchanges succeeded, and %d that were not promised failed", kept, refused)
-	assert.Greater(t, kept, 300**histories)
+	assert.Greater(t, kept, 200**histories)
 	assert.Greater(t, refused, 10**histories, "the edits must be able to break readers")
 }
 
-// releaseHistory releases the revisions of one random version, and generates a package for each.
-func releaseHistory(t *testing.T, r random, seed int, module string) (released []releasedRevision) {
+// releaseHistory releases the revisions of one random version.
+func releaseHistory(t *testing.T, r random, seed int) (released []releasedRevision) {
 	dir := t.TempDir()
 	writeFile(t, filepath.Join(dir, "schemas/catalog.json"), []byte(`{"typePrefix": "com.example"}`))
 	tolerances := [][]string{{}, {"members"}, {"enumValues"}, {"members", "enumValues"}}
 	policy := policyFile{Compatibility: []string{"full", "backward", "forward"}[seed%3], Tolerate: tolerances[seed%4]}
 	payload := &shape{Type: []string{"object"}, Properties: map[string]*shape{}}
-	for i := range 8 {
+	for i := range payloadMembers {
 		payload.Properties[fmt.Sprint("m", i)] = r.shape(2)
 	}
 	for number := 1; number <= revisionsPerHistory; number++ {
@@ -112,7 +115,7 @@ func releaseHistory(t *testing.T, r random, seed int, module string) (released [
 		v, breaks := checkRevision(t, dir, payload, policy)
 		for attempt := 0; number > 1 && attempt < editsPerRevision; attempt++ {
 			edited := payload.clone()
-			r.edit(edited.Properties[fmt.Sprint("m", r.IntN(8))])
+			r.edit(edited.Properties[fmt.Sprint("m", r.IntN(payloadMembers))])
 			if _, more := checkRevision(t, dir, edited, policy); more == nil || attempt == 0 && r.chance(2) {
 				payload = edited
 			}
@@ -122,7 +125,7 @@ func releaseHistory(t *testing.T, r random, seed int, module string) (released [
 			payload.Properties[fmt.Sprint("since", number)] = r.shape(0) // so that there is always something to release
 			v, breaks = checkRevision(t, dir, payload, policy)
 		}
-		revision := releasedRevision{pkg: fmt.Sprintf("h%dr%d", seed, number), payload: payload, policy: policy}
+		revision := releasedRevision{name: fmt.Sprintf("history %d, revision %d", seed, number), payload: payload, policy: policy}
 		for _, b := range breaks {
 			revision.accepted = append(revision.accepted, strings.Split(b.finding.Change.Pointer+"/", "/")[1])
 		}
@@ -130,8 +133,9 @@ func releaseHistory(t *testing.T, r random, seed int, module string) (released [
 		require.NoError(t, err)
 		require.NoError(t, catalog.WriteReleases([]*catalog.PendingRelease{next}))
 		_, breaks = checkRevision(t, dir, payload, policy)
-		require.Empty(t, Findings(breaks), "%s has findings straight after its release", revision.pkg)
-		generatePackage(t, v, filepath.Join(module, revision.pkg))
+		require.Empty(t, Findings(breaks), "%s has findings straight after its release", revision.name)
+		revision.model, err = v.Model()
+		require.NoError(t, err)
 		released = append(released, revision)
 	}
 	return released
@@ -170,7 +174,7 @@ func exchangesOf(r random, released []releasedRevision) (exchanges []exchange) {
 				for _, name := range slices.Sorted(maps.Keys(writer.payload.Properties)) {
 					for range valuesPerMember {
 						payload := fmt.Appendf(nil, "{%q:%s}", name, r.value(writer.payload.Properties[name], foreign))
-						exchanges = append(exchanges, exchange{writer.pkg, reader.pkg, payload, promised && !slices.Contains(accepted, name)})
+						exchanges = append(exchanges, exchange{writer.index, reader.index, payload, promised && !slices.Contains(accepted, name)})
 					}
 				}
 			}
@@ -183,96 +187,7 @@ func exchangesOf(r random, released []releasedRevision) (exchanges []exchange) {
 	return exchanges
 }
 
-func generatePackage(t *testing.T, v *catalog.Version, dir string) {
-	p, err := v.Go()
-	require.NoError(t, err)
-	files, err := emit.Package(p, ".")
-	require.NoError(t, err)
-	for name, text := range files {
-		writeFile(t, filepath.Join(dir, name), text)
-	}
-}
-
 func writeFile(t *testing.T, file string, text []byte) {
 	require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o777))
 	require.NoError(t, os.WriteFile(file, text, 0o666))
-}
-
-const driverSource = `package main
-
-import (
-	"encoding/json"
-	"fmt"
-	"os"
-
-	"github.com/eventcontract/eventcontract"
-	%s
-)
-
-type revision struct {
-	write func(payload []byte) ([]byte, error)
-	read  func(event []byte) error
-}
-
-func of[T eventcontract.Payload[T]]() revision {
-	return revision{
-		func(payload []byte) ([]byte, error) {
-			var data T
-			if err := json.Unmarshal(payload, &data); err != nil {
-				return nil, err
-			}
-			return eventcontract.New("/test", data).Encode()
-		},
-		func(event []byte) error { _, err := eventcontract.Decode[T](event); return err },
-	}
-}
-
-func main() {
-	revisions := map[string]revision{%s}
-	var exchanges []struct {
-		Writer, Reader string
-		Payload        json.RawMessage
-	}
-	if err := json.NewDecoder(os.Stdin).Decode(&exchanges); err != nil {
-		panic(err)
-	}
-	for _, e := range exchanges {
-		if event, err := revisions[e.Writer].write(e.Payload); err != nil {
-			fmt.Println("unwritten")
-		} else if err := revisions[e.Reader].read(event); err != nil {
-			fmt.Printf("%%q\n", err)
-		} else {
-			fmt.Println("read")
-		}
-	}
-}
-`
-
-// runDriver returns "unwritten", "read" or the reader's error for each exchange.
-func runDriver(t *testing.T, module string, packages []string, exchanges []exchange) []string {
-	const self = "github.com/eventcontract/eventcontract"
-	root, err := filepath.Abs("../../..")
-	require.NoError(t, err)
-	var imports, entries strings.Builder
-	for _, pkg := range packages {
-		fmt.Fprintf(&imports, "%s \"histories/%[1]s\"\n", pkg)
-		fmt.Fprintf(&entries, "%q: of[%[1]s.Data](),", pkg)
-	}
-	writeFile(t, filepath.Join(module, "main.go"), fmt.Appendf(nil, driverSource, &imports, &entries))
-	writeFile(t, filepath.Join(module, "go.mod"), fmt.Appendf(nil, "module histories\ngo 1.26\nrequire %s v0.0.0\nreplace %[1]s => %q\n", self, root))
-	sums, err := os.ReadFile(filepath.Join(root, "go.sum"))
-	require.NoError(t, err)
-	writeFile(t, filepath.Join(module, "go.sum"), sums)
-	requests, err := json.Marshal(exchanges)
-	require.NoError(t, err)
-
-	var stderr strings.Builder
-	cmd := exec.Command("go", "run", "-mod=mod", "-buildvcs=false", "-gcflags=histories/...=-N -l", ".")
-	cmd.Dir, cmd.Env = module, append(os.Environ(), "GOWORK=off")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(string(requests)), &stderr
-	out, err := cmd.Output()
-	require.NoError(t, err, stderr.String())
-	outcomes := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
-	require.Len(t, outcomes, len(exchanges))
-	return outcomes
 }

@@ -1,9 +1,6 @@
 package check
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 )
@@ -45,46 +42,4 @@ func (t terms) forbid(c *finding.Change) bool {
 func (t terms) within(other terms) bool {
 	return (!t.forward || other.forward) && (!t.replay || other.replay) &&
 		(!t.declarations || other.declarations && (t.deprecatedMayGo || !other.deprecatedMayGo))
-}
-
-// violations returns the findings of a comparison that the terms rule out. A Go
-// source break or a refused example that follows from another finding shares
-// that finding's fate, and is not reported on its own.
-func (t terms) violations(all []finding.Finding) (violations []finding.Finding) {
-	effects := map[*finding.Change][]finding.Finding{} // by their cause
-	for _, f := range all {
-		var found []*finding.Change
-		for _, other := range all {
-			if causes(other.Change, f.Change) {
-				found = append(found, other.Change)
-			}
-		}
-		switch forbidden := slices.IndexFunc(found, t.forbid); {
-		case !t.forbid(f.Change):
-		case forbidden >= 0:
-			effects[found[forbidden]] = append(effects[found[forbidden]], f)
-		default:
-			// The policy allows the cause, and the generated types have to follow it.
-			f.Warning = found != nil && isSourceChange(f.Change)
-			violations = append(violations, f)
-		}
-	}
-	for i, f := range violations {
-		violations[i].Message += describeEffects(effects[f.Change])
-	}
-	return violations
-}
-
-func describeEffects(effects []finding.Finding) (text string) {
-	for _, rule := range []string{ruleGoSource, ruleOldExample} {
-		ofRule := slices.DeleteFunc(slices.Clone(effects), func(f finding.Finding) bool { return f.Rule != rule })
-		switch len(ofRule) {
-		case 0:
-		case 1:
-			text += fmt.Sprintf(" (also %s: %s)", rule, ofRule[0].Message)
-		default:
-			text += fmt.Sprintf(" (also %s: %s; and %d more)", rule, ofRule[0].Message, len(ofRule)-1)
-		}
-	}
-	return text
 }

@@ -70,13 +70,14 @@ func (c *Cluster) Produce(records ...*sarama.ProducerMessage) {
 	}
 }
 
-// Spread writes values with no headers to the partitions in turn.
+// Spread writes structured events to the partitions in turn.
 func (c *Cluster) Spread(values ...[]byte) {
 	c.t.Helper()
 	var records []*sarama.ProducerMessage
 	partitions := c.partitions()
+	headers := []sarama.RecordHeader{{Key: []byte("content-type"), Value: []byte("application/cloudevents+json")}}
 	for i, value := range values {
-		records = append(records, &sarama.ProducerMessage{Partition: partitions[i%len(partitions)], Value: sarama.ByteEncoder(value)})
+		records = append(records, &sarama.ProducerMessage{Partition: partitions[i%len(partitions)], Value: sarama.ByteEncoder(value), Headers: headers})
 	}
 	c.Produce(records...)
 }

@@ -166,8 +166,9 @@ func TestLocksAreRenewedWhileHandlingAndBackingOff(t *testing.T) {
 }
 
 func TestSlowHandlersGetNoMoreMessagesThanTheyCanWorkOn(t *testing.T) {
+	t.Parallel()
 	q := newLocalQueue(t, broker.Options{})
-	q.send(screeningsFrom(0, 12)...)
+	q.send(screeningsFrom(0, 9)...)
 	var running atomic.Int32
 	var full atomic.Bool
 	q.consume(servicebus.Queue{Concurrency: 3}, ingress.Config{}, func(context.Context, completedv1.Event) error {
@@ -176,10 +177,10 @@ func TestSlowHandlersGetNoMoreMessagesThanTheyCanWorkOn(t *testing.T) {
 		assert.LessOrEqual(t, n, int32(3))
 		full.CompareAndSwap(false, n == 3)
 		assert.Eventually(t, func() bool { return full.Load() && q.broker.Counts(q.name).Locked <= 3 }, patience, time.Millisecond)
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(time.Second)
 		return nil
-	}).finish(12)
-	assert.Equal(t, 12, q.broker.Counts(q.name).Completed)
+	}).finish(9)
+	assert.Equal(t, 9, q.broker.Counts(q.name).Completed)
 }
 
 func TestOneHandlerSeesMessagesInOrder(t *testing.T) {

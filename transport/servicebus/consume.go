@@ -152,9 +152,10 @@ func (p *processor) receive(ctx, handlerCtx context.Context) error {
 	var (
 		failures      uint32
 		previous      error
+		partlyFilled  bool
 		isolatedUntil time.Time
 	)
-	for count := p.window.wait(ctx); count > 0; count = p.window.wait(ctx) {
+	for count := p.window.wait(ctx, partlyFilled); count > 0; count = p.window.wait(ctx, partlyFilled) {
 		if time.Now().Before(isolatedUntil) {
 			count = 1
 		}
@@ -177,7 +178,7 @@ func (p *processor) receive(ctx, handlerCtx context.Context) error {
 			flow.Sleep(ctx, min(p.backoff.Delay(failures), maxReconnectDelay))
 			failures++
 		}
-		previous = err
+		previous, partlyFilled = err, len(messages) < count
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package servicebus
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
@@ -31,14 +30,14 @@ func (l *lockedMessage) process(ctx, handlerCtx context.Context, turn <-chan str
 	// The lock is renewed during shutdown too. Losing it ends any wait.
 	lockCtx, unlock := context.WithCancel(context.WithoutCancel(ctx))
 	waitCtx, stopWaiting := context.WithCancel(ctx)
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
+	renewal := time.AfterFunc(renewalDelay(l.message.LockedUntil), func() {
 		l.renewLock(lockCtx)
 		unlock()
 		stopWaiting()
 	})
-	defer renewing.Wait()
+	defer renewal.Stop()
 	defer unlock()
+	defer stopWaiting()
 	defer func() { // This is deferred because a handler may call runtime.Goexit.
 		if !l.settled {
 			l.giveBack(lockCtx, waitCtx)

@@ -64,10 +64,10 @@ func (l *lockedMessage) settle(ctx context.Context, action string, send func(con
 	return err
 }
 
-// renewLock renews the lock until ctx ends or the lock is lost.
+// renewLock renews the lock now and then repeatedly, until ctx ends or the lock is lost.
 func (l *lockedMessage) renewLock(ctx context.Context) {
 	m := *l.message // RenewMessageLock writes to the message without synchronization.
-	for flow.Sleep(ctx, renewalDelay(m.LockedUntil)) {
+	for due := true; due; due = flow.Sleep(ctx, renewalDelay(m.LockedUntil)) {
 		request, cancel := context.WithTimeout(ctx, requestTimeout)
 		err := l.receiver.RenewMessageLock(request, &m, nil)
 		cancel()

@@ -12,7 +12,7 @@ const (
 	// While handlers take less than fastHandler, the window holds prefetchFactor
 	// messages for each, so that they do not idle during a round trip to the
 	// broker. Slower handlers gain little, and would keep messages from other processes.
-	fastHandler    = 50 * time.Millisecond
+	fastHandler    = time.Second
 	prefetchFactor = 4
 )
 
@@ -30,14 +30,17 @@ func newWindow(concurrency int) *window {
 
 // wait blocks until there is room, and returns the number of messages to
 // request. It returns 0 when ctx has ended.
-func (w *window) wait(ctx context.Context) int {
+//
+// If the last request was only partly filled, any room will do: the rest may be
+// on its way, and the client releases what arrives between two requests.
+func (w *window) wait(ctx context.Context, partlyFilled bool) int {
 	for ctx.Err() == nil {
 		size, minRequest := w.concurrency, 1
 		if w.prefetch.Load() {
 			// Requests are sequential, so a small one would waste a round trip.
 			size, minRequest = w.concurrency*prefetchFactor, w.concurrency*prefetchFactor/2
 		}
-		if free := size - int(w.used.Load()); free >= minRequest {
+		if free := size - int(w.used.Load()); free >= minRequest || partlyFilled && free > 0 {
 			return min(free, maxCredit)
 		}
 		select {

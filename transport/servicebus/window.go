@@ -35,13 +35,18 @@ func newWindow(concurrency int) *window {
 // on its way, and the client releases what arrives between two requests.
 func (w *window) wait(ctx context.Context, partlyFilled bool) int {
 	for ctx.Err() == nil {
-		size, minRequest := w.concurrency, 1
+		size, minRequest, maxRequest := w.concurrency, 1, maxCredit
 		if w.prefetch.Load() {
 			// Requests are sequential, so a small one would waste a round trip.
 			size, minRequest = w.concurrency*prefetchFactor, w.concurrency*prefetchFactor/2
 		}
+		if w.concurrency == 1 {
+			// A single handler sees messages in order. A larger request could be
+			// partly filled, and the client would then release the next message.
+			minRequest, maxRequest = 1, 1
+		}
 		if free := size - int(w.used.Load()); free >= minRequest || partlyFilled && free > 0 {
-			return min(free, maxCredit)
+			return min(free, maxRequest)
 		}
 		select {
 		case <-w.changed:

@@ -3,6 +3,7 @@
 package fingerprint
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
@@ -35,7 +36,7 @@ func New[N comparable](describe func(N) (label []byte, edges []N)) *Graph[N] {
 }
 
 // Of returns the fingerprint of a node. The time is linear in the size of the
-// graph, except that it is quadratic in the size of each cycle.
+// graph, unless it has a cycle in which no label is unique.
 func (g *Graph[N]) Of(key N) Sum { return g.visit(key).sum }
 
 func (g *Graph[N]) visit(key N) *node {
@@ -54,9 +55,7 @@ func (g *Graph[N]) visit(key N) *node {
 	}
 	if n.lowLink == n.index {
 		component := g.stack[start:]
-		for _, member := range component {
-			member.sum = member.hash()
-		}
+		hashComponent(component)
 		for _, member := range component {
 			member.done = true
 		}
@@ -65,9 +64,29 @@ func (g *Graph[N]) visit(key N) *node {
 	return n
 }
 
-// hash numbers the nodes of n's component breadth first, so that the result
-// does not depend on where the component was entered.
-func (n *node) hash() Sum {
+// hashComponent sets the sums of a strongly connected component. They must not
+// depend on where it was entered, so it is hashed from a node that its label
+// identifies, or else from each node in turn.
+func hashComponent(component []*node) {
+	count := map[Sum]int{}
+	for _, n := range component {
+		count[n.label]++
+	}
+	unique := slices.DeleteFunc(slices.Clone(component), func(n *node) bool { return count[n.label] > 1 })
+	if len(unique) == 0 {
+		for _, n := range component {
+			n.sum, _ = n.hash()
+		}
+		return
+	}
+	sum, order := slices.MinFunc(unique, func(a, b *node) int { return bytes.Compare(a.label[:], b.label[:]) }).hash()
+	for i, n := range order {
+		n.sum = sha256.Sum256(binary.AppendUvarint(sum[:], uint64(i)))
+	}
+}
+
+// hash returns a hash of n's component as seen from n, and its nodes in breadth-first order.
+func (n *node) hash() (Sum, []*node) {
 	var text []byte
 	order, numbers := []*node{n}, map[*node]int{n: 1}
 	for i := 0; i < len(order); i++ {
@@ -84,5 +103,5 @@ func (n *node) hash() Sum {
 			text = binary.AppendUvarint(text, uint64(numbers[next]))
 		}
 	}
-	return sha256.Sum256(text)
+	return sha256.Sum256(text), order
 }

@@ -33,3 +33,9 @@ func TestASumDoesNotDependOnWhereACycleIsEntered(t *testing.T) {
 	rewired := graph(map[string][]string{"a": {"b"}, "b": {"c", "a"}, "c": {"b", "d"}})
 	assert.NotEqual(t, fromA.Of("a"), rewired.Of("a"))
 }
+
+func TestACycleOfEqualLabels(t *testing.T) {
+	g := graph(map[string][]string{"a1": {"a2", "b"}, "a2": {"a1", "c"}, "a3": {"a4", "c"}, "a4": {"a3", "b"}})
+	assert.Equal(t, g.Of("a1"), g.Of("a4"))
+	assert.NotEqual(t, g.Of("a1"), g.Of("a2"))
+}

@@ -10,18 +10,15 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/emit"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
-	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/refdoc"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
-	"github.com/eventcontract/eventcontract/wire"
 )
 
-const ruleFormat = "FORMAT_NOT_ASSERTED"
-
-// runtimeModule is the one catalog whose folder also gets the Envelope type.
+// runtimeModule is the module of package eventcontract, whose catalog also generates the Envelope type.
 const runtimeModule = "github.com/eventcontract/eventcontract"
 
-// Part is one version's share of an Output. It holds on to none of the version's schemas.
+// Part is what one version contributes to an Output. It keeps no reference to the
+// version's schemas, so that they can be freed.
 type Part struct {
 	paths    []string
 	changes  []Change
@@ -30,25 +27,20 @@ type Part struct {
 	formats  []unassertedFormat
 }
 
-type unassertedFormat struct {
-	name string
-	pos  schema.Pos
-}
-
-// Output is how a catalog's generated files differ from those on disk.
+// Output is the difference between a catalog's generated files and those on disk.
 type Output struct {
 	Changes []Change
-	Files   int // how many there should be
+	Files   int // how many generated files the catalog has
 }
 
 // Version renders the files of a version, and writes nothing. If that fails,
-// the part is still good for [Warnings].
+// the part can still be passed to [Warnings].
 func Version(c *catalog.Catalog, v *catalog.Version) (part Part, err error) {
 	p, err := v.Go()
 	if err != nil {
 		return part, err
 	}
-	part.inspect(p)
+	part.collectWarnings(p)
 	dir := c.Path(catalog.EventsDir, v.ID.String())
 	replayed, err := v.ReplayedReleases()
 	if err != nil {
@@ -83,31 +75,7 @@ func (part *Part) add(dir string, named map[string][]byte) error {
 	return err
 }
 
-// SchemaWarnings returns the warnings that generating code for one revision would give.
-func SchemaWarnings(p *golang.Package) []finding.Finding {
-	var part Part
-	part.inspect(p)
-	return Warnings([]Part{part})
-}
-
-func (part *Part) inspect(p *golang.Package) {
-	for _, d := range append([]*schema.Document{p.Payload}, p.Profiles...) {
-		for _, w := range d.Warnings {
-			part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
-		}
-		schema.Walk(d.Root, func(n *schema.Node) {
-			if pos, written := n.Keywords["format"]; written && n.FormatIsAnnotation() &&
-				(n.FormatName != model.DecimalFormat || n.Kinds&wire.Number == 0) {
-				part.formats = append(part.formats, unassertedFormat{string(schema.Quote(n.FormatName)), pos})
-			}
-		})
-	}
-	for _, w := range slices.Concat(p.Model.Warnings, p.Warnings) {
-		part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
-	}
-}
-
-// Catalog joins the parts of all versions with the files about them all. It writes nothing.
+// Catalog combines the parts of all versions with the catalog-wide files. It writes nothing.
 func Catalog(c *catalog.Catalog, parts []Part) (Output, error) {
 	var all Part
 	docs := make([]refdoc.Part, len(parts))
@@ -118,14 +86,8 @@ func Catalog(c *catalog.Catalog, parts []Part) (Output, error) {
 	if err := all.add(events, refdoc.Catalog(c, docs)); err != nil {
 		return Output{}, err
 	}
-	if common := c.Common(); common != nil {
-		files, err := emit.Common(common)
-		if err == nil {
-			err = all.add(path.Join(events, golang.CommonPackage), files)
-		}
-		if err != nil {
-			return Output{}, err
-		}
+	if err := all.addCommon(c); err != nil {
+		return Output{}, err
 	}
 	if c.ImportPath == runtimeModule {
 		if err := all.addEnvelope(c); err != nil {
@@ -141,6 +103,18 @@ func Catalog(c *catalog.Catalog, parts []Part) (Output, error) {
 	return Output{append(all.changes, stale...), len(wanted)}, err
 }
 
+func (part *Part) addCommon(c *catalog.Catalog) error {
+	common := c.Common()
+	if common == nil {
+		return nil
+	}
+	files, err := emit.Common(common)
+	if err != nil {
+		return err
+	}
+	return part.add(c.Path(catalog.EventsDir, golang.CommonPackage), files)
+}
+
 func (part *Part) addEnvelope(c *catalog.Catalog) error {
 	envelope, err := schema.Load(c.Path(catalog.SchemasDir, "cloudevents.schema.json"))
 	if err != nil {
@@ -151,22 +125,4 @@ func (part *Part) addEnvelope(c *catalog.Catalog) error {
 		return err
 	}
 	return part.add(c.Dir, map[string][]byte{"envelope.gen.go": source})
-}
-
-// Warnings returns what is probably not as the catalog's authors meant it.
-func Warnings(parts []Part) []finding.Finding {
-	var warnings []finding.Finding
-	var formats []unassertedFormat
-	for _, part := range parts {
-		warnings, formats = append(warnings, part.warnings...), append(formats, part.formats...)
-	}
-	if len(formats) == 0 {
-		return warnings
-	}
-	names := map[string]bool{}
-	for _, format := range formats {
-		names[format.name] = true
-	}
-	return append(warnings, finding.Warn(formats[0].pos, ruleFormat, `these formats are annotations, and values are not checked against them: %s; add a "pattern" where it matters`,
-		strings.Join(slices.Sorted(maps.Keys(names)), ", ")))
 }

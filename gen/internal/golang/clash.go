@@ -59,7 +59,7 @@ func (b *builder) distinct(labels []label, finish func(string) string, advice st
 	return out
 }
 
-// reportClashes warns once for each place, since all the values of an enum have the same one.
+// reportClashes warns once for each position in the schema, since all the values of an enum share one.
 func (b *builder) reportClashes(labels []label, given, usual []string, advice string) {
 	count, renamed := tally(given), map[schema.Pos][]int{}
 	for i, l := range labels {
@@ -105,5 +105,5 @@ func (b *builder) fieldNames(labels []label) []string {
 			return name + "_"
 		}
 		return exported(name)
-	}, "; x-go-name fixes a name")
+	}, "; set x-go-name to choose a name")
 }

@@ -20,6 +20,7 @@ type Common struct {
 	declarations []*declaration
 	byShape      map[fingerprint.Sum]*declaration
 	codecs       map[fingerprint.Sum]*Type
+	leniency     map[*Type]int
 }
 
 // declaration is one Go type of the common package.
@@ -39,7 +40,7 @@ type declaration struct {
 func NewCommon(importPath string) *Common {
 	return &Common{
 		Package:    Package{Model: &model.Model{Table: table.New()}, PackageName: CommonPackage},
-		ImportPath: importPath, byShape: map[fingerprint.Sum]*declaration{}, codecs: map[fingerprint.Sum]*Type{},
+		ImportPath: importPath, byShape: map[fingerprint.Sum]*declaration{}, codecs: map[fingerprint.Sum]*Type{}, leniency: map[*Type]int{},
 	}
 }
 
@@ -56,7 +57,8 @@ func (c *Common) Add(u *Usage) {
 		c.byShape[u.shapes.Of(t)].addUser(t)
 	}
 	for _, t := range u.shareable {
-		c.copyType(t, u, importer)
+		codec := c.copyType(t, u, importer)
+		c.leniency[codec] = max(c.leniency[codec], leniencyOf(t, u.Tolerance))
 	}
 	for _, t := range added {
 		c.byShape[u.shapes.Of(t)].commonNaming = c.namingOf(t, u)
@@ -131,7 +133,8 @@ func (c *Common) copyType(t *Type, u *Usage, importer *table.Importer) *Type {
 func (c *Common) Finish() {
 	b := &builder{Package: new(Package)}
 	for _, d := range c.declarations {
-		d.orderCodecs()
+		// The most lenient codec declares the type, and serves the methods that programs call.
+		slices.SortStableFunc(d.codecs, func(a, b *Type) int { return c.leniency[b] - c.leniency[a] })
 		primary := d.codecs[0]
 		labels, names := primary.memberLabels()
 		for i := range labels {
@@ -153,22 +156,15 @@ func (c *Common) Finish() {
 	}
 }
 
-// orderCodecs puts the most tolerant codec first. That one declares the type,
-// and serves for the methods that a program calls on a value of it.
-func (d *declaration) orderCodecs() {
-	if len(d.codecs) == 1 {
-		return
-	}
-	tolerance := map[*Type]int{}
-	for _, t := range d.codecs {
-		for _, part := range model.Reachable(t) {
-			if part.Open || part.KeepsUnknown() || slices.ContainsFunc(part.Fields, func(f *Field) bool { return f.Implied }) {
-				tolerance[t]++
-			}
-		}
-		if t.KeepsUnknown() { // only this codec's declaration has a place for unknown members
-			tolerance[t] += 1 << 30
+// leniencyOf ranks the codecs of one type by how much they accept.
+func leniencyOf(t *Type, tolerance model.Tolerance) (rank int) {
+	// Keeping unknown members ranks highest, because only such a codec declares the field for them.
+	for _, lenient := range []bool{
+		t.KeepsUnknown(), t.Open, tolerance.Members, tolerance.EnumValues, slices.ContainsFunc(t.Fields, func(f *Field) bool { return f.Implied }),
+	} {
+		if rank *= 2; lenient {
+			rank++
 		}
 	}
-	slices.SortStableFunc(d.codecs, func(a, b *Type) int { return tolerance[b] - tolerance[a] })
+	return rank
 }

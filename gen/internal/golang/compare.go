@@ -52,7 +52,7 @@ func (c Change) String() string {
 // that uses it, nor a type that went with the only field that held it.
 func Compare(before, after *Package) []Change {
 	c := comparison{
-		after: after, declared: map[string]*Type{}, paired: map[*Type]bool{}, orphans: map[*Type]bool{},
+		after: after, declared: map[string]*Type{}, paired: map[*Type]bool{}, covered: map[*Type]bool{},
 		inUse: inUse(before.Root), pointers: pointers(before.Root),
 	}
 	for _, t := range after.Types {
@@ -67,7 +67,7 @@ func Compare(before, after *Package) []Change {
 		case c.paired[t], t.Primary != nil:
 		case now != nil:
 			c.pair(t, now)
-		case !c.orphans[t]:
+		case !c.covered[t]:
 			c.add(Change{Kind: Removed, Symbol: t.Name, Pointer: c.pointers[t], Pos: after.Root.Pos, Deprecated: !c.inUse[t]})
 		}
 	}
@@ -78,7 +78,7 @@ type comparison struct {
 	after    *Package
 	declared map[string]*Type // the later revision's types
 	paired   map[*Type]bool   // the earlier types that were compared with a later one
-	orphans  map[*Type]bool   // the earlier types below a change that was reported
+	covered  map[*Type]bool   // the earlier types below a change that was reported
 	inUse    map[*Type]bool
 	pointers map[*Type]string
 	changes  []Change
@@ -140,7 +140,7 @@ func (c *comparison) pair(old, now *Type) {
 	c.paired[old] = true
 	if !c.sameUnderlying(old, now) {
 		c.add(Change{Kind: Retyped, Symbol: old.Name, Pointer: c.pointers[old], Before: old.Underlying(), After: now.Underlying(), Pos: now.Pos})
-		c.orphan(old)
+		c.markCovered(old)
 		return
 	}
 	c.compareDeclarations(old, now)
@@ -164,7 +164,7 @@ func (c *comparison) pair(old, now *Type) {
 			continue
 		}
 		c.add(change)
-		c.orphan(was.typ)
+		c.markCovered(was.typ)
 	}
 }
 
@@ -193,14 +193,14 @@ func (c *comparison) sameUnderlying(old, now *Type) bool {
 	return old.Elem.Holder(false) == now.Elem.Holder(false) && c.same(old.Elem.Type, now.Elem.Type)
 }
 
-// orphan notes that a type and its parts may have gone because of a change that was reported.
-func (c *comparison) orphan(t *Type) {
-	if t == nil || c.orphans[t] {
+// markCovered notes that a type and its parts may have gone because of a change that was reported.
+func (c *comparison) markCovered(t *Type) {
+	if t == nil || c.covered[t] {
 		return
 	}
-	c.orphans[t] = true
+	c.covered[t] = true
 	for _, part := range t.Parts() {
-		c.orphan(part)
+		c.markCovered(part)
 	}
 }
 

@@ -44,7 +44,7 @@ func (b *builder) nameOtherExtensions(taken scope) {
 		usual := attributePrefix + attributeWords(e.Name)
 		name := taken.unused(usual)
 		if b.Extensions[i].Constant, taken[name] = name, true; name != usual {
-			b.warn(e.Pos, "%q is %s in Go, because %s would clash with another name; x-go-name fixes a name", e.Name, name, usual)
+			b.warn(e.Pos, "%q is %s in Go, because %s would clash with another name; set x-go-name to choose a name", e.Name, name, usual)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func words(text string) string {
 	return out.String()
 }
 
-// separator returns what becomes of a symbol in a name: nothing, unless it
+// separator returns the text that replaces a symbol in a name. That is empty unless it
 // carries meaning, as in $id, -1, A+ and 1.10.
 func separator(runes []rune, i int) string {
 	is := func(class func(rune) bool, i int) bool { return i >= 0 && i < len(runes) && class(runes[i]) }
@@ -87,8 +87,8 @@ func upperFirst(s string) string {
 	return ""
 }
 
-// spelled keeps apart the texts that words would not: it gives each symbol a
-// name, and changes only the case of the letters that start a word.
+// spelled distinguishes texts that words would give the same name. It spells out
+// each symbol, and changes only the case of the letters that start a word.
 func spelled(text string) string {
 	if text == "" {
 		return "Empty"
@@ -113,7 +113,7 @@ func spelled(text string) string {
 	return out.String()
 }
 
-// casing tells apart the usual texts that differ only in case.
+// casing returns a suffix that distinguishes texts which differ only in case.
 func casing(text string) string {
 	switch text {
 	case strings.ToLower(text):

@@ -13,8 +13,8 @@ import (
 // naming is what a type's name can be made from: a hint in its schema, or else
 // the name of a prefix type followed by a suffix.
 type naming struct {
-	parent   *Type  // holds the type where it is first used
-	declarer *Type  // if set, it gives the prefix in place of parent
+	parent   *Type  // the type that holds this one at its first use
+	declarer *Type  // if it is set, its name is the prefix instead of the parent's
 	suffix   string // the name of the field or variant, or "Item" or "Value"
 
 	hint string
@@ -58,7 +58,7 @@ func (b *builder) namingOf(o model.Origin) naming {
 	return n.withHint(o.Labels...)
 }
 
-// withHint adds the best name that the labels give, and the first among equals.
+// withHint adds the best name that the labels give, and the first if several rank equally.
 func (n naming) withHint(labels ...model.Label) naming {
 	offer := func(text string, r rank) {
 		if text != "" && r > n.rank {

@@ -8,10 +8,10 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 )
 
-// packageNames are what every generated package declares.
+// packageNames are the exported names that every version's package declares.
 var packageNames = []string{"Type", "Data", "Event", "New", "Decode", "DecodeData", "Schema", "TestExamples"}
 
-// scope is the names of one package.
+// scope is the set of names that are taken in one package.
 type scope map[string]bool
 
 // nameTypes gives a name to each type that needs one, and to each constant.
@@ -53,7 +53,8 @@ func needsName(t *Type) bool {
 	return seen[t]
 }
 
-// nameByHint gives a name that a schema suggests to the one type with the strongest claim to it.
+// nameByHint gives a name that a schema suggests to the type whose hint ranks highest.
+// If several rank equally, none gets it.
 func (b *builder) nameByHint(types []*Type, taken scope) {
 	hinted := slices.DeleteFunc(slices.Clone(types), func(t *Type) bool { return t.Name != "" || t.naming.rank == fromPath })
 	claimants := map[string][]*Type{}
@@ -69,7 +70,7 @@ func (b *builder) nameByHint(types []*Type, taken scope) {
 		case t.naming.rank == fromAnnotation:
 			b.fail(t.Pos, "the Go name %s is in use; choose another x-go-name", name)
 		case contested:
-			b.warn(t.Pos, "this type is named after its place, because another wants the name %s too; x-go-name fixes a name", name)
+			b.warn(t.Pos, "this type is named after its position, because another type would also be named %s; set x-go-name to choose a name", name)
 		case t.naming.rank == fromDefinition && claimants[name+"Value"] == nil && !taken[name+"Value"]:
 			t.Name, taken[name+"Value"] = name+"Value", true
 		}

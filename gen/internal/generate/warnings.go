@@ -1,0 +1,63 @@
+package generate
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eventcontract/eventcontract/gen/internal/finding"
+	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/wire"
+)
+
+const ruleFormat = "FORMAT_NOT_ASSERTED"
+
+// unassertedFormat is a use of a format that values are not checked against.
+type unassertedFormat struct {
+	name string
+	pos  schema.Pos
+}
+
+// Warnings returns the warnings of all versions, with one for all the formats that are not asserted.
+func Warnings(parts []Part) []finding.Finding {
+	var warnings []finding.Finding
+	var formats []unassertedFormat
+	for _, part := range parts {
+		warnings, formats = append(warnings, part.warnings...), append(formats, part.formats...)
+	}
+	if len(formats) == 0 {
+		return warnings
+	}
+	names := map[string]bool{}
+	for _, format := range formats {
+		names[format.name] = true
+	}
+	return append(warnings, finding.Warn(formats[0].pos, ruleFormat, `these formats are annotations, and values are not checked against them: %s; add a "pattern" where it matters`,
+		strings.Join(slices.Sorted(maps.Keys(names)), ", ")))
+}
+
+// SchemaWarnings returns the warnings that generating code for one revision would give.
+func SchemaWarnings(p *golang.Package) []finding.Finding {
+	var part Part
+	part.collectWarnings(p)
+	return Warnings([]Part{part})
+}
+
+func (part *Part) collectWarnings(p *golang.Package) {
+	for _, d := range append([]*schema.Document{p.Payload}, p.Profiles...) {
+		for _, w := range d.Warnings {
+			part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
+		}
+		schema.Walk(d.Root, func(n *schema.Node) {
+			if pos, written := n.Keywords["format"]; written && n.FormatIsAnnotation() &&
+				(n.FormatName != model.DecimalFormat || n.Kinds&wire.Number == 0) {
+				part.formats = append(part.formats, unassertedFormat{string(schema.Quote(n.FormatName)), pos})
+			}
+		})
+	}
+	for _, w := range slices.Concat(p.Model.Warnings, p.Warnings) {
+		part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
@@ -50,9 +51,9 @@ func (d direction) explain(witness *jsonvalue.Value, f fault) (finding.Finding, 
 	if change.Origin = originOf(old, f.pointer) + change.Origin; !d.forward && len(f.meant.Always) == 0 {
 		change.Origin += f.pointer
 	}
-	shown := string(witness.JSON())
+	shown := abridged(witness)
 	if len(shown) > maxShown && f.pointer != "" {
-		shown = shorten(string(f.value.JSON())) + " there"
+		shown = shorten(abridged(f.value)) + " there"
 	}
 	result := finding.New(pos, rule, "%s %s, so %s", describe(change.Pointer), what, fmt.Sprintf(consequence, shorten(shown)))
 	result.Witness = witness.JSON()
@@ -152,8 +153,10 @@ func declaredOnlyBy(f fault) (names []string) {
 func (d direction) explainRequired(f fault, change *finding.Change) string {
 	change.Pointer, change.Origin = change.Pointer+wire.PointerTo(f.Name), wire.PointerTo(f.Name)
 	if d.forward {
-		change.Kind = finding.MadeOptional
-		return "was required and is no longer"
+		if change.Kind = finding.MadeOptional; f.meant.Declarations(f.Name) == nil {
+			return "was required and is no longer declared"
+		}
+		return "was required and is now optional"
 	}
 	if change.Kind = finding.MadeRequired; f.meant.Declarations(f.Name) == nil {
 		return "is new and required"
@@ -246,6 +249,28 @@ func changedFrom(keyword, old, now string) string {
 
 // maxShown is the length of the longest value that a message holds in full.
 const maxShown = 160
+
+// maxShownString is the length of the longest string that a message holds in full.
+const maxShownString = 40
+
+// abridged returns v as JSON, but with the length of each long string in its place.
+func abridged(v *jsonvalue.Value) string {
+	parts := make([]string, v.Len())
+	for i := range parts {
+		if parts[i] = abridged(v.Child(i)); v.IsObject() {
+			parts[i] = wire.Quote(v.Members[i].Name) + ":" + parts[i]
+		}
+	}
+	switch length := utf8.RuneCountInString(v.Str()); {
+	case length > maxShownString:
+		return fmt.Sprintf("<a string of %d characters>", length)
+	case v.IsObject():
+		return "{" + strings.Join(parts, ",") + "}"
+	case v.IsArray():
+		return "[" + strings.Join(parts, ",") + "]"
+	}
+	return v.Raw
+}
 
 func shorten(text string) string {
 	if runes := []rune(text); len(runes) > 2*maxShown {

@@ -51,6 +51,7 @@ func TestOneCauseIsOneFindingAtTheInnermostPlace(t *testing.T) {
 		kind         finding.ChangeKind
 	}{
 		{`{"properties":{"a":{"type":"string","maxLength":«5|10»}}}`, `FORWARD_BREAK: /a changed "maxLength" from 5 to 10`, finding.OtherChange},
+		{`{"type":"string","maxLength":«128|256»}`, `so old readers refuse <a string of 129 characters>,`, finding.OtherChange},
 		{`{"type":"number",«"minimum"|"exclusiveMinimum"»:0}`, `REPLAY_BREAK: the root changed "exclusiveMinimum" from 0 (inclusive) to 0`, finding.OtherChange},
 		{`{"type":«"string"|["string","null"]»,"enum":["a"«|,null»]}`, `FORWARD_BREAK: the root changed "type" from "string" to [`, finding.TypeChanged},
 		{

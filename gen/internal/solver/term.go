@@ -290,11 +290,6 @@ func (s *Solver) numeric(op op, n *big.Rat) Term {
 	return s.about(wire.Number, formula{head: head{op: op, text: n.String()}, number: n})
 }
 
-// Between returns the numbers from least to most.
-func (s *Solver) Between(least, most *big.Rat) Term {
-	return s.And(s.numeric(opMinimum, least), s.numeric(opAbove, most).Not())
-}
-
 func (s *Solver) minSize(kind wire.Kind, n int) Term {
 	if n <= 0 {
 		return True

@@ -1,6 +1,8 @@
 package solver
 
 import (
+	"math"
+	"math/big"
 	"slices"
 
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
@@ -88,11 +90,11 @@ func (r *Reading) held(t *model.Type, at Revisions) Term {
 	}
 	switch {
 	case t.Open && r.mode == Reader:
-		return r.newValues(at.whole()).Not()
+		return r.And(r.Range(t.Form), r.newValues(at.whole()).Not())
 	case t.Form == model.Raw:
 		return r.heldAsRaw(at)
 	case t.Form < model.Slice:
-		return True
+		return r.Range(t.Form)
 	}
 	return r.memoized(t, at, func(at Revisions) Term {
 		switch t.Form {
@@ -106,6 +108,21 @@ func (r *Reading) held(t *model.Type, at Revisions) Term {
 			return r.heldByObject(t, at, nil)
 		}
 	})
+}
+
+// Range returns the integers that a form can hold, and all values that are not numbers.
+func (s *Solver) Range(form model.Form) Term {
+	between := func(least, most *big.Rat) Term {
+		return s.when(wire.Number, s.And(s.numeric(opMinimum, least), s.numeric(opAbove, most).Not()))
+	}
+	switch form {
+	case model.Int:
+		return between(big.NewRat(math.MinInt64, 1), big.NewRat(math.MaxInt64, 1))
+	case model.Uint:
+		return between(new(big.Rat), new(big.Rat).SetUint64(math.MaxUint64))
+	default:
+		return True
+	}
 }
 
 // heldAsRaw returns the values that raw JSON is taken to hold.

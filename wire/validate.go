@@ -31,6 +31,8 @@ const (
 	tokensPerResult = 32
 	resultKnown     = 1
 	resultValid     = 2
+	// maxReusedResults is the size up to which clearing the cache costs less than making another.
+	maxReusedResults = 8
 	// mapEntrySize estimates the memory of an entry in one of the validator's maps.
 	mapEntrySize = 40
 )
@@ -53,8 +55,10 @@ func (c *validator) reset() {
 // load puts the well-formed value at offset on the tape, as token 0, and
 // reports whether the memory limit allows that.
 func (c *validator) load(text string, offset int) bool {
-	c.results = nil
-	if !c.index(text, offset, c.maxMemory/tokenSize) {
+	if len(c.results) > maxReusedResults {
+		c.results = nil
+	}
+	if clear(c.results); !c.index(text, offset, c.maxMemory/tokenSize) {
 		c.tokens, c.overLimit = c.tokens[:0], true
 	}
 	return !c.overLimit

@@ -121,6 +121,8 @@ func (s situation) inPlace(c *finding.Change) string {
 		return "keep it, or " + s.acceptIf("nobody relies on it")
 	case c.Kind == finding.Removed:
 		return fmt.Sprintf(`once no reader from before its deprecation remains, set "oldestReader" in %s`, s.policyFile)
+	case c.Kind == finding.GoNameGone && c.New == "":
+		return "restore what it was generated from, or " + s.acceptIf("no Go code uses it")
 	case c.Kind == finding.GoNameGone:
 		return "keep the old name with x-go-name, or " + s.acceptIf("its Go callers can be updated")
 	case c.Kind == finding.GoTypeChanged:

@@ -95,7 +95,7 @@ func causes(cause, effect *finding.Change) bool {
 		case effect.Values != nil:
 			return samePlace
 		}
-		return reshaped || memberGone || cause.Kind == finding.ObjectClosed && samePlace
+		return reshaped || memberGone || samePlace && (cause.Kind == finding.ObjectClosed || cause.Kind == finding.MadeOptional)
 	case finding.Removed, finding.MeaningChanged:
 		return false
 	default:

@@ -39,6 +39,8 @@ func Unsatisfiable(m *model.Model) []finding.Finding {
 	switch {
 	case len(named) == 0:
 		named, advice = []string{"a schema that requires itself"}, "make the recursive member optional"
+	case len(named) == 1:
+		advice = "correct or remove it"
 	case slices.ContainsFunc(clauses, func(c solver.Clause) bool { return c.Keyword == "additionalProperties" }):
 		advice = "additionalProperties sees only the properties beside it, so declare the member there, or remove additionalProperties"
 	}

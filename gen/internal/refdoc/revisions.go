@@ -8,12 +8,14 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/parallel"
 )
 
 // release is a released revision with its model.
 type release struct {
 	*catalog.Revision
-	model *model.Model
+	model   *model.Model
+	changes []string // since the release before it
 }
 
 func loadReleases(v *catalog.Version) ([]release, error) {
@@ -21,15 +23,18 @@ func loadReleases(v *catalog.Version) ([]release, error) {
 	if err != nil {
 		return nil, err
 	}
-	releases := make([]release, len(revisions))
-	for i, r := range revisions {
+	// A long history of a large schema is most of the work of a page.
+	return parallel.Map(revisions, func(r *catalog.Revision) (release, error) {
 		m, err := r.Model()
-		if err != nil {
-			return nil, err
+		if err != nil || r.Number == 1 {
+			return release{Revision: r, model: m}, err
 		}
-		releases[i] = release{r, m}
-	}
-	return releases, nil
+		previous, err := revisions[r.Number-2].Model()
+		if err != nil {
+			return release{}, err
+		}
+		return release{r, m, changes(previous, m)}, nil
+	})
 }
 
 // writeRevisions lists what each release changed and which breaks it accepted, the latest first.
@@ -46,8 +51,8 @@ func writeRevisions(page *markdown, current *model.Model, releases []release) {
 		page.paragraph("### Revision %d", r.Number)
 		if i == 0 {
 			page.paragraph("The first release.")
-		} else if changed := changes(releases[i-1].model, r.model); changed != nil {
-			page.list(changed)
+		} else if r.changes != nil {
+			page.list(r.changes)
 		} else {
 			page.paragraph("The fields and attributes are as before.")
 		}

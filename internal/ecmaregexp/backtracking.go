@@ -7,7 +7,7 @@ import (
 
 const word = `[0-9A-Z_a-z]`
 
-// assertions spells each one for both engines. ^m and $m are ^ and $ under the m flag.
+// assertions translates each assertion for both engines. ^m and $m are ^ and $ under the m flag.
 var assertions = map[string]struct{ re2, backtracking string }{
 	`^`:  {`^`, `\A`},
 	`\A`: {`^`, `\A`},
@@ -20,7 +20,7 @@ var assertions = map[string]struct{ re2, backtracking string }{
 	`$m`: {``, `(?![^` + lineEnds + `])`},
 }
 
-// Backtracking spells the pattern for github.com/dlclark/regexp2 with no
+// Backtracking translates the pattern for github.com/dlclark/regexp2 with no
 // options. Classes are written out, so both engines mean the same characters.
 func (e *Expr) Backtracking() string {
 	text, _ := e.backtracking(e.root, false)

@@ -165,13 +165,13 @@ func span(low, high rune) string {
 	case utf16.IsSurrogate(low) && utf16.IsSurrogate(high):
 		return "" // no string holds one
 	case low == high:
-		return spell(low)
+		return escape(low)
 	default:
-		return spell(low) + "-" + spell(high)
+		return escape(low) + "-" + escape(high)
 	}
 }
 
-func spell(r rune) string {
+func escape(r rune) string {
 	switch {
 	case r < ' ' || r > '~' || r == '`':
 		return fmt.Sprintf(`\x{%X}`, r)
@@ -194,7 +194,7 @@ func complement(set string) string {
 func explicit(text string) string {
 	re, err := syntax.Parse(text, syntax.Perl)
 	if err != nil {
-		panic(err) // the text is of our own making
+		panic(err) // This package wrote the text.
 	}
 	var set strings.Builder
 	switch re.Op {
@@ -205,9 +205,9 @@ func explicit(text string) string {
 	case syntax.OpLiteral:
 		r := re.Rune[0]
 		for f := unicode.SimpleFold(r); f != r && re.Flags&syntax.FoldCase != 0; f = unicode.SimpleFold(f) {
-			set.WriteString(spell(f))
+			set.WriteString(escape(f))
 		}
-		set.WriteString(spell(r))
+		set.WriteString(escape(r))
 	default:
 		for i := 0; i < len(re.Rune); i += 2 {
 			set.WriteString(span(re.Rune[i], re.Rune[i+1]))

@@ -1,5 +1,5 @@
 // Package ecmaregexp reads the regular expressions of ECMA-262, which JSON
-// Schema uses, and spells them for the two engines that we run them on.
+// Schema uses, and translates them for the two engines that we run them on.
 //
 // Patterns are read in Unicode mode, with the leniency that real schemas need:
 // any punctuation may be escaped, a brace or a bracket that opens nothing is

@@ -67,7 +67,7 @@ func tableSet(table *unicode.RangeTable) string {
 	var set strings.Builder
 	add := func(low, high, stride rune) {
 		for ; stride > 1 && low < high; low += stride {
-			set.WriteString(spell(low))
+			set.WriteString(escape(low))
 		}
 		set.WriteString(span(low, high))
 	}

@@ -14,7 +14,7 @@ const (
 	maxSize = 1 << 17
 )
 
-// RE2 spells the pattern for package regexp. It reports false if that cannot
+// RE2 translates the pattern for package regexp. It reports false if that cannot
 // run it: for look-around, back-references, line anchors and huge repeats.
 func (e *Expr) RE2() (string, bool) {
 	r, ok := e.root.re2()
@@ -27,29 +27,29 @@ func (e *Expr) RE2() (string, bool) {
 	return cmp.Or(r.text, "(?:)"), true
 }
 
-// regular is a part of a pattern in the syntax of package regexp.
-type regular struct {
+// fragment is a part of a pattern in the syntax of package regexp.
+type fragment struct {
 	text    string
 	product int // the largest product of nested repeat counts
 	size    int
 }
 
-func (n *node) re2() (regular, bool) {
+func (n *node) re2() (fragment, bool) {
 	switch n.op {
 	case opChar:
-		return regular{n.text, 1, 1}, true
+		return fragment{n.text, 1, 1}, true
 	case opAssert:
 		text := assertions[n.text].re2
-		return regular{text, 1, 1}, text != ""
+		return fragment{text, 1, 1}, text != ""
 	case opLook, opBackref:
-		return regular{}, false
+		return fragment{}, false
 	}
-	whole, texts := regular{product: 1}, make([]string, len(n.subs))
+	whole, texts := fragment{product: 1}, make([]string, len(n.subs))
 	for i, sub := range n.subs {
 		part, ok := sub.re2()
 		texts[i], whole.product, whole.size = part.text, max(whole.product, part.product), whole.size+part.size
 		if !ok || whole.size > maxSize {
-			return regular{}, false
+			return fragment{}, false
 		}
 	}
 	whole.text = n.join(texts)
@@ -67,39 +67,39 @@ func (n *node) join(texts []string) string {
 	return strings.Join(texts, "")
 }
 
-// repeat cuts a count that is too large for package regexp into steps.
-func (r regular) repeat(least, most int) (regular, bool) {
-	times, step := max(least, most, 1), maxRepeat/r.product
+// repeat repeats a fragment. It splits a count that is too large for package regexp into several repeats.
+func (r fragment) repeat(minCount, maxCount int) (fragment, bool) {
+	times, step := max(minCount, maxCount, 1), maxRepeat/r.product
 	if times > maxSize/max(r.size, 1) || times/step*len(r.text) > maxSize {
-		return regular{}, false
+		return fragment{}, false
 	}
 	var text, tail strings.Builder
-	for ; least > step || least > 0 && most > step; least, most = least-min(least, step), most-min(least, step) {
-		text.WriteString(r.text + quantifier(min(least, step), min(least, step)))
+	for ; minCount > step || minCount > 0 && maxCount > step; minCount, maxCount = minCount-min(minCount, step), maxCount-min(minCount, step) {
+		text.WriteString(r.text + quantifier(min(minCount, step), min(minCount, step)))
 	}
 	// An optional step is taken whole or is the last, which keeps few matches alive at once.
-	for ; most > step; most -= step {
+	for ; maxCount > step; maxCount -= step {
 		text.WriteString("(?:" + r.text + quantifier(step, step))
 		tail.WriteString("|" + r.text + quantifier(0, step-1) + ")")
 	}
-	text.WriteString(r.text + quantifier(least, most))
-	return regular{text.String() + tail.String(), r.product * min(times, step), r.size * times}, true
+	text.WriteString(r.text + quantifier(minCount, maxCount))
+	return fragment{text.String() + tail.String(), r.product * min(times, step), r.size * times}, true
 }
 
-// quantifier spells bounds; a negative most is no limit.
-func quantifier(least, most int) string {
+// quantifier returns the syntax for a repeat. A negative maxCount means no limit.
+func quantifier(minCount, maxCount int) string {
 	switch {
-	case least == 0 && most < 0:
+	case minCount == 0 && maxCount < 0:
 		return "*"
-	case least == 1 && most < 0:
+	case minCount == 1 && maxCount < 0:
 		return "+"
-	case least == 0 && most == 1:
+	case minCount == 0 && maxCount == 1:
 		return "?"
-	case most < 0:
-		return fmt.Sprintf("{%d,}", least)
-	case least == most:
-		return fmt.Sprintf("{%d}", least)
+	case maxCount < 0:
+		return fmt.Sprintf("{%d,}", minCount)
+	case minCount == maxCount:
+		return fmt.Sprintf("{%d}", minCount)
 	default:
-		return fmt.Sprintf("{%d,%d}", least, most)
+		return fmt.Sprintf("{%d,%d}", minCount, maxCount)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eventcontract/eventcontract"
-	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
 // chain returns a schema of n definitions, each of which refers to the next as NEXT.
@@ -95,7 +95,7 @@ var cases = []struct {
 		map[string]string{strings.Repeat(`{"n":`, 200) + `{"x":[` + numbered(10_000, "%d") + `],"tag":"b"}` + strings.Repeat(`,"tag":"a"}`, 200): ""}},
 	{strings.ReplaceAll(`{"type":"object","title":TEXT,"description":TEXT,"required":[TEXT],"properties":{TEXT:{"enum":[TEXT,"","-"],"default":TEXT,"x-unit":TEXT},
 		"+1":{},"-1":{},"-":{},"tcp-A":{},"tcpA":{},"$schema":{},"64bit_os":{},"Validate":{},"type":{"const":"a"},"func":{},"名前":{},"a,b":{}}}`,
-		"TEXT", string(schema.Quote(awkward))), map[string]string{`{` + string(schema.Quote(awkward)) + `:"","-":1,"a,b":2,"名前":3}`: ""}},
+		"TEXT", string(jsonvalue.Quote(awkward))), map[string]string{`{` + string(jsonvalue.Quote(awkward)) + `:"","-":1,"a,b":2,"名前":3}`: ""}},
 	{`{"type":"object","x-key":["a","b"],"required":["a","b"],"properties":{"a":{"type":["string","number"]},"b":{"type":"string","format":"date-time"},
 		"c":{"type":["array","null"],"items":{"type":"object","additionalProperties":{"type":["integer","null"],"x-tenant":true}}}}}`,
 		map[string]string{`{"a":1,"b":"2026-03-17T10:24:10+02:00","c":[{"x":1,"y":null}]}`: ""}},
@@ -153,7 +153,7 @@ func TestAFieldWithNoDescriptionHasNoComment(t *testing.T) {
 func TestSchemaTextStaysText(t *testing.T) {
 	_, files := generate(t, parse(t, strings.ReplaceAll(
 		`{"description":TEXT,"properties":{TEXT:{"description":TEXT,"oneOf":[{"const":TEXT,"description":TEXT},{"const":"b"}]},"p":{"pattern":"\n//go:x"}}}`,
-		"TEXT", string(schema.Quote(awkward)))))
+		"TEXT", string(jsonvalue.Quote(awkward)))))
 	for name, source := range files {
 		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ParseComments)
 		require.NoError(t, err)

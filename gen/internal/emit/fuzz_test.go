@@ -16,6 +16,7 @@ import (
 	"github.com/eventcontract/eventcontract"
 	completedv1 "github.com/eventcontract/eventcontract/events/screening/completed/v1"
 	testedv1 "github.com/eventcontract/eventcontract/examples/catalog/events/hearing/tested/v1"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/internal/contract"
 )
@@ -70,7 +71,7 @@ func fuzzDecode[T eventcontract.Payload[T]](f *testing.F, dir string) {
 		switch {
 		case cloudEvents.Validate(message) != nil,
 			slices.ContainsFunc(slices.Collect(maps.Values(members)), func(v json.RawMessage) bool { return notPlainDigits.Match(v) }),
-			canonical(string(members["type"])) != string(schema.Quote(contract.Of[T]().Type)),
+			canonical(string(members["type"])) != string(jsonvalue.Quote(contract.Of[T]().Type)),
 			slices.ContainsFunc(profiles, func(p *schema.Validator) bool { return p.Validate(attributes) != nil }):
 			want = eventcontract.StageEnvelope
 		case data == nil || payload.Validate(data) != nil:

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -92,7 +93,7 @@ func withDialect(t *testing.T, text json.RawMessage, dialect string) []byte {
 	if json.Unmarshal(text, &members) != nil || members["$schema"] != nil {
 		return text
 	}
-	members["$schema"] = schema.Quote(dialect)
+	members["$schema"] = jsonvalue.Quote(dialect)
 	text, err := json.Marshal(members)
 	require.NoError(t, err)
 	return text

@@ -7,7 +7,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/emit"
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
-	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
 // typedExamples returns the file of the package that gives tests a version's
@@ -20,7 +20,7 @@ func typedExamples(c *catalog.Catalog, v *catalog.Version, p *golang.Package) (m
 	examples := make([]emit.Example, len(paths))
 	for i, file := range paths {
 		examples[i].Name = strings.TrimSuffix(path.Base(file), path.Ext(file))
-		if examples[i].Text, err = schema.ReadText(file); err != nil {
+		if examples[i].Text, err = jsonvalue.ReadText(file); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
@@ -53,7 +54,7 @@ func (part *Part) collectWarnings(p *golang.Package) {
 		schema.Walk(d.Root, func(n *schema.Node) {
 			if pos, written := n.Keywords["format"]; written && n.FormatIsAnnotation() &&
 				(n.FormatName != model.DecimalFormat || n.Kinds&wire.Number == 0) {
-				part.formats = append(part.formats, unassertedFormat{string(schema.Quote(n.FormatName)), pos})
+				part.formats = append(part.formats, unassertedFormat{string(jsonvalue.Quote(n.FormatName)), pos})
 			}
 		})
 	}

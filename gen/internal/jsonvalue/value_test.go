@@ -43,6 +43,7 @@ func TestObjectsKeepTheirOrder(t *testing.T) {
 
 func TestYAMLFollowsTheCoreSchema(t *testing.T) {
 	for text, want := range map[string]string{
+		"a: x\u2028y\nb: 'x\u0085y'\n":                         "{\"a\":\"x\\u2028y\",\"b\":\"x\u0085y\"}",
 		`[NO, on, y, ~, True, 2026-03-01, 1_000, 1:30, 0b1]`:   `["NO","on","y",null,true,"2026-03-01","1_000","1:30","0b1"]`,
 		`[010, 0o10, 0x1F, +1, -.5, 1., 1e3, "1", !!str 2]`:    `[10,8,31,1,-0.5,1,1e3,"1","2"]`,
 		`[18446744073709551617, 0.10000000000000000000001]`:    `[18446744073709551617,0.10000000000000000000001]`,
@@ -66,6 +67,7 @@ func TestErrorsHaveAPositionAndACause(t *testing.T) {
 		{"v.yaml", "a:\n  b: 1\n  c: 2\n d: 3\ne: 4\n", "v.yaml:4:1: not YAML"},
 		{"v.yaml", "a:\n  b: 1\n\tc: 2\n", "v.yaml:3:1: not YAML: a tab"},
 		{"v.yaml", "a: 1\nb: *c\nd: 2\n", "v.yaml:2:1: not YAML: unknown anchor"},
+		{"v.yaml", "a: 1\nb:\u00a02\nc: 3\n", "v.yaml:2:1: not YAML: a no-break space"},
 		{"v.yaml", "a: .inf\n", "v.yaml:1:4: JSON has no number .inf"},
 		{"v.yaml", "a: !include b.yaml\n", "v.yaml:1:4: the YAML tag !include"},
 		{"v.yaml", "a: 1\n---\nb: 2\n", "v.yaml:2:1: a second YAML document"},

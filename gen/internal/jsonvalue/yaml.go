@@ -27,11 +27,38 @@ type yamlDocument struct {
 // The library parses YAML 1.2's syntax, but refuses a file that declares that version.
 var versionDirective = regexp.MustCompile(`\A((?:[ \t]*(?:#.*)?\n|%TAG.*\n)*%YAML[ \t]+1\.)2`)
 
+// YAML 1.2 reads these characters as text, but the library as line breaks, as
+// YAML 1.1 did. Unicode noncharacters stand in for them while it parses.
+const (
+	oldLineBreaks = "\u0085\u2028\u2029"
+	placeholders  = "\ufdd0\ufdd1\ufdd2"
+)
+
+var (
+	maskLineBreaks     = strings.NewReplacer("\u0085", "\ufdd0", "\u2028", "\ufdd1", "\u2029", "\ufdd2")
+	unmaskLineBreaks   = strings.NewReplacer("\ufdd0", "\u0085", "\ufdd1", "\u2028", "\ufdd2", "\u2029")
+	escapedPlaceholder = regexp.MustCompile(`(?i)\\u0*fdd[0-2]`)
+)
+
+func unmask(nodes []*yaml.Node) {
+	for _, n := range nodes {
+		n.Value = unmaskLineBreaks.Replace(n.Value)
+		unmask(n.Content)
+	}
+}
+
 func parseYAML(path string, text []byte) (*Value, *yamlDocument, error) {
 	text = versionDirective.ReplaceAll(text, []byte("${1}1"))
+	masked := bytes.ContainsAny(text, oldLineBreaks) && !bytes.ContainsAny(text, placeholders) && !escapedPlaceholder.Match(text)
+	if masked {
+		text = []byte(maskLineBreaks.Replace(string(text)))
+	}
 	documents, err := decodeDocuments(text)
 	if err != nil {
 		return nil, nil, yamlSyntaxError(path, text, err)
+	}
+	if masked {
+		unmask(documents)
 	}
 	c := &yamlConverter{path: path, keys: map[*Value]*yaml.Node{}, open: map[*yaml.Node]bool{}}
 	if len(documents) == 0 {
@@ -82,6 +109,12 @@ func yamlSyntaxError(path string, text []byte, err error) error {
 	}
 	if line > 1 && bytes.HasPrefix(bytes.TrimLeft(text[ends[line-2]:], " "), []byte("\t")) {
 		cause = "a tab indents this line; use spaces"
+	}
+	if i := bytes.Index(text[:ends[line-1]], []byte(":\u00a0")); i >= 0 && bytes.Count(text[i:ends[line-1]], []byte("\n")) <= 2 {
+		line, cause = 1+bytes.Count(text[:i], []byte("\n")), "a no-break space (U+00A0) follows a colon; use an ordinary space"
+	}
+	if bytes.HasPrefix(text, []byte("```")) {
+		cause = "the file starts with a Markdown code fence; remove it"
 	}
 	return Errorf(Pos{path, line, 1}, "not YAML: %s", cause)
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -161,7 +162,7 @@ func (b *builder) choiceOf(c *cases, member conjunction, pos schema.Pos) *choice
 func (c *cases) among(values []string, pos schema.Pos) []schema.Property {
 	n := &schema.Node{Kinds: wire.Any, Pos: pos}
 	for _, value := range values {
-		n.Enum = append(n.Enum, schema.Quote(value))
+		n.Enum = append(n.Enum, jsonvalue.Quote(value))
 	}
 	return []schema.Property{{Name: c.tag, Schema: n}}
 }

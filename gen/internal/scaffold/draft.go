@@ -16,7 +16,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
-	"github.com/eventcontract/eventcontract/gen/internal/schema"
+	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
 // probeSource is compiled into the user's module, since only a program that imports a type can reflect on it.
@@ -67,7 +67,7 @@ func draft(goType string) ([]byte, error) {
 		}
 		return nil, fmt.Errorf("cannot draft a schema from %s: %w", goType, err)
 	}
-	f, err := schema.ReadFile(output)
+	f, err := jsonvalue.ReadFile(output)
 	if err != nil {
 		return nil, err
 	}

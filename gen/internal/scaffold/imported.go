@@ -65,7 +65,9 @@ func (files schemaFiles) inSource(err error) error {
 		if i < 0 {
 			break
 		}
-		pos = cmp.Or(startOf(original, i), original.Child(i).Pos, pos)
+		if pos = cmp.Or(startOf(original, i), pos); v.Child(i).Pos.Compare(failure.Pos) <= 0 {
+			pos = cmp.Or(original.Child(i).Pos, pos)
+		}
 		v, original = v.Child(i), original.Child(i)
 	}
 	if pos == (schema.Pos{}) {

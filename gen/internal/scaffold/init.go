@@ -52,7 +52,7 @@ func Init(prefix string) (written, kept []string, err error) {
 	}
 	var changes []generate.Change
 	for _, file := range []generate.Change{
-		{Path: settings, Text: fmt.Appendf(nil, "{\n  \"$schema\": \"./catalog.schema.json\",\n  \"typePrefix\": %s\n}\n", schema.Quote(prefix))},
+		{Path: settings, Text: fmt.Appendf(nil, "{\n  \"$schema\": \"./catalog.schema.json\",\n  \"typePrefix\": %s\n}\n", jsonvalue.Quote(prefix))},
 		{Path: path.Join(catalog.SchemasDir, "catalog.schema.json"), Text: catalog.SettingsSchema},
 		{Path: path.Join(catalog.SchemasDir, "policy.schema.json"), Text: catalog.PolicySchema},
 		{Path: path.Join(catalog.SchemasDir, catalog.ProfileFile), Text: profileTemplate},

@@ -14,8 +14,8 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
-// successor copies the JSON files of a version, but not its releases, and
-// changes in them only what would tie the copy to the original.
+// successor copies the JSON and YAML files of a version, without its releases.
+// It changes only the type string, the identifiers and the deprecation.
 func successor(c *catalog.Catalog, id catalog.ID, previous *catalog.Version) (map[string][]byte, error) {
 	_, newType := c.Names(id)
 	ids := newIdentifiers(previous, id.Major)
@@ -27,9 +27,9 @@ func successor(c *catalog.Catalog, id catalog.ID, previous *catalog.Version) (ma
 		if err != nil || entry.IsDir() || !jsonvalue.HasKnownExtension(name) {
 			return err
 		}
-		text, err := schema.ReadText(path.Join(previous.Dir, name))
+		text, err := jsonvalue.ReadText(path.Join(previous.Dir, name))
 		files[name] = text
-		f, malformed := schema.ParseFile(name, text) // an invalid example may be
+		f, malformed := jsonvalue.ParseFile(name, text) // An invalid example need not parse.
 		switch {
 		case malformed != nil:
 		case name == catalog.PolicyFile:
@@ -88,15 +88,15 @@ func nextSchema(f *schema.File, ids map[string]string, oldType, newType string) 
 	case isFile(f, catalog.ProfileFile):
 		replacements[oldType] = newType
 	}
-	f, err := schema.ParseFile(f.Path, f.Edited(removals...))
+	f, err := jsonvalue.ParseFile(f.Path, f.Edited(removals...))
 	if err != nil {
 		return nil, err
 	}
 	return f.Edited(replaceStrings(f.Root, replacements)...), nil
 }
 
-// replaceStrings returns edits for the strings in v that are keys of replacements, but for a #fragment.
-func replaceStrings(v *schema.Value, replacements map[string]string) []jsonvalue.Edit {
+// replaceStrings returns edits for the strings in v that are keys of replacements, apart from any #fragment.
+func replaceStrings(v *jsonvalue.Value, replacements map[string]string) []jsonvalue.Edit {
 	if v == nil {
 		return nil
 	}

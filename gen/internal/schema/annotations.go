@@ -12,8 +12,8 @@ import (
 )
 
 // annotate reads a keyword if it is an annotation. It does so in every draft,
-// and beside a $ref too. One of the wrong type is passed over if it only
-// documents; those that decide what is generated must be right.
+// and beside a $ref too. A value of the wrong type is ignored if the keyword only
+// documents, and is an error if the keyword affects the generated code.
 func (a *Annotations) annotate(m jsonvalue.Member) error {
 	v := m.Value
 	text, _ := v.Text()

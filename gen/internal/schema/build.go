@@ -19,7 +19,7 @@ import (
 )
 
 // builder turns compiled schemas into nodes. The compiler says what a schema
-// means in its draft; the file adds order, places, spelling and annotations.
+// means in its draft; the file adds order, positions, the text of numbers and annotations.
 // The built-in meta-schemas have no file, so a *jsonvalue.Value here may be nil.
 type builder struct {
 	*compiler
@@ -101,13 +101,14 @@ func (b *builder) node(s *jsonschema.Schema) *Node {
 	return n
 }
 
+// defName returns the name of the definition or file at a location, or "" if it is neither.
 func defName(address, pointer string) string {
 	if pointer == "" {
 		name, _ := url.PathUnescape(path.Base(address))
 		return Stem(name)
 	}
-	// A schema is a definition if it stands under a name that is no member's,
-	// such as in $defs, in components/schemas, or in a group of definitions.
+	// A schema is a definition if its name is not that of a property,
+	// as in $defs, in components/schemas, or in a group of definitions.
 	name := ""
 	for tokens := jsonvalue.Tokens(pointer); len(tokens) > 0; tokens = tokens[1:] {
 		token := tokens[0]
@@ -177,8 +178,8 @@ var kindNamed = map[string]wire.Kind{
 	"string": wire.String, "array": wire.Array, "object": wire.Object,
 }
 
-// number returns a compiled number as the first of written that is a number spells it.
-func number(compiled *big.Rat, written ...*Value) json.Number {
+// number returns the text of a compiled number, taken from the first of written that is a number.
+func number(compiled *big.Rat, written ...*jsonvalue.Value) json.Number {
 	if compiled == nil {
 		return ""
 	}
@@ -282,7 +283,7 @@ func (b *builder) additional(parent *Node, compiled any, v *jsonvalue.Value, key
 	case *jsonschema.Schema:
 		return b.node(compiled)
 	case bool:
-		n := parent.below(keyword)
+		n := parent.child(keyword)
 		n.Never = !compiled
 		if written := v.Get(keyword); written != nil {
 			n.Pos = written.Pos
@@ -292,8 +293,8 @@ func (b *builder) additional(parent *Node, compiled any, v *jsonvalue.Value, key
 	return nil
 }
 
-// below returns a new node that accepts anything, to stand for a keyword of n.
-func (n *Node) below(keyword string) *Node {
+// child returns a new node that accepts anything, at the position of a keyword of n.
+func (n *Node) child(keyword string) *Node {
 	return &Node{Pos: n.At(keyword), Location: n.Location + "/" + keyword, Kinds: wire.Any, MinContains: 1}
 }
 

@@ -104,7 +104,7 @@ func (b bundler) keywords(o *object, n *Node) {
 		o.raw("contains", b.schema(n.Contains))
 		o.count("minContains", n.MinContains, 1)
 		o.limit("maxContains", n.MaxContains)
-	} else if n.Contains != nil { // two negations keep the items unevaluated, as in older drafts
+	} else if n.Contains != nil { // Two negations keep the items unevaluated, as in older drafts.
 		inner := &Node{Kinds: wire.Any, Contains: n.Contains, MinContains: n.MinContains, MaxContains: n.MaxContains, ContainsEvaluates: true}
 		allOf = append([]*Node{{Kinds: wire.Any, Not: &Node{Kinds: wire.Any, Not: inner}}}, allOf...)
 	}
@@ -176,7 +176,7 @@ func (n *Node) writeAssertions(o *object) {
 	o.nested("dependentRequired", dependents)
 }
 
-// object collects the members of a JSON object, and leaves out those that say nothing.
+// object collects the members of a JSON object, and omits those that have their default value.
 type object [][]byte
 
 func (o *object) raw(name string, value []byte) {
@@ -197,8 +197,8 @@ func (o *object) flag(name string, value bool) {
 	}
 }
 
-func (o *object) count(name string, value, unstated int) {
-	if value != unstated {
+func (o *object) count(name string, value, defaultValue int) {
+	if value != defaultValue {
 		o.limit(name, &value)
 	}
 }

@@ -13,7 +13,7 @@ import (
 // maxSchemas limits the schemas in one file, because the compiler's time grows with their square.
 const maxSchemas = 50_000
 
-// compiler has the jsonschema package check, resolve and compile a set of files.
+// compiler checks, resolves and compiles a set of files with the jsonschema package.
 type compiler struct {
 	*jsonschema.Compiler
 	set     *fileSet
@@ -50,7 +50,7 @@ func (c *compiler) compile(location string) (*jsonschema.Schema, error) {
 }
 
 // lazyPattern is a pattern that is compiled on first use. So a bad one is
-// reported by the builder, which knows its place, and the format "regex",
+// reported by the builder, which knows its position, and the format "regex",
 // which the validator cannot be told to skip, accepts any text.
 type lazyPattern struct {
 	source  string
@@ -77,7 +77,7 @@ func (p *lazyPattern) MatchString(s string) bool {
 	return matched
 }
 
-// split takes one of the compiler's locations apart. The source is nil for a built-in meta-schema.
+// split parses one of the compiler's locations. The source is nil for a built-in meta-schema.
 func (c *compiler) split(location string) (s *source, address, pointer string) {
 	address, pointer, _ = strings.Cut(location, "#")
 	if unescaped, err := url.PathUnescape(pointer); err == nil {

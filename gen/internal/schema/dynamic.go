@@ -23,9 +23,9 @@ type scope map[string]*Node
 // target depends on the resources that evaluation passed through, so a node
 // that leads to one is cloned for each set of anchors that it is reached with.
 type dynamicRefs struct {
-	anchorOf  map[*Node]string // for nodes whose Ref is only the default target
-	offers    map[*Node]scope  // the anchors of each node's resource
-	resources map[string]scope // the same, by location
+	anchorOf   map[*Node]string // for nodes whose Ref is only the default target
+	inResource map[*Node]scope  // the anchors of each node's resource
+	resources  map[string]scope // the same, by location
 }
 
 func newDynamicRefs() dynamicRefs {
@@ -59,15 +59,15 @@ func (b *builder) enterResource(n *Node, address string, src *source, v *jsonval
 			}
 		}
 	}
-	b.dynamic.offers[n] = anchors
+	b.dynamic.inResource[n] = anchors
 }
 
-// dynamicReferences adds the dynamic references of s to n, aimed at their default targets.
+// dynamicReferences adds the dynamic references of s to n, with their default targets.
 func (b *builder) dynamicReferences(n *Node, s *jsonschema.Schema) {
 	add := func(keyword string, target *jsonschema.Schema, anchor string, dynamic bool) {
 		holder := n
 		if n.Ref != nil {
-			holder = n.below(keyword)
+			holder = n.child(keyword)
 			n.AllOf = append(n.AllOf, holder)
 		}
 		holder.Ref = b.node(target)
@@ -101,7 +101,7 @@ func (d dynamicRefs) unroll(root *Node) (*Node, error) {
 		}
 		inner, key := scope{}, []byte(nil)
 		for _, name := range names {
-			inner[name] = cmp.Or(outer[name], d.offers[n][name]) // the outermost wins
+			inner[name] = cmp.Or(outer[name], d.inResource[n][name]) // the outermost wins
 			key = fmt.Appendf(key, "%p", inner[name])
 		}
 		if c := clones[variant{n, string(key)}]; c != nil {
@@ -125,7 +125,7 @@ func (d dynamicRefs) unroll(root *Node) (*Node, error) {
 // affected returns the nodes that lead to a dynamic reference.
 func (d dynamicRefs) affected() map[*Node]bool {
 	parents := map[*Node][]*Node{}
-	for n := range d.offers {
+	for n := range d.inResource {
 		for child := range n.children() {
 			parents[*child] = append(parents[*child], n)
 		}

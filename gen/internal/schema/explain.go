@@ -17,8 +17,8 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// place returns the position of a location, or of what is nearest to it.
-func (c *compiler) place(location, below string) Pos {
+// position returns the position of the value at a pointer below a location, or of its nearest ancestor.
+func (c *compiler) position(location, below string) Pos {
 	s, _, pointer := c.split(location)
 	if s == nil {
 		return c.set.sources[0].Root.Pos
@@ -27,41 +27,41 @@ func (c *compiler) place(location, below string) Pos {
 	return v.Pos
 }
 
-// explain turns an error of the jsonschema package into one with a place and a way out.
+// explain turns an error of the jsonschema package into one with a position and advice.
 func (c *compiler) explain(err error) error {
 	if e, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		return e.Err
 	}
 	if e, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if cause, ok := errors.AsType[*jsonschema.ValidationError](e.Err); ok {
-			return c.malformed(e.URL, cause)
+			return c.metaSchemaError(e.URL, cause)
 		}
 	}
 	if e, ok := errors.AsType[*jsonschema.JSONPointerNotFoundError](err); ok {
-		return c.dangling(e.URL, e.URL)
+		return c.danglingReference(e.URL, e.URL)
 	}
 	if e, ok := errors.AsType[*jsonschema.InvalidJsonPointerError](err); ok {
-		return c.dangling(e.URL, e.URL)
+		return c.danglingReference(e.URL, e.URL)
 	}
 	if e, ok := errors.AsType[*jsonschema.AnchorNotFoundError](err); ok {
-		return c.dangling(e.URL, e.Reference)
+		return c.danglingReference(e.URL, e.Reference)
 	}
 	if e, ok := errors.AsType[*jsonschema.ParseURLError](err); ok {
-		return c.dangling("", e.URL)
+		return c.danglingReference("", e.URL)
 	}
 	if e, ok := errors.AsType[*jsonschema.ParseIDError](err); ok {
-		return Errorf(c.place(e.URL, ""), "this schema's $id is not a URI reference; percent-encode it, or remove it")
+		return Errorf(c.position(e.URL, ""), "this schema's $id is not a URI reference; percent-encode it, or remove it")
 	}
 	if e, ok := errors.AsType[*jsonschema.DuplicateAnchorError](err); ok {
-		places := []Pos{c.place(e.URL, e.Ptr1), c.place(e.URL, e.Ptr2)}
-		slices.SortFunc(places, Pos.Compare)
-		return Errorf(places[1], "the anchor %q is also on line %d; change one", e.Anchor, places[0].Line)
+		positions := []Pos{c.position(e.URL, e.Ptr1), c.position(e.URL, e.Ptr2)}
+		slices.SortFunc(positions, Pos.Compare)
+		return Errorf(positions[1], "the anchor %q is also on line %d; change one", e.Anchor, positions[0].Line)
 	}
 	return Errorf(c.set.sources[0].Root.Pos, "%v", err)
 }
 
-// dangling blames the first reference into a file that has the fragment of location.
-func (c *compiler) dangling(file, location string) error {
+// danglingReference returns an error at the first reference into a file that has the fragment of location.
+func (c *compiler) danglingReference(file, location string) error {
 	target, _, _ := c.split(file)
 	_, _, missing := c.split(location)
 	for _, s := range c.set.sources {
@@ -74,7 +74,7 @@ func (c *compiler) dangling(file, location string) error {
 			}
 		}
 	}
-	return Errorf(c.place(file, ""), "a reference to %q leads nowhere", "#"+missing)
+	return Errorf(c.position(file, ""), "a reference to %q leads nowhere", "#"+missing)
 }
 
 // likelyTarget suggests a name for the step at which a pointer fails.
@@ -95,8 +95,8 @@ func likelyTarget(s *source, pointer string) string {
 	return "; " + s.Path + " has nothing at that pointer"
 }
 
-// malformed reports the most specific way in which a schema fails its meta-schema.
-func (c *compiler) malformed(location string, err *jsonschema.ValidationError) error {
+// metaSchemaError reports the most specific way in which a schema fails its meta-schema.
+func (c *compiler) metaSchemaError(location string, err *jsonschema.ValidationError) error {
 	var leaves []*jsonschema.ValidationError
 	for queue := []*jsonschema.ValidationError{err}; len(queue) > 0; queue = append(queue[1:], queue[0].Causes...) {
 		if len(queue[0].Causes) == 0 {
@@ -108,10 +108,10 @@ func (c *compiler) malformed(location string, err *jsonschema.ValidationError) e
 		for _, token := range e.InstanceLocation {
 			pointer.WriteString(wire.PointerTo(token))
 		}
-		return c.place(location, pointer.String())
+		return c.position(location, pointer.String())
 	}
 	leaf := slices.MinFunc(leaves, func(a, b *jsonschema.ValidationError) int {
-		return cmp.Or(len(b.InstanceLocation)-len(a.InstanceLocation), at(a).Compare(at(b)), vagueness(a)-vagueness(b))
+		return cmp.Or(len(b.InstanceLocation)-len(a.InstanceLocation), at(a).Compare(at(b)), errorRank(a)-errorRank(b))
 	})
 	cause := leaf.ErrorKind.LocalizedString(message.NewPrinter(language.English))
 	if len(leaf.InstanceLocation) == 0 {
@@ -127,15 +127,15 @@ func (c *compiler) malformed(location string, err *jsonschema.ValidationError) e
 	return Errorf(at(leaf), "bad value for %q: %s", name, cause)
 }
 
-// vagueness ranks the wrong JSON type last, since it may come from a form that the author never meant.
-func vagueness(e *jsonschema.ValidationError) int {
+// errorRank ranks the wrong JSON type last, since it may come from a form that the author never meant.
+func errorRank(e *jsonschema.ValidationError) int {
 	if _, ok := e.ErrorKind.(*kind.Type); ok {
 		return 1
 	}
 	return 0
 }
 
-// olderForms gives the way out for a keyword whose value has the JSON type of an older draft.
+// olderForms gives the advice for a keyword whose value has the JSON type of an older draft.
 var olderForms = map[string]string{
 	"items array":              `; use "prefixItems", or name an older draft in "$schema"`,
 	"exclusiveMinimum boolean": `; give the bound itself, or name draft 4 in "$schema"`,

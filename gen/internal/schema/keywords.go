@@ -48,7 +48,7 @@ var dialects = map[string]draft{
 	"https://spec.openapis.org/oas/3.1/dialect/base":                                         draft2020,
 }
 
-// draftOf returns the draft that a $schema selects, or 0 if that takes its meta-schema to tell.
+// draftOf returns the draft that a $schema selects, or 0 for a custom meta-schema.
 func draftOf(url string) draft {
 	d, _ := draftNamed(url)
 	return cmp.Or(d, dialects[strings.TrimSuffix(url, "#")])
@@ -72,7 +72,7 @@ func (d draft) String() string {
 	}
 }
 
-// role is what a keyword's value is.
+// role classifies a keyword by its effect and by the type of its value.
 type role uint8
 
 const (

@@ -29,14 +29,14 @@ type Document struct {
 // The zero value is ready, and it is safe for concurrent use.
 type Loader struct {
 	mu      sync.Mutex
-	indexes map[home]map[string][]string
+	indexes map[searchRoot]map[string][]string
 }
 
-func (l *Loader) index(h home) map[string][]string {
+func (l *Loader) index(h searchRoot) map[string][]string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.indexes == nil {
-		l.indexes = map[home]map[string][]string{}
+		l.indexes = map[searchRoot]map[string][]string{}
 	}
 	if l.indexes[h] == nil {
 		l.indexes[h] = h.index()

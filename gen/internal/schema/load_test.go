@@ -49,7 +49,7 @@ func TestEachDraftIsReadByItsOwnRules(t *testing.T) {
 		"enum misses const":          {`{"enum":[1],"const":2}`, `false`},
 		"a reference as data":        {`{"const":{"$ref":"nowhere.json"}}`, `{"enum":[{"$ref":"nowhere.json"}]}`},
 		"a length past int":          {`{"maxLength":1e30}`, fmt.Sprintf(`{"maxLength":%d}`, int(^uint(0)>>1))},
-		"harmless slips":             {`{` + in4 + `"required":[],"enum":[1,1],"description":null,"examples":{}}`, `{"enum":[1]}`},
+		"harmless mistakes":          {`{` + in4 + `"required":[],"enum":[1,1],"description":null,"examples":{}}`, `{"enum":[1]}`},
 		"labels in $id":              {`{"properties":{"a":{"$id":"#/properties/a","required":["b","b"]}}}`, `{"properties":{"a":{"required":["b"]}}}`},
 		"inside an unknown keyword":  {`{"$ref":"#/components/schemas/A b","components":{"schemas":{"A b":{"type":"null"}}}}`, `{"$ref":"#/$defs/A%20b","$defs":{"A b":{"type":"null"}}}`},
 		"a repeated $id":             {`{"items":{"$id":"x","not":{"$ref":"#/$defs/a"},"$defs":{"a":true}},"not":{"$id":"x","$ref":"#/$defs/b","$defs":{"b":false}}}`, `{"items":{"not":{"$ref":"#/$defs/a"}},"not":{"$ref":"#/$defs/b"},"$defs":{"a":{},"b":false}}`},
@@ -110,7 +110,7 @@ func TestFormatsCanBeAnnotations(t *testing.T) {
 	assert.NoError(t, v.Validate([]byte(`"no"`)))
 }
 
-func TestFaultsHaveAPlaceAndACause(t *testing.T) {
+func TestErrorsHaveAPositionAndACause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                      "1:1: the file is empty",
 		"{\n  \"a\": 1,\n}":                     "3:1: not JSON: remove the comma",
@@ -131,8 +131,8 @@ func TestFaultsHaveAPlaceAndACause(t *testing.T) {
 		`{"x-go-name":"a b"}`:                   "1:14: x-go-name must be",
 		`{"x-go-type":"int8"}`:                  "1:14: x-go-type must be",
 		`{"x-tenant":"true"}`:                   "1:13: x-tenant must be true or false",
-		`{"$ref":"#"}`:                          "1:2: the references here go round in a circle",
-		`{"anyOf":[true,{"not":{"$ref":"#"}}]}`: "1:24: the references here go round in a circle",
+		`{"$ref":"#"}`:                          "1:2: the references here form a cycle",
+		`{"anyOf":[true,{"not":{"$ref":"#"}}]}`: "1:24: the references here form a cycle",
 		`{"$ref":"#/$defs/mony","$defs":{"money":{}}}`:                    `1:9: "#/$defs/mony" leads nowhere; did you mean "money"?`,
 		`{"not":{"$id":"100%"}}`:                                          "1:8: this schema's $id is not a URI reference",
 		`{"$ref":"#a","definitions":{"a":{"id":"#a"}}}`:                   "only draft 4 reads",

@@ -12,17 +12,17 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
-// fileSet is the files of one document. It points each reference that leaves
-// its file at a file on disk, and leaves all others to the compiler.
+// fileSet is the files of one document. It rewrites each reference to another
+// file into that file's URL, and leaves references within a file to the compiler.
 type fileSet struct {
-	loader  *Loader // nil when there is no disk to look at
-	sources []*source
-	byURL   map[string]*source
-	faults  []error // of references that lead nowhere, which matter only if they are followed
+	loader     *Loader // nil if no other file may be read
+	sources    []*source
+	byURL      map[string]*source
+	unresolved []error // why references do not resolve; an error is reported only if its reference is used
 }
 
-// faultScheme starts the URL that stands in for a reference that leads nowhere.
-const faultScheme = "fault:"
+// unresolvedScheme starts the placeholder URL of a reference that does not resolve. An index into fileSet.unresolved follows it.
+const unresolvedScheme = "unresolved:"
 
 // newFileSet returns a file with the files that it refers to.
 func newFileSet(f *File, loader *Loader) (*fileSet, error) {
@@ -51,12 +51,12 @@ func (set *fileSet) link() {
 	var waiting []*reference
 	for done := 0; done < len(set.sources) || len(waiting) > 0; {
 		if done == len(set.sources) {
-			set.point(waiting[0], set.byID)
+			set.rewrite(waiting[0], set.byID)
 			waiting = waiting[1:]
 			continue
 		}
 		for _, ref := range set.sources[done].refs {
-			if !set.point(ref, set.byPath) {
+			if !set.rewrite(ref, set.byPath) {
 				waiting = append(waiting, ref)
 			}
 		}
@@ -64,8 +64,8 @@ func (set *fileSet) link() {
 	}
 }
 
-// point rewrites ref to lead to the resource that find returns, and reports whether ref is settled.
-func (set *fileSet) point(ref *reference, find func(ref *reference, written, uri *url.URL) (*resource, error)) bool {
+// rewrite makes ref lead to the resource that find returns. It returns false if ref still has to be resolved.
+func (set *fileSet) rewrite(ref *reference, find func(ref *reference, written, uri *url.URL) (*resource, error)) bool {
 	text, _ := ref.value.Text()
 	address, fragment, _ := strings.Cut(text, "#")
 	if address == "" {
@@ -92,8 +92,8 @@ func (set *fileSet) point(ref *reference, find func(ref *reference, written, uri
 	if res == nil {
 		return false
 	}
-	if res.rival != nil {
-		return set.fail(ref, Errorf(res.rival.Pos, "another schema in this file has the $id %q too, and %s refers to it; change one", uri, ref.value.Pos))
+	if res.conflict != nil {
+		return set.fail(ref, Errorf(res.conflict.Pos, "another schema in this file has the $id %q too, and %s refers to it; change one", uri, ref.value.Pos))
 	}
 	// Before 2019-09 the compiler does not look for an $id in $defs, where many authors put one.
 	if res.source == ref.from.source && res.base.String() == uri.String() && (res.pointer == "" || ref.from.draft >= draft2019) {
@@ -123,8 +123,8 @@ func escapeFragment(fragment string) string {
 }
 
 func (set *fileSet) fail(ref *reference, err error) bool {
-	ref.holder[ref.keyword] = faultScheme + strconv.Itoa(len(set.faults))
-	set.faults = append(set.faults, err)
+	ref.holder[ref.keyword] = unresolvedScheme + strconv.Itoa(len(set.unresolved))
+	set.unresolved = append(set.unresolved, err)
 	return true
 }
 
@@ -159,8 +159,8 @@ func (set *fileSet) byID(ref *reference, written, uri *url.URL) (*resource, erro
 	if set.loader == nil {
 		return nil, Errorf(ref.value.Pos, "%q is not in this file%s", written, hint)
 	}
-	home := homeOf(set.sources[0].abs)
-	switch owners := nearest(set.loader.index(home)[uri.String()], ref.from.source.abs); len(owners) {
+	root := searchRootOf(set.sources[0].abs)
+	switch owners := closestPaths(set.loader.index(root)[uri.String()], ref.from.source.abs); len(owners) {
 	case 0:
 	case 1:
 		s, err := set.open(owners[0])
@@ -172,28 +172,28 @@ func (set *fileSet) byID(ref *reference, written, uri *url.URL) (*resource, erro
 		}
 		return s.resources[s.url], nil
 	default:
-		return nil, Errorf(ref.value.Pos, "%q is the $id of both %s and %s; change one", uri, set.display(owners[0]), set.display(owners[1]))
+		return nil, Errorf(ref.value.Pos, "%q is the $id of both %s and %s; change one", uri, set.displayPath(owners[0]), set.displayPath(owners[1]))
 	}
-	vendored := filepath.Join(home.dir, "common", uri.Hostname(), filepath.FromSlash(path.Clean("/"+uri.Path)))
+	vendored := filepath.Join(root.dir, "common", uri.Hostname(), filepath.FromSlash(path.Clean("/"+uri.Path)))
 	if uri.Host != "" {
 		if res, err := set.openFirst(vendored, vendored+".json", vendored+".yaml", vendored+".yml"); res != nil || err != nil {
 			return res, err
 		}
 	}
-	if owners := set.loader.index(home)[legacyIDPrefix+uri.String()]; hint == "" && owners != nil {
-		hint = draft4Advice(set.display(owners[0]))
+	if owners := set.loader.index(root)[legacyIDPrefix+uri.String()]; hint == "" && owners != nil {
+		hint = draft4Advice(set.displayPath(owners[0]))
 	}
 	switch {
 	case hint != "":
 		return nil, Errorf(ref.value.Pos, "%q leads nowhere%s", written, hint)
 	case uri.Scheme == "file":
-		return nil, Errorf(ref.value.Pos, "%q leads to %s, which is not a file", written, set.display(localPath(uri)))
+		return nil, Errorf(ref.value.Pos, "%q leads to %s, which is not a file", written, set.displayPath(localPath(uri)))
 	case !written.IsAbs():
-		return nil, Errorf(ref.value.Pos, "%q is neither a file nor a known $id; if it is the remote %s, vendor the file: save it as %s", written, uri, set.display(vendored))
+		return nil, Errorf(ref.value.Pos, "%q is neither a file nor a known $id; if it is the remote %s, vendor the file: save it as %s", written, uri, set.displayPath(vendored))
 	case uri.Host == "":
-		return nil, Errorf(ref.value.Pos, "no schema has the $id %q; vendor the file that has it: save it in %s", uri, set.display(filepath.Join(home.dir, "common")))
+		return nil, Errorf(ref.value.Pos, "no schema has the $id %q; vendor the file that has it: save it in %s", uri, set.displayPath(filepath.Join(root.dir, "common")))
 	}
-	return nil, Errorf(ref.value.Pos, "%q is remote, and nothing is fetched from the network; vendor the file: save it as %s", uri, set.display(vendored))
+	return nil, Errorf(ref.value.Pos, "%q is remote, and nothing is fetched from the network; vendor the file: save it as %s", uri, set.displayPath(vendored))
 }
 
 // draft4Hint returns advice if an unresolved reference names an "id", which only draft 4 reads, and otherwise "".
@@ -210,8 +210,8 @@ func draft4Advice(file string) string {
 	return `; ` + file + ` has such an "id", but only draft 4 reads that keyword: add "$schema": "http://json-schema.org/draft-04/schema#" there, or write "$id"`
 }
 
-// nearest returns the paths that share the most folders with from.
-func nearest(paths []string, from string) []string {
+// closestPaths returns the paths that share the most folders with from.
+func closestPaths(paths []string, from string) []string {
 	for dir := filepath.Dir(from); len(paths) > 1 && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		near := slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !strings.HasPrefix(p, dir+string(filepath.Separator)) })
 		if len(near) > 0 {
@@ -245,7 +245,7 @@ func (set *fileSet) open(abs string) (*source, error) {
 	if s := set.byURL[fileURL(abs).String()]; s != nil {
 		return s, nil
 	}
-	f, err := jsonvalue.ReadFile(filepath.FromSlash(set.display(abs)))
+	f, err := jsonvalue.ReadFile(filepath.FromSlash(set.displayPath(abs)))
 	if err != nil {
 		return nil, err
 	}
@@ -266,16 +266,16 @@ func (set *fileSet) relative(abs string) string {
 	return filepath.ToSlash(rel)
 }
 
-// display spells a path the way the root schema's was spelled.
-func (set *fileSet) display(abs string) string {
+// displayPath returns a path for messages, relative to the same folder as the root schema's path.
+func (set *fileSet) displayPath(abs string) string {
 	return path.Join(path.Dir(set.sources[0].Path), set.relative(abs))
 }
 
-// load serves the compiler, which never gets to see the disk or the network.
+// load returns the file at a URL for the compiler, which reads neither the disk nor the network itself.
 func (set *fileSet) load(uri string) (*source, error) {
-	if number, ok := strings.CutPrefix(uri, faultScheme); ok {
-		if i, err := strconv.Atoi(number); err == nil && i >= 0 && i < len(set.faults) {
-			return nil, set.faults[i]
+	if number, ok := strings.CutPrefix(uri, unresolvedScheme); ok {
+		if i, err := strconv.Atoi(number); err == nil && i >= 0 && i < len(set.unresolved) {
+			return nil, set.unresolved[i]
 		}
 	}
 	if s := set.byURL[uri]; s != nil {

@@ -87,7 +87,7 @@ func TestVendoringAsTheErrorSaysWorks(t *testing.T) {
 	}
 }
 
-func TestFaultsInOtherFiles(t *testing.T) {
+func TestErrorsInOtherFiles(t *testing.T) {
 	for ref, want := range map[string]string{
 		"missing.json":         payload + `:1:9: "missing.json" leads to schemas/a/b/v1/missing.json, which is not a file`,
 		"broken.json":          `schemas/a/b/v1/broken.json:1:9: bad value for "type"`,

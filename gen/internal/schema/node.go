@@ -1,5 +1,10 @@
 // Package schema loads JSON Schema files of any supported draft into one
 // graph of nodes, which is all that the rest of the generator sees.
+//
+// Loading has four steps. The files are parsed and their references linked
+// (source.go, locate.go), the jsonschema package checks and compiles them
+// (compile.go), the result becomes Nodes (build.go), and the conventions of
+// OpenAPI and of schema generators become standard keywords (normalize.go).
 package schema
 
 import (
@@ -16,7 +21,7 @@ import (
 type Node struct {
 	Pos      Pos
 	Location string         // file, relative to the root schema's folder ("" for that file), then "#" and a JSON Pointer
-	Keywords map[string]Pos // where each keyword stands, spelled as in the file
+	Keywords map[string]Pos // the position of each keyword, written or implied
 	DefName  string         // its key in $defs or the like, or the stem of the file whose root it is
 
 	Never bool              // the schema false
@@ -118,7 +123,7 @@ type Pattern struct {
 	Matcher *wire.Pattern
 }
 
-// At returns the place of a keyword, or of the node when it has no such keyword.
+// At returns the position of a keyword, or of the node when it has no such keyword.
 func (n *Node) At(keyword string) Pos {
 	if pos, ok := n.Keywords[keyword]; ok {
 		return pos

@@ -58,7 +58,7 @@ func (z *normalizer) imply(n *Node, keyword string, pos Pos) {
 
 // implied returns a new schema below n that accepts anything, for the caller to give the named keywords.
 func (n *Node) implied(cause string, keywords ...string) *Node {
-	implied := n.below(cause)
+	implied := n.child(cause)
 	implied.Keywords = map[string]Pos{}
 	for _, keyword := range keywords {
 		implied.Keywords[keyword] = implied.Pos

@@ -14,7 +14,7 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// source is a schema file made ready for the compiler.
+// source is a schema file with its identifiers and references, and its content in the form that the compiler reads.
 type source struct {
 	*File
 	abs       string                         // the absolute path
@@ -32,14 +32,14 @@ type source struct {
 
 // resource is a schema with a base URI of its own: a file's root, or one with an $id.
 type resource struct {
-	source  *source
-	pointer string
-	base    *url.URL
-	draft   draft
-	anchors map[string]string // pointers by name
-	dynamic []string          // the names that are dynamic anchors
-	repeats bool              // its $id was taken
-	rival   *jsonvalue.Value  // a different schema with the same $id
+	source      *source
+	pointer     string
+	base        *url.URL
+	draft       draft
+	anchors     map[string]string // pointers by name
+	dynamic     []string          // the names that are dynamic anchors
+	duplicateID bool              // an earlier schema in the file has the same $id
+	conflict    *jsonvalue.Value  // a different schema with the same $id
 }
 
 // reference is a keyword whose value is the URI of a schema.
@@ -78,8 +78,8 @@ func newSource(f *File, abs string) (*source, error) {
 
 // prepare converts a schema, or an array of them, for the compiler, and notes
 // its identifiers and references. Unknown keywords count as schemas, since a
-// reference may lead into them. It leaves out what the meta-schemas refuse
-// although it is common and its meaning is plain.
+// reference may lead into them. It repairs common mistakes that the meta-schemas
+// would refuse, if their meaning is clear.
 func (s *source) prepare(v *jsonvalue.Value, pointer string, res *resource) any {
 	if v.IsArray() {
 		items := make([]any, len(v.Items))
@@ -89,7 +89,7 @@ func (s *source) prepare(v *jsonvalue.Value, pointer string, res *resource) any 
 		return items
 	}
 	if !v.IsObject() {
-		return plain(v)
+		return compilerValue(v)
 	}
 	res = s.identify(v, pointer, res)
 	s.owner[v] = res
@@ -101,7 +101,7 @@ func (s *source) prepare(v *jsonvalue.Value, pointer string, res *resource) any 
 		case known && k.role == annotation && !mayHoldSchemas(m):
 			// Annotations are read from the file.
 		case m.Name == "const" && res.draft < draft2019 && v.Get("$ref") != nil:
-			// The validator would apply it.
+			// The draft ignores it beside $ref, but the library would apply it.
 		case (k.role == schemaMap || m.Name == "$defs" || m.Name == "definitions") && m.Value.IsObject():
 			schemas, prefix := make(map[string]any, len(m.Value.Members)), below()
 			for _, entry := range m.Value.Members {
@@ -120,7 +120,7 @@ func (s *source) prepare(v *jsonvalue.Value, pointer string, res *resource) any 
 		upgradeBound(object, "minimum", "exclusiveMinimum")
 		upgradeBound(object, "maximum", "exclusiveMaximum")
 	}
-	if res.repeats && res.pointer == pointer {
+	if res.duplicateID && res.pointer == pointer {
 		object[res.draft.idKeyword()] = res.base.String()
 	}
 	return object
@@ -160,7 +160,7 @@ func mayHoldSchemas(m jsonvalue.Member) bool {
 
 // prepareKeyword adds a keyword that holds no schema to object.
 func (s *source) prepareKeyword(object map[string]any, m jsonvalue.Member, res *resource) {
-	object[m.Name] = plain(m.Value)
+	object[m.Name] = compilerValue(m.Value)
 	text, isText := m.Value.Text()
 	switch name := m.Name; {
 	case name == "$schema" && isText:
@@ -174,16 +174,16 @@ func (s *source) prepareKeyword(object map[string]any, m jsonvalue.Member, res *
 	case isReference(name) && isText:
 		s.refs = append(s.refs, &reference{from: res, value: m.Value, holder: object, keyword: name})
 	case name == "$id" && strings.Contains(text, "#/"):
-		delete(object, name) // a label that schema generators write, and no identifier
+		delete(object, name) // Schema generators write such labels, which are not valid identifiers.
 	case name == "format" && isText:
 		s.formats = append(s.formats, text)
 	case name == "required" && m.Value.IsArray() && len(m.Value.Items) == 0:
 		delete(object, name)
 	case (name == "required" || name == "enum" || name == "type") && m.Value.IsArray():
-		object[name] = plainItems(jsonvalue.Distinct(m.Value.Items))
+		object[name] = compilerValues(jsonvalue.Distinct(m.Value.Items))
 	case keywords[name].role == count && m.Value.IsNumber():
 		if m.Value.Rat().Cmp(big.NewRat(math.MaxInt, 1)) > 0 {
-			object[name] = json.Number(strconv.Itoa(math.MaxInt)) // it would wrap around
+			object[name] = json.Number(strconv.Itoa(math.MaxInt)) // The compiler's int would overflow.
 		}
 	}
 }
@@ -206,7 +206,7 @@ func (s *source) identify(v *jsonvalue.Value, pointer string, parent *resource) 
 	if base, err := parent.base.Parse(id); err == nil && id != "" && !strings.HasPrefix(anchor, "/") {
 		switch ignored := d < draft2019 && v.Get("$ref") != nil; {
 		case pointer == "" && ignored:
-			s.resources[base.String()] = res // it sets no base, but other files know this one by it
+			s.resources[base.String()] = res // It sets no base URI, but other files may refer to this one by it.
 		case pointer == "":
 			res.base, s.resources[base.String()] = base, res
 		case !ignored:
@@ -227,29 +227,29 @@ func (s *source) identify(v *jsonvalue.Value, pointer string, parent *resource) 
 }
 
 // register records an embedded resource. Bundlers repeat an $id and generators
-// reuse them as labels, so a repeat gets a URI of its own, and is a fault only
-// if it differs and something refers to it.
+// reuse them as labels, so a duplicate gets a URI of its own. It is an error only
+// if it differs from the first and something refers to the $id.
 func (s *source) register(res *resource, v *jsonvalue.Value) {
 	if first := s.resources[res.base.String()]; first != nil {
-		if original, _ := s.Root.Find(first.pointer); first.rival == nil && original.Canonical() != v.Canonical() {
-			first.rival = v
+		if original, _ := s.Root.Find(first.pointer); first.conflict == nil && original.Canonical() != v.Canonical() {
+			first.conflict = v
 		}
-		res.base.RawQuery, res.repeats = "repeat="+strconv.Itoa(len(s.resources)), true
+		res.base.RawQuery, res.duplicateID = "repeat="+strconv.Itoa(len(s.resources)), true
 	}
 	s.resources[res.base.String()] = res
 }
 
-// plain converts a value to the form that the compiler reads.
-func plain(v *jsonvalue.Value) any {
+// compilerValue converts a value to the form that the compiler reads.
+func compilerValue(v *jsonvalue.Value) any {
 	switch v.Kind {
 	case wire.Object:
 		object := make(map[string]any, len(v.Members))
 		for _, m := range v.Members {
-			object[m.Name] = plain(m.Value)
+			object[m.Name] = compilerValue(m.Value)
 		}
 		return object
 	case wire.Array:
-		return plainItems(v.Items)
+		return compilerValues(v.Items)
 	case wire.String:
 		return v.Str()
 	case wire.Boolean:
@@ -260,10 +260,10 @@ func plain(v *jsonvalue.Value) any {
 	return json.Number(v.Raw)
 }
 
-func plainItems(values []*jsonvalue.Value) []any {
+func compilerValues(values []*jsonvalue.Value) []any {
 	items := make([]any, len(values))
 	for i, v := range values {
-		items[i] = plain(v)
+		items[i] = compilerValue(v)
 	}
 	return items
 }

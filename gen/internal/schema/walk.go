@@ -78,7 +78,7 @@ func Copy(root *Node) *Node {
 	return copies[root]
 }
 
-// checkCycles refuses a schema that applies to a value by way of itself, which no validator could finish.
+// checkCycles refuses a schema that applies itself to the same value, which would make validation loop forever.
 func checkCycles(root *Node) error {
 	finished := map[*Node]bool{} // false while a node is being visited
 	var err error
@@ -93,7 +93,7 @@ func checkCycles(root *Node) error {
 				continue
 			}
 			if done, seen := finished[*child]; seen && !done && err == nil {
-				err = Errorf(n.At("$ref"), "the references here go round in a circle, back to %q, without descending into a member or an item; break the circle", (*child).Location)
+				err = Errorf(n.At("$ref"), "the references here form a cycle, back to %q, without descending into a member or an item; remove one of them", (*child).Location)
 			}
 			visit(*child)
 		}

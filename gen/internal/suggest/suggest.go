@@ -4,7 +4,7 @@ package suggest
 import "strings"
 
 // Closest returns the candidate that word is a likely misspelling of, or "".
-// Letter case is free, and longer words may hold two slips instead of one.
+// It ignores letter case, and allows an edit distance of 1, or of 2 for a long word.
 func Closest(word string, candidates []string) string {
 	best, limit := "", 1
 	if len(word) >= 8 {
@@ -22,8 +22,8 @@ func Closest(word string, candidates []string) string {
 	return best
 }
 
-// distance counts the insertions, deletions, replacements and swaps of
-// neighbours that turn a into b.
+// distance returns the optimal string alignment distance: the number of insertions,
+// deletions, substitutions and transpositions that turn a into b.
 func distance(a, b string) int {
 	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {

@@ -11,7 +11,7 @@ import (
 type field struct {
 	reflect.StructField
 	name          string
-	depth         int // of embedding; a tag counts as half a level less
+	depth         int // twice the depth of embedding, less one if a tag names the field
 	omitted       bool
 	behindPointer bool // it is promoted from an embedded pointer, which may be nil
 }
@@ -21,13 +21,13 @@ type field struct {
 func fields(t reflect.Type) []field {
 	all := promoted(t, 0, false)
 	return slices.DeleteFunc(slices.Clone(all), func(f field) bool {
-		rivals := 0
+		candidates := 0
 		for _, other := range all {
 			if other.name == f.name && other.depth <= f.depth {
-				rivals++
+				candidates++
 			}
 		}
-		return rivals > 1
+		return candidates > 1
 	})
 }
 
@@ -54,8 +54,8 @@ func promoted(t reflect.Type, depth int, behindPointer bool) []field {
 
 func hasOption(tag, option string) bool { return slices.Contains(strings.Split(tag, ","), option) }
 
-// structFields hands the reflector the fields that hide others once more, since
-// it lets the last field with a name win.
+// structFields returns the fields that shadow others. The reflector visits them
+// again at the end, because it uses the last field that has a name.
 func structFields(t reflect.Type) []reflect.StructField {
 	var hiding []reflect.StructField
 	all := promoted(t, 0, false)

@@ -49,14 +49,14 @@ type drafter struct {
 
 func draft(t reflect.Type, comments map[string]string) (text []byte, err error) {
 	defer func() {
-		if cause := recover(); cause != nil { // the reflector's way to refuse a channel or a function
+		if cause := recover(); cause != nil { // The reflector panics on a channel or a function.
 			err = fmt.Errorf("%v; tag the field `json:\"-\"`", cause)
 		}
 	}()
 	d := drafter{root: t, names: map[reflect.Type]string{}, corrected: map[*jsonschema.Schema]bool{}}
 	r := jsonschema.Reflector{
 		Anonymous: true, AllowAdditionalProperties: true, CommentMap: comments,
-		Namer: d.name, Mapper: selfWritten, AdditionalFields: structFields,
+		Namer: d.name, Mapper: marshalerSchema, AdditionalFields: structFields,
 	}
 	s := r.ReflectFromType(t)
 	d.definitions = s.Definitions
@@ -70,14 +70,14 @@ func draft(t reflect.Type, comments map[string]string) (text []byte, err error) 
 	return json.Marshal(&top)
 }
 
-var typeNoise = regexp.MustCompile(`[\w./-]*\.|[^\pL\pN_]`)
+var qualifierOrPunctuation = regexp.MustCompile(`[\w./-]*\.|[^\pL\pN_]`)
 
 // name gives each named type a definition of its own, whatever its package and type arguments.
 func (d drafter) name(t reflect.Type) string {
 	if name, known := d.names[t]; known || t.Name() == "" {
 		return name
 	}
-	stem := typeNoise.ReplaceAllString(t.Name(), "")
+	stem := qualifierOrPunctuation.ReplaceAllString(t.Name(), "")
 	name := stem
 	for i := 2; d.taken(name); i++ {
 		name = stem + strconv.Itoa(i)
@@ -95,18 +95,18 @@ func (d drafter) taken(name string) bool {
 	return false
 }
 
-// describesItself reports whether t gives the reflector a schema of its own.
-func describesItself(t reflect.Type) bool {
+// hasCustomSchema reports whether t gives the reflector a schema of its own.
+func hasCustomSchema(t reflect.Type) bool {
 	_, custom := t.MethodByName("JSONSchema")
 	_, alias := t.MethodByName("JSONSchemaAlias")
 	return custom || alias
 }
 
-// selfWritten returns the schema of a type whose JSON does not follow from its fields, or nil.
-func selfWritten(t reflect.Type) *jsonschema.Schema {
+// marshalerSchema returns the schema of a type whose JSON does not follow from its fields, or nil.
+func marshalerSchema(t reflect.Type) *jsonschema.Schema {
 	marshaler, text := reflect.TypeFor[json.Marshaler](), reflect.TypeFor[encoding.TextMarshaler]()
 	switch pointer := reflect.PointerTo(t); {
-	case t == reflect.TypeFor[time.Time](), t.Kind() == reflect.Interface, describesItself(t):
+	case t == reflect.TypeFor[time.Time](), t.Kind() == reflect.Interface, hasCustomSchema(t):
 		return nil
 	case t == reflect.TypeFor[json.Number]():
 		return &jsonschema.Schema{Type: "number", Extras: map[string]any{"x-go-type": "json.Number"}}
@@ -118,14 +118,14 @@ func selfWritten(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "string"}
 	case pointer.Implements(marshaler), pointer.Implements(text):
 		return &jsonschema.Schema{Comments: t.String() + " writes its own JSON; describe it here."}
-	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && selfWritten(t.Elem()) == nil:
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && marshalerSchema(t.Elem()) == nil:
 		return &jsonschema.Schema{Type: "string", ContentEncoding: "base64"}
 	}
 	return nil
 }
 
-// value corrects the schema of a value of type t. With omitted, a nil is left out and not written.
-func (d drafter) value(t reflect.Type, s *jsonschema.Schema, omitted bool) *jsonschema.Schema {
+// correctValue corrects the schema of a value of type t. If omitted is set, encoding/json leaves out a nil.
+func (d drafter) correctValue(t reflect.Type, s *jsonschema.Schema, omitted bool) *jsonschema.Schema {
 	nullable := false
 	for ; t.Kind() == reflect.Pointer; t = t.Elem() {
 		nullable, omitted = nullable || !omitted, false
@@ -143,7 +143,7 @@ func (d drafter) value(t reflect.Type, s *jsonschema.Schema, omitted bool) *json
 	case !nullable || s.Type == "" && s.Ref == "" && s.OneOf == nil && s.AnyOf == nil:
 		return s
 	case s.Type != "" && s.Enum == nil:
-		extra(s, "type", []string{s.Type, "null"})
+		setKeyword(s, "type", []string{s.Type, "null"})
 		s.Type = ""
 		return s
 	}
@@ -152,16 +152,16 @@ func (d drafter) value(t reflect.Type, s *jsonschema.Schema, omitted bool) *json
 	return either
 }
 
-func extra(s *jsonschema.Schema, keyword string, value any) {
+func setKeyword(s *jsonschema.Schema, keyword string, value any) {
 	if s.Extras == nil {
 		s.Extras = map[string]any{}
 	}
 	s.Extras[keyword] = value
 }
 
-// correct goes through the parts of t and s side by side.
+// correct corrects the schemas of the fields, items or entries of t.
 func (d drafter) correct(t reflect.Type, s *jsonschema.Schema) {
-	if d.corrected[s] || describesItself(t) || selfWritten(t) != nil {
+	if d.corrected[s] || hasCustomSchema(t) || marshalerSchema(t) != nil {
 		return
 	}
 	d.corrected[s] = true
@@ -169,16 +169,16 @@ func (d drafter) correct(t reflect.Type, s *jsonschema.Schema) {
 	case kind == reflect.Struct && s.Properties != nil:
 		d.correctStruct(t, s)
 	case (kind == reflect.Slice || kind == reflect.Array) && s.Items != nil:
-		s.Items = d.value(t.Elem(), s.Items, false)
+		s.Items = d.correctValue(t.Elem(), s.Items, false)
 	case kind == reflect.Map:
 		for _, entry := range s.PatternProperties { // the pattern for integer keys leaves out negative ones
 			s.AdditionalProperties, s.PatternProperties = entry, nil
 		}
 		if s.AdditionalProperties != nil {
-			s.AdditionalProperties = d.value(t.Elem(), s.AdditionalProperties, false)
+			s.AdditionalProperties = d.correctValue(t.Elem(), s.AdditionalProperties, false)
 		}
 	case (kind == reflect.Uint64 || kind == reflect.Uint) && s.Type == "integer":
-		extra(s, "x-go-type", "uint64")
+		setKeyword(s, "x-go-type", "uint64")
 	}
 }
 
@@ -190,7 +190,7 @@ func (d drafter) correctStruct(t reflect.Type, s *jsonschema.Schema) {
 		if !declared {
 			continue
 		}
-		s.Properties.Set(f.name, d.value(f.Type, property, f.omitted))
+		s.Properties.Set(f.name, d.correctValue(f.Type, property, f.omitted))
 		alwaysWritten := !f.behindPointer && (!f.omitted || hasOption(f.Tag.Get("jsonschema"), "required"))
 		if alwaysWritten && slices.Contains(required, f.name) {
 			s.Required = append(s.Required, f.name)

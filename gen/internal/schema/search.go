@@ -10,7 +10,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 )
 
-// The files by which the folders of a catalog are known.
+// The files that mark a catalog, a version and a frozen revision.
 const (
 	CatalogFile = "catalog.json"
 	PayloadFile = "payload.schema.json"
@@ -28,41 +28,41 @@ func Stem(name string) string {
 	return strings.TrimSuffix(name, ".schema")
 }
 
-// home is where a schema's neighbours are looked for by $id: all of its
-// catalog or frozen revision, or else its own folder and common/.
-type home struct {
-	dir  string
-	deep bool
+// searchRoot is the folder in which a reference is looked up by $id: the schema's
+// whole catalog or frozen revision, or else its own folder and common/ below it.
+type searchRoot struct {
+	dir       string
+	recursive bool
 }
 
-func homeOf(abs string) home {
+func searchRootOf(abs string) searchRoot {
 	for dir := filepath.Dir(abs); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		catalog := filepath.Base(dir) == "schemas" && isFile(filepath.Join(dir, CatalogFile))
 		frozen := filepath.Base(filepath.Dir(dir)) == "released" && isFile(filepath.Join(dir, ReleaseFile))
 		if catalog || frozen {
-			return home{dir, true}
+			return searchRoot{dir, true}
 		}
 	}
-	return home{dir: filepath.Dir(abs)}
+	return searchRoot{dir: filepath.Dir(abs)}
 }
 
 // legacyIDPrefix marks the entries of an index that come from an ignored "id". They serve only error messages.
 const legacyIDPrefix = "id "
 
-// index returns the paths of the files in h by the identifiers that they declare.
-// It passes over files that do not load: they need not be schemas at all.
-func (h home) index() map[string][]string {
+// index returns the paths of the files below the root by the identifiers that they declare.
+// It skips files that do not parse, because they need not be schemas.
+func (r searchRoot) index() map[string][]string {
 	paths := map[string][]string{}
-	common := filepath.Join(h.dir, "common")
-	_ = filepath.WalkDir(h.dir, func(abs string, entry fs.DirEntry, _ error) error {
+	common := filepath.Join(r.dir, "common")
+	_ = filepath.WalkDir(r.dir, func(abs string, entry fs.DirEntry, _ error) error {
 		switch {
-		case abs == h.dir:
+		case abs == r.dir:
 		case entry.IsDir():
-			if !strings.HasPrefix(abs, common) && (!h.deep || holdsNoSchemas(abs)) {
+			if !strings.HasPrefix(abs, common) && (!r.recursive || holdsNoSchemas(abs)) {
 				return fs.SkipDir
 			}
 		case jsonvalue.HasKnownExtension(abs) && isFile(abs):
-			for _, id := range identifiers(abs) {
+			for _, id := range declaredIDs(abs) {
 				paths[id] = append(paths[id], abs)
 			}
 		}
@@ -79,7 +79,7 @@ func holdsNoSchemas(dir string) bool {
 	})
 }
 
-func identifiers(abs string) []string {
+func declaredIDs(abs string) []string {
 	f, err := jsonvalue.ReadFile(abs)
 	if err != nil {
 		return nil

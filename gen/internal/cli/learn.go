@@ -71,6 +71,9 @@ learned from; the exit status is then 100.
 			return err
 		case total.Valid == 0 && total.Invalid == 0:
 			return fmt.Errorf("the captures hold no event of type %s; validate lists the types that they do hold", v.Type)
+		case total.Valid == 0:
+			fmt.Fprintf(cmd.OutOrStdout(), "\nThe captures hold no valid event of type %s, so nothing was learned.\n", finding.Printable(v.Type))
+			return errFindings
 		case result.Text != nil && !*dryRun:
 			if err := replacePayloadSchema(c, v, result.Text); err != nil {
 				return err

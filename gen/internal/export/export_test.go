@@ -112,7 +112,7 @@ func TestWhatIsOpenForGoReadersIsOpen(t *testing.T) {
 				{"type": "object", "required": ["by", "last4"], "properties": {"by": {"const": "card"}}},
 				{"type": "object", "required": ["by"], "properties": {"by": {"const": "cash"}}}]}}}`,
 	}, map[string]bool{
-		`"data": {"open": "new", "pay": {"by": "voucher"}, "added": 1, "wait": "PT1M", "host": "a b"}`: true,
+		`"data": {"open": "new", "pay": {"by": "voucher"}, "added": 1, "wait": "PT1.5S", "host": "a b"}`: true,
 
 		`"data": {"open": 1}`: false, `"data": {"closed": "c"}`: false, `"data": {"pay": {"by": "card"}}`: false, `"data": {"wait": "1s"}`: false,
 	})

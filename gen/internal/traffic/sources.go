@@ -105,7 +105,9 @@ func (s *Sources) open(path string, use func(io.Reader) error) error {
 		r = f
 	}
 	buffered := bufio.NewReaderSize(countingReader{r, &s.read}, readSize)
-	decode := func(r io.Reader) error { return use(transform.NewReader(r, unicode.BOMOverride(transform.Nop))) }
+	decode := func(r io.Reader) error {
+		return use(greedyReader{transform.NewReader(r, unicode.BOMOverride(transform.Nop)), buffered})
+	}
 	if magic, _ := buffered.Peek(len(gzipMagic)); string(magic) != gzipMagic {
 		return decode(buffered)
 	}
@@ -128,6 +130,23 @@ func displayName(path string) string {
 		return "<stdin>"
 	}
 	return filepath.ToSlash(path)
+}
+
+// greedyReader joins the short reads of a decoder for as long as the decoder's
+// source has bytes in its buffer, so that it returns large pieces and still
+// does not wait on a live stream.
+type greedyReader struct {
+	decoder io.Reader
+	source  *bufio.Reader
+}
+
+func (g greedyReader) Read(p []byte) (n int, err error) {
+	for more := true; more; more = err == nil && n < len(p) && g.source.Buffered() > 0 {
+		var read int
+		read, err = g.decoder.Read(p[n:])
+		n += read
+	}
+	return n, err
 }
 
 type countingReader struct {

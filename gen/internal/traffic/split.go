@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/eventcontract/eventcontract/internal/batch"
 )
@@ -24,8 +25,11 @@ type splitter struct {
 	input
 	emit func(record)
 
-	brokenBatch bool  // the rest of a malformed batch is being read, value by value
-	errorOffset int64 // of the latest syntax error
+	brokenBatch bool // the rest of a malformed batch is being read, value by value
+
+	// How far the latest malformed value and the latest unclosed batch were scanned.
+	// Scanning that far again for each later line would take quadratic time.
+	errorOffset, unclosedOffset int64
 }
 
 // split reads r to its end. If batches is true, each item of an outermost array
@@ -40,7 +44,7 @@ func split(r io.Reader, batches bool, emit func(record), beforeRead func() error
 		case s.brokenBatch && (first == ',' || first == ']'):
 			s.consume(1)
 			s.brokenBatch = first == ','
-		case first == '[' && batches:
+		case first == '[' && batches && (!s.brokenBatch || s.at.column == 1):
 			s.readBatch()
 		case first == '[' || first == '{':
 			s.readValue()
@@ -61,27 +65,37 @@ func (s *splitter) emitNext(n int) {
 }
 
 func (s *splitter) readBatch() {
+	opening, limit := s.at, int64(math.MaxInt64)
+	if s.offset < s.unclosedOffset {
+		if n := nextValue(s.text, opening.column); n > 0 {
+			limit = s.offset + int64(n)
+		}
+	}
 	var items batch.Splitter
-	for opening := s.at; ; {
-		start, end, err := items.Next(s.text)
+	for {
+		start, end, err := items.Next(s.text[:min(int64(len(s.text)), limit-s.offset)])
+		at := opening
 		switch {
 		case err == nil:
 			s.consume(start)
 			s.emitNext(end - start)
+			continue
 		case errors.Is(err, io.EOF):
 			s.consume(end)
+			s.brokenBatch = false
 			return
 		case !errors.Is(err, batch.ErrIncomplete):
 			s.consume(start)
-			s.emit(record{position: s.at, err: err})
-			s.brokenBatch = true
-			return
-		case !s.fill():
+			at = s.at
+		case limit == math.MaxInt64 && s.fill():
+			continue
+		default:
+			s.unclosedOffset = s.offset + int64(len(s.text))
 			s.consume(start)
-			s.emit(record{position: opening, err: err})
-			s.brokenBatch = true
-			return
 		}
+		s.emit(record{position: at, err: err})
+		s.brokenBatch = true
+		return
 	}
 }
 

@@ -35,6 +35,7 @@ var layouts = map[string]struct {
 	"bad among joined":    {"{}{x}{}", []string{`1:1 {}`, `1:3 {x}`, `1:6 {}`}},
 	"log lines":           {"INFO {\n{} ok\n2026-03-01 up\n{}", []string{`1:1 INFO {`, `2:1 {}`, `2:4 ok`, `3:1 2026-03-01 up`, `4:1 {}`}},
 	"cut batch":           {"[{},{\"a\"\n{}", []string{`1:2 {}`, `1:1 the batch is not closed`, `1:5 {"a"`, `2:1 {}`}},
+	"one batch a line":    {"[{\"a\":[\n[{},{}]\n[{}]", []string{`1:1 the batch is not closed`, `1:2 {"a":[`, `2:2 {}`, `2:5 {}`, `3:2 {}`}},
 	"cut item":            {"[\n  {\"a\":{\"b\":1,\n  {},\n  {}\n]", []string{`1:1 the batch is not closed`, `2:3 {"a":{"b":1,`, `3:3 {}`, `4:3 {}`}},
 	"missing comma":       {"[\n  {}\n  {}\n]", []string{`2:3 {}`, `3:3 the batch needs a comma or a closing bracket here`, `3:3 {}`}},
 	"extra comma":         {"[{},]", []string{`1:2 {}`, `1:5 the batch has a comma too many`}},
@@ -98,4 +99,13 @@ func FuzzSplit(f *testing.F) {
 func TestHugeRecordIsSkipped(t *testing.T) {
 	text := `{"a":"` + strings.Repeat("x", maxRecordSize+3*readSize) + "\"}\n{}"
 	assert.Equal(t, []string{"1:1 " + errRecordSize.Error(), "2:1 {}"}, describe(records(t, strings.NewReader(text), true)))
+}
+
+// With quadratic recovery, each of these would take many minutes.
+func TestManyUnclosedValues(t *testing.T) {
+	const lines = 100_000
+	for line, perLine := range map[string]int{"[\n": 1, "{\"a\":\n": 1, "[{\"a\":{\n": 2} {
+		assert.Equal(t, lines*perLine, len(records(t, strings.NewReader(strings.Repeat(line, lines)), true)), line)
+	}
+	assert.Len(t, records(t, strings.NewReader(strings.Repeat("[", 10*lines)), true), 2)
 }

@@ -61,7 +61,7 @@ func parseText[T any](r *Reader, start int, codec TextCodec[T], text string, val
 }
 
 // hasLargeExponent reports whether text ends like 1e999999999. A decimal type
-// parses that at once, but would take gigabytes to format it.
+// may parse that at once, and then take gigabytes to format it.
 func hasLargeExponent(text string) bool {
 	rest := strings.TrimRight(text, "0123456789")
 	if len(strings.TrimLeft(text[len(rest):], "0")) < 3 {

@@ -1,3 +1,4 @@
+//nolint:unused // The linter does not see that a generic type implements an interface with unexported methods.
 package wire
 
 import (

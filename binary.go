@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,15 +69,16 @@ func (v *validator) decodeBinary(attributes []Attribute, body []byte, e *Envelop
 	if isJSON(e.DataContentType) && v.acceptsFast(e) {
 		payload := v.payload
 		payload.Limits = v.limits().forBody()
-		switch fault := payload.TryRead(body, readPayload); {
-		case fault == nil:
+		refusal, refused := errors.AsType[*Error](payload.Read(body, readPayload))
+		if !refused {
 			v.recordDecoded(e, timeText)
 			return nil
-		case fault.Class == wire.TooLarge && e.DataContentType != "":
-			return contract.FaultError(fault, nil, nil)
+		}
+		if refusal.Stage != StageSyntax && e.DataContentType != "" {
+			return underData(refusal)
 		}
 	}
-	// The fast path failed. Parse in stages, to report the earliest error.
+	// The envelope is unusual, or the body may not be JSON. Take the stages in turn.
 	m := Message{Envelope: *e, timeText: timeText}
 	if err := m.setBody(body, v.limits()); err != nil {
 		return err

@@ -64,24 +64,25 @@ func init() {
 	}
 }
 
-// decode reads a structured event in one pass, unless its payload is refused.
+// decode reads a structured event in one pass. A refused payload is reported
+// last, because the rest of the message may fail an earlier stage.
 func (v *validator) decode(message []byte, e *Envelope, readPayload func(*wire.Reader)) error {
-	var members envelopeReader
-	var payloadStart int
+	var (
+		members      envelopeReader
+		payload      string
+		payloadFault *wire.Fault
+	)
 	r := wire.NewReader(message, v.payload.Limits)
 	r.SetBudget(v.payload.Budget)
 	for r.Object(&members.cursor, envelopeShape); members.readUntilData(r.Reader, e, v.fast); {
-		if payloadStart = r.Offset(); e.Type == "" || e.Type == v.Type {
-			readPayload(r.Reader)
+		if e.Type == "" || e.Type == v.Type {
+			payload, payloadFault = r.Attempt(readPayload)
 		} else {
 			r.Skip()
 		}
 	}
 	if fault := r.Close(); fault != nil {
-		if fault.Class != wire.Invalid {
-			return e.faultError(fault, message)
-		}
-		return v.decodeInStages(message, fault.Offset-payloadStart, e, readPayload)
+		return e.unreadableError(fault, message, v.limits())
 	}
 	if !members.isPlain(e) {
 		if err := members.checkCloudEvents(e, v.limits()); err != nil {
@@ -92,29 +93,13 @@ func (v *validator) decode(message []byte, e *Envelope, readPayload func(*wire.R
 		return err
 	}
 	v.recordDecoded(e, members.timeText)
-	if members.dataKind == 0 {
+	switch {
+	case members.dataKind == 0:
 		return v.decodeBase64(e, members.base64, readPayload)
+	case payloadFault != nil:
+		return underData(v.payload.ExplainRead(payload, payloadFault))
 	}
 	return nil
-}
-
-// decodeInStages runs after the single pass has stopped at a value that the
-// schema forbids. The rest of the message may fail an earlier stage, so it is
-// parsed again to report the earliest error. The payload was valid up to validBefore.
-func (v *validator) decodeInStages(message []byte, validBefore int, e *Envelope, readPayload func(*wire.Reader)) error {
-	m, err := v.limits().Parse(message)
-	if err != nil {
-		return err
-	}
-	if m.data != nil && v.acceptsFast(&m.Envelope) {
-		// Explaining first saves decoding a payload that is known to be refused.
-		if err := v.payload.Explain(*m.data, validBefore); err != nil {
-			return underData(err)
-		}
-	}
-	err = v.decodeMessage(&m, readPayload)
-	*e = m.Envelope
-	return err
 }
 
 // decodeMessage applies the stages that follow Parse, and may change m's

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -216,4 +219,32 @@ func TestAnUnknownOrMissingTagIsReportedAtItsMember(t *testing.T) {
 	for outcome, want := range map[string]string{`{"kind":"` + secret + `"}`: "payload, /kind enum", `{}`: "payload, /kind required", `7`: "payload, oneOf"} {
 		assert.Equal(t, want, summary(t, json.Unmarshal([]byte(outcome), new(testedv1.Outcome))))
 	}
+}
+
+func TestDecodeAgreesWithParseAndAsOnDamagedMessages(t *testing.T) {
+	valid, err := hearing().Encode()
+	require.NoError(t, err)
+	random := rand.New(rand.NewPCG(5, 6))
+	pieces := []string{"", "{}", "[]", "null", `"`, ",", "}", "7", `"a":1,`, `"kind":"passed",`, `\ud800`, " "}
+	messages := [][]byte{regexp.MustCompile(`"outcome":\{.*?\}`).ReplaceAll(valid, []byte(`"outcome":{}`))}
+	for range 5000 {
+		from := random.IntN(len(valid))
+		to := min(from+random.IntN(2)*random.IntN(30), len(valid))
+		messages = append(messages, slices.Concat(valid[:from], []byte(pieces[random.IntN(len(pieces))]), valid[to:]))
+	}
+	refusals := map[eventcontract.Stage]int{}
+	for _, message := range messages {
+		var want testedv1.Event
+		m, wantErr := eventcontract.Parse(message)
+		if wantErr == nil {
+			want, wantErr = eventcontract.As[testedv1.Data](m)
+		}
+		got, err := testedv1.Decode(message)
+		require.Equal(t, wantErr, err, "%s", message)
+		require.Equal(t, want, got, "%s", message)
+		if refusal, ok := errors.AsType[*eventcontract.Error](err); ok {
+			refusals[refusal.Stage]++
+		}
+	}
+	assert.Len(t, refusals, 3, "syntax, envelope and payload errors all occur")
 }

@@ -3,6 +3,7 @@ package eventcontract
 import (
 	"strings"
 
+	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
@@ -38,7 +39,7 @@ func (s *envelopeReader) readUntilData(r *wire.Reader, e *Envelope, fast *fastPa
 			s.base64 = new(r.String())
 		default:
 			var text string
-			if expected := fast.core[member].expected; expected != "" {
+			if expected := fast.core[member].expectedValue(); expected != "" {
 				text = r.ExpectedString(expected)
 			} else {
 				text = r.String()
@@ -88,6 +89,18 @@ func (s *envelopeReader) addInvalid(name, value string) {
 		value = value[:1] + value[len(value)-1:]
 	}
 	s.invalid = append(s.invalid, rawMember{name, value})
+}
+
+// unreadableError returns the error for a message that could not be read to its end.
+func (e *Envelope) unreadableError(fault *wire.Fault, message []byte, limits Limits) error {
+	if fault.Class != wire.Invalid {
+		return e.faultError(fault, message)
+	}
+	// The Reader expected an object, so it did not tell other JSON from malformed text.
+	if _, err := contract.WellFormed(message, wire.Limits(limits), e.showAttribute); err != nil {
+		return err
+	}
+	return refuse(StageEnvelope, Violation{Rule: "type", Detail: "must be of type object"})
 }
 
 // isPlain reports whether the event consists of e and at most a JSON payload.

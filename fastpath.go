@@ -3,7 +3,9 @@ package eventcontract
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/eventcontract/eventcontract/internal/contract"
 	"github.com/eventcontract/eventcontract/wire"
@@ -27,8 +29,11 @@ type attributeRules struct {
 	name     string
 	expected string // a common value that is known to be valid, or ""
 	required bool
-	text     wire.StringValidator
-	schemas  []schema // for integers and booleans
+	// remembered is the first valid value, for an attribute that rarely changes.
+	// It is nil for the others.
+	remembered *atomic.Pointer[string]
+	text       wire.StringValidator
+	schemas    []schema // for integers and booleans
 }
 
 // schema is a rule together with its table.
@@ -74,6 +79,7 @@ func newFastPath(eventType string, profile []schema) *fastPath {
 			a.expected = expected
 		}
 	}
+	f.core[memberSource].remembered = new(atomic.Pointer[string])
 	f.mayConstrainTime = slices.ContainsFunc(profile, constrainsWholeObject) || !f.core[memberTime].text.AcceptsAll(wire.DateTime)
 	// The fast path has no budget for backtracking patterns.
 	f.disabled = f.mayConstrainTime || f.core[memberDataBase64].required ||
@@ -160,7 +166,27 @@ func (a *attributeRules) acceptsField(field string) bool {
 	if field == "" {
 		return !a.required
 	}
-	return field == a.expected || a.text.Valid(field)
+	if field == a.expectedValue() {
+		return true
+	}
+	valid := a.text.Valid(field)
+	if valid && a.remembered != nil && a.remembered.Load() == nil && len(field) <= maxRemembered {
+		a.remembered.Store(new(strings.Clone(field))) // A valid source has nothing that JSON escapes.
+	}
+	return valid
+}
+
+const maxRemembered = 256
+
+// expectedValue returns a likely value that is known to be valid, or "". Such a
+// value is neither copied nor validated again.
+func (a *attributeRules) expectedValue() string {
+	if a.remembered != nil {
+		if value := a.remembered.Load(); value != nil {
+			return *value
+		}
+	}
+	return a.expected
 }
 
 func (a *attributeRules) accepts(v Value) bool {

@@ -33,15 +33,10 @@ func (l Limits) Parse(message []byte) (m Message, err error) {
 	for r.Object(&members.cursor, envelopeShape); members.readUntilData(r.Reader, &m.Envelope, cloudEventsFastPath()); {
 		m.data = new(r.RawString())
 	}
-	switch fault := r.Close(); {
-	case fault == nil:
+	if fault := r.Close(); fault != nil {
+		err = m.unreadableError(fault, message, l)
+	} else {
 		err = members.checkCloudEvents(&m.Envelope, l)
-	case fault.Class != wire.Invalid:
-		err = m.faultError(fault, message)
-	default:
-		if _, err = contract.WellFormed(message, wire.Limits(l), m.showAttribute); err == nil {
-			err = refuse(StageEnvelope, Violation{Rule: "type", Detail: "must be of type object"})
-		}
 	}
 	if err != nil {
 		return Message{}, err

@@ -186,8 +186,19 @@ func (r *Reader) Check(ok bool) {
 	}
 }
 
-// Offset returns the position of the Reader in the message.
-func (r *Reader) Offset() int { return r.pos }
+// Attempt has decode read the next value. If decode refuses the value, Attempt
+// goes back and skips it, which checks its syntax and lets the rest of the message
+// be read. It then returns the value's text and the fault, whose offset is within that text.
+func (r *Reader) Attempt(decode func(*Reader)) (text string, fault *Fault) {
+	start, depthLeft, memoryLeft, names, runs := r.pos, r.depthLeft, r.memoryLeft, len(r.names), len(r.runs)
+	if decode(r); r.fault == nil || r.fault.Class == TooLarge {
+		return "", nil
+	}
+	fault, r.fault = r.fault, nil
+	fault.Offset -= start
+	r.pos, r.depthLeft, r.memoryLeft, r.names, r.runs = start, depthLeft, memoryLeft, r.names[:names], r.runs[:runs]
+	return r.RawString(), fault
+}
 
 // Kind returns the type of the next value, judged by its first byte: [Number]
 // for any number, and 0 if no value starts there.

@@ -17,43 +17,41 @@ type Validator struct {
 // Read validates text, which may be malformed, and has decode read it.
 // With a nil decode it interprets the rules instead.
 func (v *Validator) Read(text []byte, decode func(*wire.Reader)) error {
-	if decode != nil {
-		switch fault := v.TryRead(text, decode); {
-		case fault == nil:
-			return nil
-		case fault.Class == wire.TooLarge:
-			return FaultError(fault, nil, nil)
+	if decode == nil {
+		value, err := WellFormed(text, v.Limits, v.isDeclared)
+		if err != nil {
+			return err
 		}
+		return v.explain(value, 0)
 	}
-	value, err := WellFormed(text, v.Limits, v.isDeclared)
-	if err != nil {
-		return err
-	}
-	return v.ReadWellFormed(value, decode)
-}
-
-// TryRead has decode read text once, and returns the fault that stopped it.
-func (v *Validator) TryRead(text []byte, decode func(*wire.Reader)) *wire.Fault {
 	r := wire.NewReader(text, v.Limits)
 	r.SetBudget(v.Budget)
-	decode(r.Reader)
-	return r.Close()
+	value, refused := r.Attempt(decode)
+	if fault := r.Close(); fault != nil {
+		return FaultError(fault, text, v.isDeclared)
+	}
+	return v.ExplainRead(value, refused)
 }
 
 // ReadWellFormed is [Validator.Read] for text whose syntax has been checked.
 func (v *Validator) ReadWellFormed(text string, decode func(*wire.Reader)) error {
 	if decode == nil {
-		return v.Explain(text, 0)
+		return v.explain(text, 0)
 	}
 	r := wire.NewStringReader(text, v.Limits)
 	r.SetBudget(v.Budget)
 	decode(r.Reader)
-	fault := r.Close()
+	return v.ExplainRead(text, r.Close())
+}
+
+// ExplainRead returns the error for the fault that a Reader found in well-formed
+// text, or nil if the fault is nil.
+func (v *Validator) ExplainRead(text string, fault *wire.Fault) error {
 	if fault == nil {
 		return nil
 	}
 	if fault.Class != wire.TooLarge {
-		if err := v.Explain(text, fault.Offset); err != nil {
+		if err := v.explain(text, fault.Offset); err != nil {
 			return err
 		}
 	}
@@ -61,9 +59,9 @@ func (v *Validator) ReadWellFormed(text string, decode func(*wire.Reader)) error
 	return NewError(fault.Class, fault.Violation(text, v.isDeclared))
 }
 
-// Explain returns the rules that well-formed text breaks, or nil if it is valid.
+// explain returns the rules that well-formed text breaks, or nil if it is valid.
 // A generated codec has accepted the text up to the offset validBefore.
-func (v *Validator) Explain(text string, validBefore int) error {
+func (v *Validator) explain(text string, validBefore int) error {
 	options := wire.ExplainOptions{Limits: v.Limits, Budget: v.Budget, ValidBefore: validBefore}
 	if class, violations := v.Rules.Explain(v.Root, text, v.isDeclared, options); len(violations) > 0 {
 		return NewError(class, violations...)
@@ -87,7 +85,7 @@ func (v *Validator) Write(encode func(*wire.Writer)) ([]byte, error) {
 // ExplainWritten returns the error for the fault that a Writer found in text.
 func (v *Validator) ExplainWritten(text []byte, fault *wire.Fault) error {
 	if fault.IsSchemaViolation() {
-		if err := v.Explain(string(text), 0); err != nil {
+		if err := v.explain(string(text), 0); err != nil {
 			return err
 		}
 	}

@@ -134,11 +134,13 @@ func (r *relay) round(ctx context.Context, idle bool) (batchResult, error) {
 	if err != nil || time.Now().Before(r.nextRetries) {
 		return result, err
 	}
+	start := time.Now()
 	retried, err := r.sendBatch(ctx, true)
 	if retried.more && retried.sent > 0 {
 		result.more = true
 	} else {
-		r.nextRetries = time.Now().Add(r.PollInterval)
+		// Events whose sends keep timing out leave at least half of the time to new ones.
+		r.nextRetries = time.Now().Add(max(r.PollInterval, time.Since(start)))
 	}
 	result.sent += retried.sent
 	return result, err

@@ -49,13 +49,13 @@ var runners = map[string]runner{
 		return func(ctx context.Context) error { _, err := tx.ExecContext(ctx, statement); return err }
 	},
 	"Query": func(_ context.Context, tx sqlstore.Querier, statement string) func(context.Context) error {
-		return func(ctx context.Context) error { return drain(tx.QueryContext(ctx, statement)) } //nolint:rowserrcheck // drain checks it.
+		return func(ctx context.Context) error { return drain(tx.QueryContext(ctx, statement)) }
 	},
 	"QueryRow": func(_ context.Context, tx sqlstore.Querier, statement string) func(context.Context) error {
 		return func(ctx context.Context) error { return tx.QueryRowContext(ctx, statement).Scan(new(int)) }
 	},
 	"Stmt.Exec":  prepared(func(ctx context.Context, stmt *sql.Stmt) error { _, err := stmt.ExecContext(ctx); return err }),
-	"Stmt.Query": prepared(func(ctx context.Context, stmt *sql.Stmt) error { return drain(stmt.QueryContext(ctx)) }), //nolint:rowserrcheck // drain checks it.
+	"Stmt.Query": prepared(func(ctx context.Context, stmt *sql.Stmt) error { return drain(stmt.QueryContext(ctx)) }),
 }
 
 // checkNothingEscapes has a handler end its transaction in each way, write in

@@ -1,6 +1,8 @@
 package storecmd
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -17,9 +19,15 @@ import (
 
 // A table prints aligned columns. It keeps a sender's text from breaking the
 // layout or controlling the terminal.
-type table struct{ writer *tabwriter.Writer }
+type table struct {
+	writer *tabwriter.Writer
+	buffer *bufio.Writer // A tabwriter writes each cell by itself.
+}
 
-func newTable(w io.Writer) table { return table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+func newTable(w io.Writer) table {
+	buffer := bufio.NewWriter(w)
+	return table{writer: tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0), buffer: buffer}
+}
 
 func (t table) row(cells ...string) {
 	for i, cell := range cells {
@@ -28,7 +36,7 @@ func (t table) row(cells ...string) {
 	fmt.Fprintln(t.writer, strings.Join(cells, "\t"))
 }
 
-func (t table) flush() error { return t.writer.Flush() }
+func (t table) flush() error { return cmp.Or(t.writer.Flush(), t.buffer.Flush()) }
 
 const (
 	maxCell = 16 << 10

@@ -58,10 +58,3 @@ func TestAppendDateTimeBeyondRFC3339(t *testing.T) {
 		assert.Empty(t, text)
 	}
 }
-
-func BenchmarkAppendDateTime(b *testing.B) {
-	at, buffer := time.Date(2026, 3, 17, 9, 41, 26, 123456700, time.UTC), make([]byte, 0, 64)
-	for b.Loop() {
-		AppendDateTime(buffer, at)
-	}
-}

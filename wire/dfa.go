@@ -2,14 +2,13 @@ package wire
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
 )
 
-// dfa decides a pattern with one table look-up for each character. Characters
-// that the pattern does not tell apart share a column of the table, and a
+// dfa is a deterministic automaton that matches a pattern with one table look-up
+// for each character. Characters that the pattern does not tell apart share a column of the table, and a
 // state is the offset of its row.
 type dfa struct {
 	ascii   [utf8.RuneSelf]uint16 // the column of each ASCII character
@@ -17,12 +16,6 @@ type dfa struct {
 	columns []uint16              // the column of each range
 	next    []uint16              // column 0 is 1 if the text may end in the state
 	start   uint                  // the two rows before it are final: no match, and a match
-
-	// pairs takes two ASCII characters a step, since each look-up must wait for
-	// the one before. Its states are shifted left, to leave room for the second
-	// column. Only small automata have it.
-	pairs []uint16
-	shift uint
 }
 
 // Beyond these limits a pattern is left to package regexp.
@@ -31,16 +24,8 @@ const (
 	dfaMaxSteps = 1 << 22
 )
 
-const dfaMaxPairs = 1 << 13
-
 func (d *dfa) match(s string) bool {
 	next, start, state, i := d.next, d.start, d.start, 0
-	if pairs, shift := d.pairs, d.shift&63; pairs != nil {
-		for state <<= shift; i+1 < len(s) && s[i]|s[i+1] < utf8.RuneSelf && state >= start<<shift; i += 2 {
-			state = uint(pairs[state+(uint(d.ascii[s[i]&0x7f])<<shift|uint(d.ascii[s[i+1]&0x7f]))])
-		}
-		state >>= shift
-	}
 	for i < len(s) && state >= start {
 		if c := s[i]; c < utf8.RuneSelf {
 			state = uint(next[state+uint(d.ascii[c])])
@@ -83,24 +68,7 @@ func newDFA(tree *syntax.Regexp) *dfa {
 	if !b.findColumns() || !b.fillRows() {
 		return nil
 	}
-	b.fillPairs()
 	return new(b.dfa)
-}
-
-func (b *dfaBuilder) fillPairs() {
-	if b.shift = uint(bits.Len(uint(len(b.samples)))); len(b.next)<<b.shift > dfaMaxPairs {
-		return
-	}
-	b.pairs = make([]uint16, len(b.next)<<b.shift)
-	for cell, middle := range b.next {
-		for column := 1; column <= len(b.samples); column++ {
-			target := middle
-			if uint(middle) >= b.start {
-				target = b.next[int(middle)+column]
-			}
-			b.pairs[cell<<b.shift|column] = target << b.shift
-		}
-	}
 }
 
 func (b *dfaBuilder) findColumns() bool {

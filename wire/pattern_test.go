@@ -53,16 +53,3 @@ func TestUndecidedPatternDoesNotMatch(t *testing.T) {
 	assert.True(t, p.Match("quick"))
 	assert.False(t, p.Match("slow"))
 }
-
-func BenchmarkPattern(b *testing.B) {
-	const text = "com.auditdata.listo.screening.completed.v1"
-	for name, source := range map[string]string{"printable": `^[^\x00-\x1f]+$`, "table": `^[a-z]+(\.[a-z0-9]+)*$`} {
-		p := NewPattern(source)
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(text)))
-			for b.Loop() {
-				p.Match(text)
-			}
-		})
-	}
-}

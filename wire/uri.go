@@ -1,9 +1,6 @@
 package wire
 
-import (
-	"strings"
-	"unsafe"
-)
+import "strings"
 
 // InvalidURICharacter returns the first character of s that no URI may hold.
 func InvalidURICharacter(s string) (rune, bool) {
@@ -38,20 +35,11 @@ func uriEndsAuthority(s string) bool { return s == "" || s[0] == '/' || s[0] == 
 // uriSkip drops the characters in set and the percent escapes that s starts with.
 func uriSkip(s string, set charSet) string {
 	for i := 0; ; i += 3 {
-		for i+8 <= len(s) && fourSets(s, i)&fourSets(s, i+4)&set != 0 {
-			i += 8
-		}
 		i = charRun(s, i, set)
 		if i+3 > len(s) || s[i] != '%' || charSets[s[i+1]]&charSets[s[i+2]]&charHex == 0 {
 			return s[i:]
 		}
 	}
-}
-
-// fourSets returns the sets that hold all of s[i:i+4].
-func fourSets(s string, i int) charSet {
-	four := (*[4]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))
-	return charSets[four[0]] & charSets[four[1]] & charSets[four[2]] & charSets[four[3]]
 }
 
 // uriSkipAuthority drops the user information, host and port that s starts with.

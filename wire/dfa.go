@@ -8,14 +8,14 @@ import (
 )
 
 // dfa is a deterministic automaton that matches a pattern with one table look-up
-// for each character. Characters that the pattern does not tell apart share a column of the table, and a
-// state is the offset of its row.
+// for each character. Characters that the pattern does not tell apart share a
+// column of the table, and a state is the offset of its row.
 type dfa struct {
 	ascii   [utf8.RuneSelf]uint16 // the column of each ASCII character
 	starts  []rune                // the first character of each range, ascending
 	columns []uint16              // the column of each range
 	next    []uint16              // column 0 is 1 if the text may end in the state
-	start   uint                  // the two rows before it are final: no match, and a match
+	start   uint                  // the two rows before it are never left: no match, and a match
 }
 
 // Beyond these limits a pattern is left to package regexp.
@@ -26,6 +26,16 @@ const (
 
 func (d *dfa) match(s string) bool {
 	next, start, state, i := d.next, d.start, d.start, 0
+	for ; i+4 <= len(s) && state >= start; i += 4 {
+		chars := halfWord(s, i)
+		if chars&0x80808080 != 0 {
+			break
+		}
+		state = uint(next[state+uint(d.ascii[chars&0x7f])])
+		state = uint(next[state+uint(d.ascii[chars>>8&0x7f])])
+		state = uint(next[state+uint(d.ascii[chars>>16&0x7f])])
+		state = uint(next[state+uint(d.ascii[chars>>24&0x7f])])
+	}
 	for i < len(s) && state >= start {
 		if c := s[i]; c < utf8.RuneSelf {
 			state = uint(next[state+uint(d.ascii[c])])
@@ -117,6 +127,9 @@ func (b *dfaBuilder) fillRows() bool {
 	width := 1 + len(b.samples)
 	b.start, b.next = uint(2*width), make([]uint16, 2*width)
 	b.next[width] = 1
+	for column := 1; column < width; column++ {
+		b.next[width+column] = uint16(width)
+	}
 
 	entry := uint32(b.prog.Start)
 	first, _ := b.follow([]uint32{entry}, syntax.EmptyBeginText)

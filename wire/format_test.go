@@ -171,7 +171,7 @@ func FuzzFormats(f *testing.F) {
 	})
 }
 
-func TestStrayURICharacter(t *testing.T) {
+func TestInvalidURICharacter(t *testing.T) {
 	for s, want := range map[string]rune{"https://api.<environment>/x": '<', "/café b": 'é', "//[%zz#": 0, "": 0} {
 		got, found := InvalidURICharacter(s)
 		assert.Equal(t, want, got, s)

@@ -14,7 +14,7 @@ type Pattern struct {
 	// in a literal, so that its package needs no initialisation at start-up.
 	Source string
 
-	slow func(string) (matched, decided bool)
+	backtrack func(string) (matched, decided bool)
 
 	once sync.Once
 	// Every string of printable ASCII with a length in [shortest, longest] matches.
@@ -30,24 +30,24 @@ func NewPattern(re2 string) *Pattern { return &Pattern{Source: re2} }
 // NewBacktrackingPattern returns a pattern that a backtracking engine runs. The
 // engine may give up, and then reports that it has not decided.
 func NewBacktrackingPattern(match func(string) (matched, decided bool)) *Pattern {
-	return &Pattern{slow: match}
+	return &Pattern{backtrack: match}
 }
 
 // Backtracks reports whether the pattern came from NewBacktrackingPattern.
-func (p *Pattern) Backtracks() bool { return p.slow != nil }
+func (p *Pattern) Backtracks() bool { return p.backtrack != nil }
 
-// TryMatch reports whether s holds a match. Only a slow pattern can leave that undecided.
+// TryMatch reports whether s holds a match. Only a backtracking pattern can leave that undecided.
 func (p *Pattern) TryMatch(s string) (matched, decided bool) {
-	if p.slow != nil {
-		return p.slow(s)
+	if p.backtrack != nil {
+		return p.backtrack(s)
 	}
 	return p.Match(s), true
 }
 
 // Match reports whether s is known to hold a match.
 func (p *Pattern) Match(s string) bool {
-	if p.slow != nil {
-		matched, decided := p.slow(s)
+	if p.backtrack != nil {
+		matched, decided := p.backtrack(s)
 		return matched && decided
 	}
 	p.once.Do(p.compile)

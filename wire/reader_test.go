@@ -211,7 +211,7 @@ func FuzzNumbers(f *testing.F) {
 	})
 }
 
-func TestHugeSpellingsOfNumbers(t *testing.T) {
+func TestVeryLongNumbers(t *testing.T) {
 	zeros := strings.Repeat("0", 100_000)
 	for _, seven := range []string{"7" + zeros + "e-100000", "0." + zeros + "7e100001"} {
 		n, _ := read(seven, (*wire.Reader).Int)

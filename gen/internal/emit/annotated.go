@@ -14,7 +14,7 @@ func hasKey(t *golang.Type) bool {
 	return t.Key != nil || t.Form == model.Union && hasKey(t.Variants[0].Type)
 }
 
-// writeKey writes each value of x-key in the one spelling that equal values share.
+// writeKey writes each value of x-key in a canonical form, which equal values share.
 func (c *codec) writeKey(t *golang.Type, from expr) {
 	switch {
 	case t.Form == model.Struct:

@@ -9,7 +9,7 @@ import formats from "ajv-formats";
 const [schemaFile, eventsFile, ...expected] = process.argv.slice(2);
 
 // Unknown keywords and formats stay errors. Only Ajv's advice on style is turned off.
-const ajv = new Ajv2020({ strictTypes: false, strictTuples: false });
+const ajv = new Ajv2020({ strictTypes: false, strictTuples: false, allowMatchingProperties: true });
 formats.default(ajv);
 const validate = ajv.compile(JSON.parse(await readFile(schemaFile, "utf8")));
 

@@ -113,32 +113,3 @@ func otherRules(profile *schema.Node) *schema.Node {
 	}
 	return rest
 }
-
-// mergeAllOf moves the keywords of an attribute's allOf into the attribute's own
-// schema, which code generators read far better. Of two annotations the first
-// wins. An assertion that conflicts with an earlier one stays in allOf.
-func mergeAllOf(attribute *jsonvalue.Value) *jsonvalue.Value {
-	merged := jsonvalue.Object()
-	var conflicts []*jsonvalue.Value
-	for _, part := range attribute.Get("allOf").Elements() {
-		if !part.IsObject() || part.Get("if") != nil {
-			conflicts = append(conflicts, part)
-			continue
-		}
-		var rest []jsonvalue.Member
-		for _, m := range part.Members {
-			if earlier := merged.Get(m.Name); earlier == nil {
-				merged = merged.With(m.Name, m.Value)
-			} else if !isAnnotation(m.Name) && earlier.Canonical() != m.Value.Canonical() {
-				rest = append(rest, m)
-			}
-		}
-		if rest != nil {
-			conflicts = append(conflicts, jsonvalue.Object(rest...))
-		}
-	}
-	if conflicts != nil {
-		return merged.With("allOf", jsonvalue.Array(conflicts...))
-	}
-	return merged
-}

@@ -106,14 +106,20 @@ func TestWhatIsOpenForGoReadersIsOpen(t *testing.T) {
 		"catalog.json": `{"typePrefix": "com.example", "tolerate": ["members"]}`,
 		payloadFile: `{"type": "object", "additionalProperties": false, "properties": {
 			"open": {"enum": ["a"], "x-open-enum": true}, "closed": {"enum": ["a", "b"]},
+			"level": {"x-open-enum": true, "oneOf": [{"const": "low"}, {"const": "high"}]}, "size": {"anyOf": [{"const": 1}, {"const": "big"}]},
+			"to": {"oneOf": [{"$ref": "#/$defs/mail"}], "discriminator": {"propertyName": "via"}},
 			"wait": {"type": "string", "format": "duration"}, "host": {"type": "string", "format": "hostname"},
 			"code": {"type": "string", "pattern": "(?i)\\A[\\w-.]\\:x\\z"},
 			"pay": {"x-open-union": true, "oneOf": [
 				{"type": "object", "required": ["by", "last4"], "properties": {"by": {"const": "card"}}},
-				{"type": "object", "required": ["by"], "properties": {"by": {"const": "cash"}}}]}}}`,
+				{"type": "object", "required": ["by"], "properties": {"by": {"const": "cash"}}}]}},
+			"$defs": {"mail": {"type": "object", "properties": {"via": {"type": "string"}}}}}`,
 	}, map[string]bool{
 		`"data": {"open": "new", "pay": {"by": "voucher"}, "added": 1, "wait": "PT1.5S", "host": "a b"}`: true,
 
+		`"data": {"level": "new", "size": 1, "to": {"via": "mail"}}`: true,
+
+		`"data": {"level": 1}`: false, `"data": {"size": 2}`: false, `"data": {"to": {"via": "sms"}}`: false,
 		`"data": {"open": 1}`: false, `"data": {"closed": "c"}`: false, `"data": {"pay": {"by": "card"}}`: false, `"data": {"wait": "1s"}`: false,
 	})
 }

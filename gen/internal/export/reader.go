@@ -21,7 +21,7 @@ func readerSchema(m *model.Model, prefix string) (*jsonvalue.Value, error) {
 	event := schema.Copy(original)
 	originals, copies := allNodes(original), allNodes(event)
 	wide := wideNumbers(m)
-	for i, n := range copies {
+	for i, n := range copies { // parents come before their children
 		if err := standardizeNode(n, wide[originals[i]]); err != nil {
 			return nil, err
 		}
@@ -37,7 +37,7 @@ func readerSchema(m *model.Model, prefix string) (*jsonvalue.Value, error) {
 	properties := slices.Clone(bundle.Get("properties").Members)
 	for i, p := range properties {
 		if p.Name != "data" {
-			properties[i].Value = mergeAllOf(p.Value)
+			properties[i].Value = mergeScalars(p.Value.Get("allOf").Elements()...)
 		}
 	}
 	return withClassNames(bundle.With("properties", jsonvalue.Object(properties...)), prefix), nil
@@ -64,6 +64,7 @@ func wideNumbers(m *model.Model) map[*schema.Node]bool {
 // standardizeNode changes a node so that other tools read it as the Go reader does.
 func standardizeNode(n *schema.Node, wide bool) (err error) {
 	n.OpenUnion = false // the model has added the branch for unknown tags
+	constsToEnum(n)
 	if n.Enum != nil && !n.Never {
 		n.Kinds = cmp.Or(table.Kinds(n), n.Kinds)
 	}
@@ -114,38 +115,7 @@ func standardize(s *jsonvalue.Value) *jsonvalue.Value {
 			s = s.With("pattern", jsonvalue.String(durationPattern))
 		}
 	}
-	return simplify(s)
-}
-
-// simplify removes two common wrappers, for which code generators would make a
-// needless class or an untyped field: an allOf of one reference, and a union with null.
-func simplify(s *jsonvalue.Value) *jsonvalue.Value {
-	assertions := slices.DeleteFunc(s.Names(), isAnnotation)
-	if len(assertions) != 1 {
-		return s
-	}
-	keyword := assertions[0]
-	branches := slices.DeleteFunc(slices.Clone(s.Get(keyword).Elements()), func(b *jsonvalue.Value) bool { return b.Len() == 1 && b.Get("type").Str() == "null" })
-	if len(branches) != 1 {
-		return s
-	}
-	only := branches[0]
-	inPlace := []string{"$ref", "allOf", "anyOf", "oneOf", "not", "if", "enum", "const"} // the keywords that could refuse null
-	switch count := s.Get(keyword).Len(); {
-	case keyword == "allOf" && count == 1 && only.Len() == 1 && only.Get("$ref") != nil:
-	case (keyword == "anyOf" || keyword == "oneOf") && count == 2 && only.Get("type").Str() != "" && only.Get("type").Str() != "null" &&
-		!slices.ContainsFunc(inPlace, func(name string) bool { return only.Get(name) != nil }):
-		only = only.With("type", jsonvalue.Array(only.Get("type"), jsonvalue.String("null")))
-	default:
-		return s
-	}
-	s = s.Without(keyword)
-	for _, m := range only.Members {
-		if s.Get(m.Name) == nil {
-			s = s.With(m.Name, m.Value)
-		}
-	}
-	return s
+	return unwrap(mergeRefinements(s))
 }
 
 // openEnum turns the values of an open enum into documentation.

@@ -57,7 +57,7 @@ func (t *fieldTable) expand(fields []field, parent, condition string, earlier []
 			required = "yes"
 		}
 		path, condition, children := f.path(parent), cmp.Or(f.condition, condition), fieldsOf(f.Type)
-		schemas := f.schemas.Whole().Always
+		schemas := f.constraints()
 		t.rows = append(t.rows, []string{
 			code(path), f.typeName(), required, text(annotations(schemas).Unit), strconv.Itoa(since),
 			conditional(condition, sentences(meaning(schemas), t.seeAlso(children))),

@@ -111,6 +111,23 @@ func deprecation(about schema.Annotations) string {
 	return ""
 }
 
+const minInt64, maxInt64 = "-9223372036854775808", "9223372036854775807"
+
+// constraints returns the field's schemas. If the model has found an enum in a
+// union of constants, it adds a schema that lists the values.
+func (f field) constraints() []*schema.Node {
+	schemas := f.schemas.Whole().Always
+	if f.Type.Enum == nil || slices.ContainsFunc(schemas, func(n *schema.Node) bool { return n.Enum != nil }) {
+		return schemas
+	}
+	enum := &schema.Node{}
+	enum.OpenEnum = f.Type.Open
+	for _, c := range f.Type.Enum {
+		enum.Enum = append(enum.Enum, json.RawMessage(f.Type.JSON(c)))
+	}
+	return append(slices.Clip(schemas), enum)
+}
+
 // rules states the constraints on a value itself, one sentence each.
 func rules(schemas []*schema.Node) (all []string) {
 	add := func(applies bool, format string, args ...any) {
@@ -122,7 +139,9 @@ func rules(schemas []*schema.Node) (all []string) {
 		add(len(n.Enum) == 1 && !n.OpenEnum, "Always %s.", codes(n.Enum))
 		add(len(n.Enum) > 1 && !n.OpenEnum, "One of %s.", codes(n.Enum))
 		add(n.Enum != nil && n.OpenEnum, "One of %s, or a value that is added later.", codes(n.Enum))
-		all = append(all, bounds(n.Minimum, n.Maximum, ""))
+		if n.Minimum != minInt64 || n.Maximum != maxInt64 { // the format int64 says as much
+			all = append(all, bounds(n.Minimum, n.Maximum, ""))
+		}
 		add(n.ExclusiveMinimum != "", "Above %s.", n.ExclusiveMinimum)
 		add(n.ExclusiveMaximum != "", "Below %s.", n.ExclusiveMaximum)
 		add(n.MultipleOf != "", "A multiple of %s.", n.MultipleOf)

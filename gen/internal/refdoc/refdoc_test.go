@@ -56,6 +56,7 @@ func TestFields(t *testing.T) {
 	page, _ := documents(t, `{"type": "object", "x-key": ["id"], "required": ["id"], "properties": {
 		"id": {"type": "integer", "minimum": 1},
 		"weight": {"type": ["number", "null"], "x-unit": "kg", "deprecated": true},
+		"level": {"oneOf": [{"const": "low"}, {"const": "high"}]},
 		"home": {"$ref": "#/$defs/place"}, "work": {"anyOf": [{"$ref": "#/$defs/place"}, {"type": "null"}]},
 		"children": {"type": "array", "items": {"$ref": "#"}},
 		"pay": {"type": "object", "required": ["by"], "properties": {"sum": {"type": "number"}}, "oneOf": [{"properties": {"by": {"const": "card"}, "last4": {"type": "string"}}}, {"properties": {"by": {"const": "cash"}}}]}},
@@ -69,6 +70,7 @@ func TestFields(t *testing.T) {
 		"| `children[]` | object |  |  | 1 | Has the fields of `data`. |",
 		"| `pay.last4` | string |  |  | 1 | If `by` is `\"card\"`. |",
 		"| `pay.sum` | number |  |  | 1 |  |",
+		"| `level` | string |  |  | 1 | One of `\"low\"`, `\"high\"`. |",
 	} {
 		assert.Contains(t, page, want)
 	}

@@ -165,7 +165,7 @@ func (f field) label(path string) string {
 
 // facts returns the sentences that make up a field's contract, its description aside.
 func (f field) facts() []string {
-	schemas := f.schemas.Whole().Always
+	schemas := f.constraints()
 	facts := []string{"Of type " + f.typeName() + ".", "Optional."}
 	if f.required {
 		facts[1] = "Required."

@@ -141,8 +141,8 @@ func TestRevisions(t *testing.T) {
 	accepted := &catalog.Acceptance{Reason: "a <typo>", Findings: []catalog.AcceptedFinding{{Rule: "REMOVED", Against: "release 1", Message: "gone is removed"}}}
 	page := &markdown{}
 	writeRevisions(page, build(t, second, `{"properties": {"subject": {}, "dataschema": {}, "region": {}}}`), []release{
-		{&catalog.Revision{Number: 1}, build(t, first)},
-		{&catalog.Revision{Number: 2, Record: catalog.Record{Accepted: accepted}}, build(t, second)},
+		{&catalog.Revision{Number: 1}, build(t, first), nil},
+		{&catalog.Revision{Number: 2, Record: catalog.Record{Accepted: accepted}}, build(t, second), changes(build(t, first), build(t, second))},
 	})
 	assert.Equal(t, strings.ReplaceAll(`
 ## Revisions

@@ -70,6 +70,8 @@ type PendingRelease struct {
 
 // NextRelease prepares the version's next release. It returns nil if nothing
 // has changed since the latest one and there is no break to put on record.
+// Otherwise v lists the release from now on, so that its generated files can be
+// rendered before anything is written.
 func (v *Version) NextRelease(accepted *Acceptance) (*PendingRelease, error) {
 	if same, err := v.Unchanged(); err != nil || same != nil && accepted == nil {
 		return nil, err
@@ -92,8 +94,17 @@ func (v *Version) NextRelease(accepted *Acceptance) (*PendingRelease, error) {
 	if len(releases) > 0 {
 		m.Previous = releases[len(releases)-1].Digest
 	}
-	files[schema.ReleaseFile], err = m.encode()
-	return &PendingRelease{v.ID, v.ReleaseDir(len(releases) + 1), v.Policy.Draft, accepted, files}, err
+	m.Digest = m.fullDigest()
+	if files[schema.ReleaseFile], err = m.encode(); err != nil {
+		return nil, err
+	}
+	next, err := v.revisionOf(len(releases)+1, &m)
+	if err != nil {
+		return nil, err
+	}
+	next.InSequence = true
+	v.releases = func() ([]*Revision, error) { return append(slices.Clip(releases), next), nil }
+	return &PendingRelease{v.ID, next.Dir, v.Policy.Draft, accepted, files}, nil
 }
 
 // stagingPrefix starts the name of the hidden folder that a release is written in.

@@ -100,8 +100,7 @@ func (m *manifest) fullDigest() string {
 }
 
 // encode returns the text of release.json.
-func (m manifest) encode() ([]byte, error) {
-	m.Digest = m.fullDigest()
+func (m *manifest) encode() ([]byte, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

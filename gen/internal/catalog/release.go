@@ -112,11 +112,16 @@ func (v *Version) loadReleases() ([]*Revision, error) {
 }
 
 func (v *Version) loadRelease(number int) (*Revision, error) {
-	dir := v.ReleaseDir(number)
-	m, err := readManifest(dir)
+	m, err := readManifest(v.ReleaseDir(number))
 	if err != nil {
 		return nil, err
 	}
+	return v.revisionOf(number, m)
+}
+
+// revisionOf loads the schemas of the release that a manifest describes.
+func (v *Version) revisionOf(number int, m *manifest) (*Revision, error) {
+	dir := v.ReleaseDir(number)
 	r := &Revision{
 		ID: v.ID, Number: number, Dir: dir, Type: m.Type, Name: m.Name, goNames: m.GoNames,
 		Policy: Policy{Compatibility: m.Compatibility, OldestReader: m.OldestReader, OldestWriter: m.OldestWriter, Tolerance: ToleranceOf(m.Tolerate)},

@@ -38,11 +38,22 @@ const (
 	ruleUnsatisfiable   = "SCHEMA_UNSATISFIABLE"
 )
 
+// Options are the optional parts of a check.
+type Options struct {
+	// Bases are the git revisions to compare with, besides the releases.
+	Bases Bases
+	// Release selects the versions whose next release is prepared. It may be nil.
+	Release func(catalog.ID) bool
+	// Reason is recorded with the breaks of those releases.
+	Reason string
+}
+
 // Result is the outcome of checking a catalog.
 type Result struct {
 	Breaks    []*Break          // what `release --accept` can put on record
 	Findings  []finding.Finding // all the rest, except for stale files
-	Generated generate.Output   // how the generated files differ from what the schemas give now
+	Releases  []*catalog.PendingRelease
+	Generated generate.Output // how the generated files must change, once those releases are written
 }
 
 // All returns the findings together with those of the breaks.
@@ -52,14 +63,15 @@ func (r Result) All() []finding.Finding { return slices.Concat(r.Findings, Findi
 type versionResult struct {
 	breaks   []*Break
 	findings []finding.Finding
+	release  *catalog.PendingRelease
 	part     generate.Part
 	key      businessKey
 	edited   bool // one of its releases is damaged
 }
 
-// Catalog checks every version against its releases, and against bases, which may be empty.
-func Catalog(c *catalog.Catalog, bases Bases) (Result, error) {
-	versions, err := catalog.Each(c, func(v *catalog.Version) (versionResult, error) { return checkVersion(c, v, bases) })
+// Catalog checks every version against its releases.
+func Catalog(c *catalog.Catalog, options Options) (Result, error) {
+	versions, err := catalog.Each(c, func(v *catalog.Version) (versionResult, error) { return checkVersion(c, v, options) })
 	if err != nil {
 		return Result{}, err
 	}
@@ -69,8 +81,11 @@ func Catalog(c *catalog.Catalog, bases Bases) (Result, error) {
 	for _, v := range versions {
 		result.Breaks, result.Findings = append(result.Breaks, v.breaks...), append(result.Findings, v.findings...)
 		parts, keys = append(parts, v.part), append(keys, v.key)
+		if v.release != nil {
+			result.Releases = append(result.Releases, v.release)
+		}
 	}
-	for _, b := range bases {
+	for _, b := range options.Bases {
 		deleted, err := b.deletedVersions(c)
 		if err != nil {
 			return Result{}, err
@@ -89,7 +104,7 @@ func Catalog(c *catalog.Catalog, bases Bases) (Result, error) {
 	return result, err
 }
 
-func checkVersion(c *catalog.Catalog, v *catalog.Version, bases Bases) (versionResult, error) {
+func checkVersion(c *catalog.Catalog, v *catalog.Version, options Options) (versionResult, error) {
 	result := versionResult{key: keyOf(v), findings: lint(c, v)}
 	h, err := historyOf(v)
 	if edited, ok := errors.AsType[*catalog.EditedError](err); ok {
@@ -100,11 +115,8 @@ func checkVersion(c *catalog.Catalog, v *catalog.Version, bases Bases) (versionR
 	if err != nil {
 		return result, err
 	}
-	if result.part, err = generate.Version(c, v); err != nil {
-		return result, err
-	}
 	var others []baseline
-	for _, base := range bases {
+	for _, base := range options.Bases {
 		b, findings, err := base.baseline(v, h.releases)
 		if err != nil {
 			return result, err
@@ -118,7 +130,15 @@ func checkVersion(c *catalog.Catalog, v *catalog.Version, bases Bases) (versionR
 		return result, err
 	}
 	result.findings = append(result.findings, findings...)
-	result.breaks, err = h.breaks(others)
+	if result.breaks, err = h.breaks(others); err != nil {
+		return result, err
+	}
+	if options.Release != nil && options.Release(v.ID) {
+		if result.release, err = v.NextRelease(acceptance(result.breaks, options.Reason)); err != nil {
+			return result, err
+		}
+	}
+	result.part, err = generate.Version(c, v)
 	return result, err
 }
 

@@ -129,7 +129,7 @@ func releaseHistory(t *testing.T, r random, seed int) (released []releasedRevisi
 		for _, b := range breaks {
 			revision.accepted = append(revision.accepted, strings.Split(b.finding.Change.Pointer+"/", "/")[1])
 		}
-		next, err := v.NextRelease(Accept(breaks, v.ID, "A test."))
+		next, err := v.NextRelease(acceptance(breaks, "A test."))
 		require.NoError(t, err)
 		require.NoError(t, catalog.WriteReleases([]*catalog.PendingRelease{next}))
 		_, breaks = checkRevision(t, dir, payload, policy)

@@ -1,8 +1,12 @@
 package check
 
 import (
+	"fmt"
+	"maps"
 	"path"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
@@ -10,6 +14,9 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
+
+// maxNamedMembers is how many members one warning lists.
+const maxNamedMembers = 5
 
 // membersWithoutExample warns of new members that no example holds. A producer
 // outside the catalog may already send such a member in another shape, and then
@@ -38,14 +45,25 @@ func (h history) membersWithoutExample(others []baseline) ([]finding.Finding, er
 	c := coverage{added: map[*schema.Node]string{}, covered: map[*schema.Node]bool{}, finished: map[*schema.Node]bool{}}
 	c.visit(model.Roots(h.Payload), model.Roots(latest.Payload), payloads)
 	c.visit(model.Roots(h.Profiles...), model.Roots(latest.Profiles...), events)
-	var findings []finding.Finding
-	for n, name := range c.added {
-		if !c.covered[n] {
-			findings = append(findings, finding.Warn(n.Pos, ruleMemberUnproven, "the new member %q is in no example; if the producer already sends it in another shape, real events will be refused: add a captured event to %s",
-				name, path.Join(h.Dir, catalog.ExamplesDir)))
-		}
+	uncovered := slices.DeleteFunc(slices.Collect(maps.Keys(c.added)), func(n *schema.Node) bool { return c.covered[n] })
+	if len(uncovered) == 0 {
+		return nil, nil
 	}
-	return findings, nil
+	slices.SortFunc(uncovered, func(a, b *schema.Node) int { return a.Pos.Compare(b.Pos) })
+	var names []string
+	for _, n := range uncovered[:min(len(uncovered), maxNamedMembers)] {
+		names = append(names, strconv.Quote(c.added[n]))
+	}
+	if more := len(uncovered) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	subject := "member " + names[0] + " is"
+	if len(names) > 1 {
+		subject = "members " + strings.Join(names, ", ") + " are"
+	}
+	return []finding.Finding{finding.Warn(uncovered[0].Pos, ruleMemberUnproven,
+		"the new %s in no example; if the producer already sends such a member in another shape, real events will be refused: add a captured event to %s",
+		subject, path.Join(h.Dir, catalog.ExamplesDir))}, nil
 }
 
 // coverage walks a new schema, an old one and examples side by side.

@@ -143,11 +143,11 @@ func (b *Break) sharedCause() cause {
 	return key
 }
 
-// Accept returns the record of a version's breaks, or nil if it has none.
-func Accept(breaks []*Break, id catalog.ID, reason string) *catalog.Acceptance {
+// acceptance returns the record of a version's breaks, or nil if it has none.
+func acceptance(breaks []*Break, reason string) *catalog.Acceptance {
 	record := &catalog.Acceptance{Reason: reason}
 	for _, b := range breaks {
-		if f := b.finding; b.Version == id && !f.Warning {
+		if f := b.finding; !f.Warning {
 			record.Findings = append(record.Findings, catalog.AcceptedFinding{
 				Rule: f.Rule, Against: b.against, Pointer: eventPointer(f.Change), Message: f.Message, Replay: f.Change.Replay,
 			})

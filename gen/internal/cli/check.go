@@ -34,7 +34,7 @@ and deleted versions and releases.`,
 		if err != nil {
 			return err
 		}
-		result, err := checkCatalog(cmd, c)
+		result, err := checkCatalog(cmd, c, check.Options{})
 		if err != nil {
 			return err
 		}
@@ -48,10 +48,10 @@ func addAgainstFlag(cmd *cobra.Command) {
 }
 
 // checkCatalog checks c against its releases, and against the revision that the --against flag names.
-func checkCatalog(cmd *cobra.Command, c *catalog.Catalog) (check.Result, error) {
+func checkCatalog(cmd *cobra.Command, c *catalog.Catalog, options check.Options) (check.Result, error) {
 	against := cmd.Flags().Lookup("against")
 	if !against.Changed {
-		return check.Catalog(c, nil)
+		return check.Catalog(c, options)
 	}
 	if against.Value.String() == "" {
 		return check.Result{}, errors.New("--against is empty; give a git revision, such as origin/main")
@@ -66,7 +66,8 @@ func checkCatalog(cmd *cobra.Command, c *catalog.Catalog) (check.Result, error) 
 			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", finding.Printable(note))
 		}
 	}
-	return check.Catalog(c, bases)
+	options.Bases = bases
+	return check.Catalog(c, options)
 }
 
 func reportCheck(cmd *cobra.Command, c *catalog.Catalog, findings []finding.Finding, format string) error {

@@ -79,7 +79,7 @@ func (r releaseRequest) includes(id catalog.ID) bool {
 }
 
 func (r releaseRequest) run(cmd *cobra.Command, c *catalog.Catalog) error {
-	result, err := checkCatalog(cmd, c)
+	result, err := checkCatalog(cmd, c, check.Options{Release: r.includes, Reason: r.reason})
 	if err != nil {
 		return err
 	}
@@ -95,37 +95,17 @@ func (r releaseRequest) run(cmd *cobra.Command, c *catalog.Catalog) error {
 		fmt.Fprintln(cmd.OutOrStdout(), "nothing was released")
 		return err
 	}
-	releases, err := catalog.Each(c, func(v *catalog.Version) (*catalog.PendingRelease, error) {
-		if !r.includes(v.ID) {
-			return nil, nil
-		}
-		return v.NextRelease(check.Accept(result.Breaks, v.ID, r.reason))
-	})
-	if err != nil {
+	// The rest only writes files and is quick, so Ctrl-C does not cut it short. If
+	// the process is killed instead, each release is whole or absent, and at worst
+	// the generated files are stale.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(interrupts)
+	if err := catalog.WriteReleases(result.Releases); err != nil {
 		return err
 	}
-	releases = slices.DeleteFunc(releases, func(r *catalog.PendingRelease) bool { return r == nil })
-	if err := uninterrupted(func() error { return catalog.WriteReleases(releases) }); err != nil {
-		return err
-	}
-	r.report(cmd, releases, result.Breaks)
-	if len(releases) > 0 { // the reference pages list the releases
-		if _, result.Generated, err = render(c); err != nil {
-			return err
-		}
-	}
-	return regenerate(cmd, c, result.Generated)
-}
-
-// uninterrupted runs a short step to its end, and only then reports a Ctrl-C.
-func uninterrupted(step func() error) error {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	err := step()
-	signal.Stop(signals)
-	if err == nil && len(signals) > 0 {
-		return errors.New("interrupted after the releases were written; run: go tool eventcontract generate")
-	}
+	err = regenerate(cmd, c, result.Generated)
+	r.report(cmd, result.Releases, result.Breaks)
 	return err
 }
 

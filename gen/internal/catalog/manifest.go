@@ -141,11 +141,10 @@ func readManifest(dir string) (*manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bytes.Contains(text, []byte("\n<<<<<<<")) {
+	var m manifest
+	if err = json.Unmarshal(text, &m); err != nil && bytes.Contains(text, []byte("<<<<<<<")) {
 		return nil, &EditedError{file, MergeAdvice(dir, "origin/main")}
 	}
-	var m manifest
-	err = json.Unmarshal(text, &m)
 	if m.Format > releaseFormat {
 		return nil, fmt.Errorf("%s: format %d is from a later eventcontract; upgrade the tool", file, m.Format)
 	}

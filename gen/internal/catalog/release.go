@@ -93,6 +93,15 @@ func isVacant(dir string) bool {
 	})
 }
 
+// verifyReleases returns the error of the first release that is damaged. It loads no schema.
+func (v *Version) verifyReleases() error {
+	numbers, err := v.releaseNumbers()
+	for i := 0; err == nil && i < len(numbers); i++ {
+		_, err = readManifest(v.ReleaseDir(numbers[i]))
+	}
+	return err
+}
+
 func (v *Version) loadReleases() ([]*Revision, error) {
 	numbers, err := v.releaseNumbers()
 	if err != nil {

@@ -101,8 +101,11 @@ func (c *Catalog) LoadUnchecked(id ID) (*Version, error) {
 	}
 	v.releases, v.snapshot = sync.OnceValues(v.loadReleases), sync.OnceValues(v.takeSnapshot)
 	v.working = v
-	v.Payload, err = c.loader.Load(v.payloadFile)
-	return v, err
+	if v.Payload, err = c.loader.Load(v.payloadFile); err != nil {
+		// A merge that left a conflict in the schema has often left one in a release too.
+		return nil, errors.Join(err, v.verifyReleases())
+	}
+	return v, nil
 }
 
 func (c *Catalog) entry(id ID) (Entry, error) {

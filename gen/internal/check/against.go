@@ -106,7 +106,7 @@ func (b *Base) open(repository gitsnapshot.Repository, tip string, folders []str
 		return err
 	}
 	for _, name := range b.snapshot.Outside {
-		b.Notes = append(b.Notes, fmt.Sprintf("%s is outside the repository, so it is not compared with %s", catalog.Rel(b.original, name), b.ref))
+		b.Notes = append(b.Notes, fmt.Sprintf("%s leads outside the repository, so the schemas there are not compared with %s", catalog.Rel(b.original, name), b.ref))
 	}
 	schemas := filepath.Join(b.original, catalog.SchemasDir)
 	if commit != tip {

@@ -79,11 +79,9 @@ func (h history) violations(b baseline) ([]violation, error) {
 			return nil, err
 		}
 	}
-	all = slices.DeleteFunc(all, func(f finding.Finding) bool {
-		return slices.ContainsFunc(released, func(earlier finding.Finding) bool {
-			return repeats(f, earlier) && checked.forbid(earlier.Change) && (b.ref == "" || h.acceptedAfter(b, earlier, released))
-		})
-	})
+	all = withoutRepeats(all, slices.DeleteFunc(slices.Clone(released), func(f finding.Finding) bool {
+		return !checked.forbid(f.Change) || b.ref != "" && !h.acceptedAfter(b, f, released)
+	}))
 	reused := func(c *finding.Change) bool {
 		return guardsNames && c.Replay && slices.ContainsFunc(released, func(earlier finding.Finding) bool {
 			return earlier.Change.Kind == finding.Removed && earlier.Change.Values == nil && encloses(earlier.Change, c)

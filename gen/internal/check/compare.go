@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/compat"
@@ -76,11 +77,30 @@ func usesFile(r *catalog.Revision, file string) bool {
 	})
 }
 
-// repeats reports whether f is the same break as an earlier one, or a part of
-// it. Both must come from comparisons with the same old revision.
-func repeats(f, earlier finding.Finding) bool {
-	a, b := f.Change, earlier.Change
-	return f.Rule == earlier.Rule && a.Forward == b.Forward && a.Replay == b.Replay && a.Envelope == b.Envelope &&
-		a.Keyword == b.Keyword && a.Origin == b.Origin &&
-		!slices.ContainsFunc(a.Values, func(value string) bool { return !slices.Contains(b.Values, value) })
+// withoutRepeats returns what is new in findings, given the ones that are
+// excused. Both must come from comparisons with the same old revision.
+func withoutRepeats(findings, excused []finding.Finding) (fresh []finding.Finding) {
+	type identity struct {
+		rule, keyword, origin     string
+		forward, replay, envelope bool
+	}
+	identify := func(f finding.Finding) identity {
+		return identity{f.Rule, f.Change.Keyword, f.Change.Origin, f.Change.Forward, f.Change.Replay, f.Change.Envelope}
+	}
+	excusedValues := map[identity][]string{}
+	for _, f := range excused {
+		excusedValues[identify(f)] = append(excusedValues[identify(f)], f.Change.Values...)
+	}
+	for _, f := range findings {
+		old, repeated := excusedValues[identify(f)]
+		values := slices.DeleteFunc(slices.Clone(f.Change.Values), func(value string) bool { return slices.Contains(old, value) })
+		if repeated && len(values) == 0 {
+			continue
+		}
+		if len(values) < len(f.Change.Values) {
+			f.Message += " (new since the latest release: " + strings.Join(values, ", ") + ")"
+		}
+		fresh = append(fresh, f)
+	}
+	return fresh
 }

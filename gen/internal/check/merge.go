@@ -34,8 +34,11 @@ func mergeRevisions(h history, violations []violation) []*Break {
 	groups := map[cause][]violation{}
 	for _, v := range violations {
 		key := cause{v.Pos, v.Rule, v.Change.Keyword, eventPointer(v.Change)}
-		if isSourceChange(v.Change) {
+		switch {
+		case isSourceChange(v.Change):
 			key.within = v.Change.Origin
+		case v.Change.Kind == finding.MemberAdded: // it stands at the first of the members that each baseline lacks
+			key.pos, key.within = schema.Pos{}, path.Dir(key.within)
 		}
 		if groups[key] == nil {
 			order = append(order, key)

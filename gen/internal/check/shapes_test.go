@@ -109,7 +109,7 @@ func (r random) edit(s *shape) {
 		s.Required = slices.DeleteFunc(s.Required, func(required string) bool { return required == name })
 	case r.chance(4):
 		member.Deprecated = true
-	case r.chance(4):
+	case r.chance(3):
 		s.Required = toggled(s.Required, name)
 	default:
 		r.edit(member)

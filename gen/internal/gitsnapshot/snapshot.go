@@ -38,7 +38,7 @@ type node struct {
 func (n *node) isFolder() bool { return n.mode == modeTree || n.mode == modeSubmodule }
 
 // Take copies the files below folders whose names are wanted. The folders have
-// absolute paths, and need not exist in the commit.
+// absolute paths, are sorted, and need not exist in the commit.
 func (r Repository) Take(commit string, folders []string, wanted func(name string) bool) (*Snapshot, error) {
 	dir, err := os.MkdirTemp("", "eventcontract-")
 	if err != nil {
@@ -75,11 +75,29 @@ func (s *Snapshot) copyFolder(folder string) error {
 	if _, err := os.Lstat(s.Path(folder)); err == nil {
 		return nil // it is inside a folder that was copied
 	}
+	if _, inside := s.locate(folder); !inside {
+		return s.linkFiles(folder)
+	}
 	n, err := s.resolve(s.root, folder, maxLinks)
 	if n == nil {
 		return err
 	}
 	return s.copy(n, folder)
+}
+
+// linkFiles links to the files in a folder outside the repository. It leaves
+// out subfolders, because one of them may hold the repository itself.
+func (s *Snapshot) linkFiles(folder string) error {
+	s.Outside = append(s.Outside, folder)
+	entries, err := os.ReadDir(folder)
+	err = errors.Join(err, os.MkdirAll(s.Path(folder), 0o777))
+	for _, entry := range entries {
+		file := filepath.Join(folder, entry.Name())
+		if info, missing := os.Stat(file); missing == nil && info.Mode().IsRegular() && s.wanted(entry.Name()) {
+			err = errors.Join(err, os.Symlink(file, s.Path(file)))
+		}
+	}
+	return err
 }
 
 // copy writes what n holds to the copy of a path.

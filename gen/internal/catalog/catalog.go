@@ -71,7 +71,7 @@ func Each[R any](c *Catalog, f func(*Version) (R, error)) ([]R, error) {
 // Open lists the catalog that dir is in: the nearest folder, from dir
 // upwards, that holds schemas/catalog.json.
 func Open(dir string) (*Catalog, error) {
-	root, found := above(dir, path.Join(SchemasDir, schema.CatalogFile))
+	root, found := findUpwards(dir, path.Join(SchemasDir, schema.CatalogFile))
 	if !found {
 		return nil, errors.New("no schemas/catalog.json here or above; run this in a catalog, or start one with: eventcontract init --prefix com.example")
 	}
@@ -101,8 +101,8 @@ func Open(dir string) (*Catalog, error) {
 	return c, nil
 }
 
-// above returns the nearest folder, from dir upwards, that holds name.
-func above(dir, name string) (string, bool) {
+// findUpwards returns the nearest folder, from dir upwards, that holds name.
+func findUpwards(dir, name string) (string, bool) {
 	abs, err := filepath.Abs(dir)
 	for ; err == nil; abs, dir = filepath.Dir(abs), filepath.Join(dir, "..") {
 		if found, err := os.Stat(filepath.Join(abs, name)); err == nil {
@@ -153,7 +153,7 @@ func findSchema(dir, jsonName string) (found string, err error) {
 
 // ImportPath returns the import path of a folder, from the enclosing go.mod, and "" if there is none.
 func ImportPath(dir string) string {
-	root, found := above(dir, "go.mod")
+	root, found := findUpwards(dir, "go.mod")
 	if !found {
 		return ""
 	}

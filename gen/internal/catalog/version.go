@@ -81,7 +81,7 @@ func (c *Catalog) Load(id ID) (*Version, error) {
 }
 
 // wasReleasedWith reports whether the last release has the same problem.
-// Mending it may be a breaking change, so it must not stop every command.
+// Fixing it may be a breaking change, so it must not stop every command.
 func (v *Version) wasReleasedWith(problem *schema.Error) bool {
 	releases, _ := v.Releases() // Commands that need the releases report their errors.
 	return len(releases) > 0 && slices.ContainsFunc(releases[len(releases)-1].Documents(), func(d *schema.Document) bool {
@@ -90,7 +90,7 @@ func (v *Version) wasReleasedWith(problem *schema.Error) bool {
 	})
 }
 
-// LoadUnchecked is Load for a past state of the catalog, whose mistakes can no longer be mended.
+// LoadUnchecked is Load for a past state of the catalog, whose mistakes can no longer be fixed.
 func (c *Catalog) LoadUnchecked(id ID) (*Version, error) {
 	v, err := c.loadProfiles(id)
 	if err != nil {

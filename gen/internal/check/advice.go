@@ -45,7 +45,7 @@ func situationOf(h history, group []violation) situation {
 	return s
 }
 
-// advise returns the cheapest safe way out of a break, followed by the dearer ones.
+// advise returns the cheapest safe way out of a break, followed by the more expensive ones.
 func (s situation) advise(f finding.Finding) string {
 	c := f.Change
 	switch {
@@ -139,6 +139,8 @@ func (s situation) inPlace(c *finding.Change) string {
 		return "leave the object open, or " + s.acceptIf(noneStored)
 	case c.Kind == finding.ObjectClosed:
 		return `leave the object open, or set "tolerate": ["members"] so that this binds only writers`
+	case c.Replay && c.Values != nil && (c.Keyword == "additionalProperties" || c.Keyword == "unevaluatedProperties"):
+		return "open the object, so that old messages which have the member are still read, or " + s.acceptIf(noneStored)
 	case c.Keyword == "x-open-enum" || c.Keyword == "x-open-union":
 		return "leave it open, or " + s.acceptIf(noneStored)
 	case c.Kind == finding.ExampleRefused:

@@ -25,7 +25,7 @@ const (
 	ruleOldExample      = "OLD_EXAMPLE_REFUSED"
 	ruleExampleMissing  = "EXAMPLE_MISSING"
 	ruleExampleIgnored  = "EXAMPLE_IGNORED"
-	ruleMemberUnproven  = "MEMBER_IN_NO_EXAMPLE"
+	ruleMemberNoExample = "MEMBER_IN_NO_EXAMPLE"
 	ruleTypeNaming      = "TYPE_NAMING"
 	ruleCredential      = "ENVELOPE_CREDENTIAL"
 	rulePersonalData    = "ENVELOPE_PERSONAL_DATA"

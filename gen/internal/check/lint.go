@@ -22,7 +22,7 @@ var (
 	personalName   = regexp.MustCompile(`email|phone(number|no)?$|^mobile(number|no)?$|(first|last|full|given|family|sur|user|patient|customer|person)name|birth|address|passport|^iban|iban$|creditcard|cardnumber|nationalid|socialsecurity|(client|user|remote)ip$|^(ssn|dob|cpr)|(ssn|dob|cpr)$`)
 )
 
-// contextAttributes are about the event and not the business fact, even if a payload member has the same name.
+// contextAttributes describe the event itself, so they do not repeat a payload member that has the same name.
 var contextAttributes = []string{
 	"specversion", "id", "source", "type", "datacontenttype", "dataschema", "subject", "time", "data",
 	"traceparent", "tracestate", "correlationid", "causationid",

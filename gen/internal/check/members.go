@@ -61,7 +61,7 @@ func (h history) membersWithoutExample(others []baseline) ([]finding.Finding, er
 	if len(names) > 1 {
 		subject = "members " + strings.Join(names, ", ") + " are"
 	}
-	return []finding.Finding{finding.Warn(uncovered[0].Pos, ruleMemberUnproven,
+	return []finding.Finding{finding.Warn(uncovered[0].Pos, ruleMemberNoExample,
 		"the new %s in no example; if the producer already sends such a member in another shape, real events will be refused: add a captured event to %s",
 		subject, path.Join(h.Dir, catalog.ExamplesDir))}, nil
 }

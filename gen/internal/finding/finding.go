@@ -1,5 +1,5 @@
-// Package finding holds what the commands have to say about a place in a
-// file, and prints it for people and for CI.
+// Package finding defines the diagnostics that the commands report, and prints
+// them as text, as JSON and as GitHub annotations.
 package finding
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
-// Finding is one breach of a rule.
+// Finding is one violation of a rule, at a position in a file.
 type Finding struct {
 	Pos     schema.Pos
 	Rule    string          // a stable id
@@ -30,17 +30,17 @@ func New(pos schema.Pos, rule, format string, args ...any) Finding {
 	return Finding{Pos: pos, Rule: rule, Message: fmt.Sprintf(format, args...)}
 }
 
-// Warn returns a finding that does not.
+// Warn returns a warning, which does not fail a command.
 func Warn(pos schema.Pos, rule, format string, args ...any) Finding {
 	f := New(pos, rule, format, args...)
 	f.Warning = true
 	return f
 }
 
-// Start returns the place that stands for a whole file.
+// Start returns the position to use for a finding about a whole file.
 func Start(path string) schema.Pos { return schema.Pos{File: path, Line: 1, Col: 1} }
 
-// Sorted orders findings by place, and drops repeats.
+// Sorted orders findings by position, and removes duplicates.
 func Sorted(findings []Finding) []Finding {
 	compare := func(a, b Finding) int {
 		return cmp.Or(a.Pos.Compare(b.Pos), strings.Compare(a.Rule, b.Rule), strings.Compare(a.Message, b.Message))
@@ -83,7 +83,7 @@ func WriteText(w io.Writer, findings []Finding, colour bool) {
 }
 
 // Printable escapes control characters, so that text from a file can neither
-// start a line of its own nor steer a terminal.
+// start a new line nor send commands to a terminal.
 func Printable(text string) string {
 	var b strings.Builder
 	for _, r := range text {

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
@@ -45,6 +46,8 @@ type handler struct {
 	HandlerConfig
 	consumer *ingress.Consumer
 	maxBytes int64
+
+	lastHandshakeWarning, lastRetryWarning atomic.Int64
 }
 
 // NewHandler returns a handler that gives a consumer the events of POST and PUT

@@ -1,9 +1,12 @@
 package cesdk
 
 import (
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 )
 
 // handshake answers the validation request of the CloudEvents webhook specification.
@@ -11,8 +14,8 @@ func (h *handler) handshake(w http.ResponseWriter, r *http.Request) {
 	origin := r.Header.Get("WebHook-Request-Origin")
 	allowed := slices.ContainsFunc(h.AllowedOrigins, func(o string) bool { return o == "*" || strings.EqualFold(o, origin) })
 	if origin == "" || !allowed {
-		h.Logger.WarnContext(r.Context(), "cesdk: refused a webhook handshake: its origin is not in HandlerConfig.AllowedOrigins",
-			"origin", origin[:min(len(origin), maxHostName)])
+		h.warn(r, &h.lastHandshakeWarning, "cesdk: refused a webhook handshake: its origin is not in HandlerConfig.AllowedOrigins",
+			slog.String("origin", origin[:min(len(origin), maxHostName)]))
 		errorResponse(http.StatusForbidden, "this origin may not send events").write(w)
 		return
 	}
@@ -24,13 +27,20 @@ func (h *handler) handshake(w http.ResponseWriter, r *http.Request) {
 
 const maxHostName = 253
 
-// forPushService converts a response for a sender that only retries or discards.
-// The response to a request as a whole becomes a retry, because nothing was kept
-// and Event Grid discards an event after 400, 401, 403 or 413.
+// forPushService turns the rejection of a whole request into a request to retry.
+// Nothing was kept, and Event Grid discards an event after 400, 401, 403 or 413.
 func (h *handler) forPushService(r *http.Request, rejection *response) *response {
 	if rejection.status == http.StatusMethodNotAllowed { // No push service sent this.
 		return rejection
 	}
-	h.Logger.WarnContext(r.Context(), "cesdk: asked a push service to retry a request", "reason", rejection.Error)
+	h.warn(r, &h.lastRetryWarning, "cesdk: asked a push service to retry a request", slog.String("reason", rejection.Error))
 	return errorResponse(http.StatusServiceUnavailable, rejection.Error)
+}
+
+// warn logs at most once a second for each kind of warning, because anyone can
+// cause one. last holds the Unix time of that kind's previous warning.
+func (h *handler) warn(r *http.Request, last *atomic.Int64, message string, detail slog.Attr) {
+	if now := time.Now().Unix(); last.Swap(now) != now {
+		h.Logger.LogAttrs(r.Context(), slog.LevelWarn, message, detail)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -95,4 +96,19 @@ func TestPushModeSucceedsOnlyWhenEveryEventIsHandledOrKept(t *testing.T) {
 	}
 	down := newPushHandler(t, nil, func(context.Context, ingress.Rejected) error { return io.EOF })
 	assert.Equal(t, http.StatusServiceUnavailable, post(t, down, structured(), ct.Invalid(1)).Code)
+}
+
+func TestPushModeLogsAFloodOfRejectionsOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log ct.Log
+		config := pushConfig
+		config.Logger = log.Logger()
+		c := ct.NewConsumer(t, ingress.Config{Quarantine: ingress.QuarantineFunc(new(ct.Recorder[ingress.Rejected]).Add)}, ct.Accept)
+		handler, err := cesdk.NewHandler(c, config)
+		require.NoError(t, err)
+		for range 100 {
+			post(t, handler, with(structured(), "Authorization", "expired"), ct.Screening(1, 1))
+		}
+		assert.Equal(t, 1, log.Count("not authenticated"))
+	})
 }

@@ -38,5 +38,8 @@ func ExampleNewMessage() {
 		panic(err)
 	}
 	fmt.Println(*message.ContentType, len(*message.MessageID))
-	// Output: application/cloudevents+json; charset=utf-8 64
+	fmt.Println(message.ApplicationProperties["cloudEvents_type"])
+	// Output:
+	// application/cloudevents+json; charset=utf-8 64
+	// com.auditdata.listo.screening.completed.v1
 }

@@ -29,7 +29,7 @@ func screeningIDs(events []completedv1.Event) (ids []int64) {
 
 func TestKafkaNeverCommitsPastAFailedRecord(t *testing.T) {
 	cluster := kafkatest.Start(t, 2)
-	cluster.Spread(screeningsFrom(0, 6)...)
+	cluster.Spread(distinctScreenings(6)...)
 	var handled ct.Recorder[completedv1.Event]
 	consumeSDK(t, cluster.NewConsumer(), cesdk.ConsumeConfig{Backoff: time.Hour}, func(ctx context.Context, e completedv1.Event) error {
 		if e.Data.ID == 0 {

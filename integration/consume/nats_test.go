@@ -87,7 +87,7 @@ func TestEventCrossesNATS(t *testing.T) {
 
 func TestJetStreamAcknowledgesOnlyWhatIsHandledOrQuarantined(t *testing.T) {
 	s := newStream(t, 5*time.Second)
-	for _, body := range screeningsFrom(0, 20) {
+	for _, body := range distinctScreenings(20) {
 		require.NoError(t, cesdk.Send(t.Context(), s.Sender, body))
 	}
 	_, err := s.Jsm.PublishMsg(&nats.Msg{Subject: natsSubject, Data: ct.Payload(1), Header: nats.Header{"ce-specversion": {"9"}}})
@@ -132,7 +132,7 @@ func TestCoreNATSQuarantinesWaitingMessagesOnStop(t *testing.T) {
 	require.NoError(t, err)
 	r := consumeSDK(t, protocol, cesdk.ConsumeConfig{MaxWaiting: 2, Backoff: time.Hour}, failWith(io.EOF))
 	eventually(t, func() bool { return conn.NumSubscriptions() == 1 })
-	for _, body := range screeningsFrom(0, 10) {
+	for _, body := range distinctScreenings(10) {
 		require.NoError(t, cesdk.Send(t.Context(), protocol, body))
 	}
 	require.NoError(t, conn.Flush())

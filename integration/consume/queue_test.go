@@ -140,10 +140,10 @@ func (r *run) finish(deliveries int) (outcomes []ingress.Outcome) {
 	return outcomes
 }
 
-// screeningsFrom returns count distinct events, numbered from first.
-func screeningsFrom(first, count int) (bodies [][]byte) {
+// distinctScreenings returns count events, numbered from 0.
+func distinctScreenings(count int) (bodies [][]byte) {
 	for n := range count {
-		bodies = append(bodies, ct.Screening(first+n, first+n))
+		bodies = append(bodies, ct.Screening(n, n))
 	}
 	return bodies
 }

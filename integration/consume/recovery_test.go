@@ -132,7 +132,7 @@ func TestConsumeStopsWhenRetryingWillNotHelp(t *testing.T) {
 func TestRestartsDuringAnOutageUseUpNoDeliveries(t *testing.T) {
 	q := newLocalQueue(t, broker.Options{MaxDeliveries: 1})
 	q.broker.SetLatency(2 * time.Millisecond)
-	q.send(screeningsFrom(0, 20)...)
+	q.send(distinctScreenings(20)...)
 	for range 12 {
 		q.connect(q.broker.ConnectionString())
 		q.consume(servicebus.Queue{Backoff: time.Hour}, ingress.Config{}, failWith(ingress.ErrUnavailable)).finish(20)
@@ -146,7 +146,7 @@ func TestRestartsDuringAnOutageUseUpNoDeliveries(t *testing.T) {
 func TestStopUnderLoadLeavesNoMessageLocked(t *testing.T) {
 	q := newLocalQueue(t, broker.Options{MaxDeliveries: 1})
 	q.broker.SetLatency(2 * time.Millisecond)
-	q.connect(q.broker.ConnectionString()).send(screeningsFrom(0, 5000)...)
+	q.connect(q.broker.ConnectionString()).send(distinctScreenings(5000)...)
 	for range 5 {
 		q.consume(servicebus.Queue{}, ingress.Config{}, ct.Accept).finish(50)
 		counts := q.broker.Counts(q.name)

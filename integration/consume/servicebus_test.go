@@ -168,7 +168,7 @@ func TestLocksAreRenewedWhileHandlingAndBackingOff(t *testing.T) {
 func TestSlowHandlersGetNoMoreMessagesThanTheyCanWorkOn(t *testing.T) {
 	t.Parallel()
 	q := newLocalQueue(t, broker.Options{})
-	q.send(screeningsFrom(0, 9)...)
+	q.send(distinctScreenings(9)...)
 	var running atomic.Int32
 	var full atomic.Bool
 	q.consume(servicebus.Queue{Concurrency: 3}, ingress.Config{}, func(context.Context, completedv1.Event) error {
@@ -185,7 +185,7 @@ func TestSlowHandlersGetNoMoreMessagesThanTheyCanWorkOn(t *testing.T) {
 
 func TestOneHandlerSeesMessagesInOrder(t *testing.T) {
 	q := newQueue(t, broker.Options{})
-	q.send(screeningsFrom(0, 200)...)
+	q.send(distinctScreenings(200)...)
 	var handled ct.Recorder[completedv1.Event]
 	q.consume(oneAtATime, ingress.Config{}, handled.Add).finish(200)
 	for i, e := range handled.All() {
@@ -197,7 +197,7 @@ func TestWaitingMessagesDoNotHoldUpOthers(t *testing.T) {
 	for name, failure := range map[string]error{"failure": io.EOF, "partial outage": ingress.ErrUnavailable} {
 		t.Run(name, func(t *testing.T) {
 			q := newLocalQueue(t, broker.Options{})
-			q.send(screeningsFrom(0, 2000)...)
+			q.send(distinctScreenings(2000)...)
 			q.consume(servicebus.Queue{Backoff: time.Hour}, ingress.Config{}, func(_ context.Context, e completedv1.Event) error {
 				if e.Data.ID%100 == 0 {
 					return failure
@@ -212,7 +212,7 @@ func TestWaitingMessagesDoNotHoldUpOthers(t *testing.T) {
 
 func TestWaitingMessagesAreBounded(t *testing.T) {
 	q := newLocalQueue(t, broker.Options{})
-	q.send(screeningsFrom(0, 100)...)
+	q.send(distinctScreenings(100)...)
 	settings := servicebus.Queue{Concurrency: 2, MaxWaiting: 10, Backoff: time.Millisecond, MaxBackoff: time.Millisecond}
 	r := q.consume(settings, ingress.Config{}, failWith(ingress.ErrUnavailable))
 	eventually(t, func() bool { return q.broker.Counts(q.name).Locked >= 12 })

@@ -72,7 +72,7 @@ func credentialRefused(err error) bool {
 			continue
 		}
 		if field := value.FieldByName("RawResponse"); field.IsValid() {
-			response, _ := reflect.TypeAssert[*http.Response](field)
+			response, _ := reflect.TypeAssert[*http.Response](field) //nolint:bodyclose // The credential owns the response.
 			return response != nil && slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden}, response.StatusCode)
 		}
 	}

@@ -28,9 +28,9 @@ func BenchmarkServiceBus(b *testing.B) {
 		handler               time.Duration
 	}{{1, 100, 0}, {8, 800, 0}, {64, 3200, 0}, {8, 400, 10 * time.Millisecond}, {8, 80, 100 * time.Millisecond}} {
 		b.Run(fmt.Sprintf("concurrency=%d/handler=%v", c.concurrency, c.handler), func(b *testing.B) {
-			handle := func(context.Context, testedv1.Event) error {
+			handle := func(ctx context.Context, _ testedv1.Event) error {
 				time.Sleep(c.handler)
-				return nil
+				return ctx.Err()
 			}
 			consumer := newConsumer(b, nil, handle)
 			compareTurns(b, "consume", emptyQueue(b, c.messages, func(ctx context.Context, client *azservicebus.Client) error {

@@ -1,6 +1,7 @@
 package wire_test
 
 import (
+	"fmt"
 	"runtime"
 	"slices"
 	"testing"
@@ -105,6 +106,23 @@ func TestNumbersThatRoundToOneFloatKeepTheirPlaces(t *testing.T) {
 	delete(v.series, "a")
 	v.series["z"][0] = 4
 	assert.Equal(t, `[0,{"z":[4,0.10000000000000001]}]`, v.String())
+}
+
+func FuzzExactNumbers(f *testing.F) {
+	f.Add("0.1", "0.10000000000000001", "1e-1")
+	f.Add("9007199254740993", "-0", "-1e-400")
+	f.Add("1234567.12345678", "0.00000001", "4.9e-324")
+	f.Fuzz(func(t *testing.T, a, b, c string) {
+		for _, text := range []string{a, b, c} {
+			if _, fits := read(text, (*wire.Reader).Float); !fits || !modestNumber.MatchString(text) {
+				t.Skip()
+			}
+		}
+		series := fmt.Sprintf(`{"y":[%s,%s],"x":[%s, %[1]s, %s]}`, a, b, c)
+		v := readMeasurement(t, fmt.Sprintf(`{"total":%s,"series":%s,"peak":%s}`, a, series, b))
+		want := fmt.Sprintf("[%s,%s,%s]", a, b, series)
+		assert.Equal(t, string(wire.AppendCanonical(nil, []byte(want))), string(wire.AppendCanonical(nil, []byte(v.String()))))
+	})
 }
 
 func TestACopiedPointerOrMapKeepsItsRoundedNumbers(t *testing.T) {

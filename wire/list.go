@@ -45,8 +45,8 @@ type listPool struct {
 // NewList returns an empty list, to be ended by [List.Slice].
 func NewList[T any](r *Reader) *List[T] {
 	idle := r.lists.idle
-	for i := len(idle) - 1; i >= 0; i-- {
-		if l, ok := idle[i].(*List[T]); ok {
+	for i, candidate := range slices.Backward(idle) {
+		if l, ok := candidate.(*List[T]); ok {
 			if last := len(idle) - 1; i != last {
 				idle[i] = idle[last]
 			}

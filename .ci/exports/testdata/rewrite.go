@@ -1,8 +1,8 @@
-// Rewrite decodes each line of its input with the generated code, and prints what Encode writes for it.
+// Rewrite decodes each event in its input with the generated code, and prints what Encode writes for it.
 package main
 
 import (
-	"bufio"
+	"encoding/json"
 	"fmt"
 	"log"
 	"os"
@@ -11,11 +11,9 @@ import (
 )
 
 func main() {
-	lines := bufio.NewScanner(os.Stdin)
-	lines.Buffer(nil, 16<<20)
-	for lines.Scan() {
-		e, err := placed.Decode(lines.Bytes())
-		if err != nil {
+	for events := json.NewDecoder(os.Stdin); events.More(); {
+		var e placed.Event
+		if err := events.Decode(&e); err != nil {
 			log.Fatal(err)
 		}
 		body, err := e.Encode()
@@ -23,8 +21,5 @@ func main() {
 			log.Fatal(err)
 		}
 		fmt.Printf("%s\n", body)
-	}
-	if err := lines.Err(); err != nil {
-		log.Fatal(err)
 	}
 }

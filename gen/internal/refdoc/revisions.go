@@ -49,11 +49,12 @@ func writeRevisions(page *markdown, current *model.Model, releases []release) {
 	}
 	for i, r := range slices.Backward(releases) {
 		page.paragraph("### Revision %d", r.Number)
-		if i == 0 {
+		switch {
+		case i == 0:
 			page.paragraph("The first release.")
-		} else if r.changes != nil {
+		case r.changes != nil:
 			page.list(r.changes)
-		} else {
+		default:
 			page.paragraph("The fields and attributes are as before.")
 		}
 		if r.Accepted == nil {

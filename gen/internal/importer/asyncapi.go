@@ -61,7 +61,28 @@ func (s *source) addMessages() {
 			}
 		}
 	}
+	s.splitByType()
 	s.dropRepeats()
+}
+
+// splitByType replaces each message that allows several type strings, and is not named after one, with a message for each.
+func (s *source) splitByType() {
+	var messages []*Message
+	for _, m := range s.Messages {
+		if m.Skipped != nil || len(m.Types) == 0 || slices.Contains(m.Types, m.Type) {
+			messages = append(messages, m)
+			continue
+		}
+		for _, eventType := range m.Types {
+			one := *m
+			one.Type = eventType
+			one.Examples = slices.DeleteFunc(slices.Clone(m.Examples), func(e Example) bool {
+				return e.IsEvent && cmp.Or(e.Value.Get("type").Str(), eventType) != eventType
+			})
+			messages = append(messages, &one)
+		}
+	}
+	s.Messages = messages
 }
 
 var (

@@ -161,7 +161,7 @@ func (s *source) withoutBareObjects(schemas []*jsonvalue.Value) []*jsonvalue.Val
 }
 
 // profileOf merges what the parts of an event's schema say about attributes, and
-// moves a fixed type string into m.Type. It returns nil if there are no parts.
+// notes in m the type strings that they allow. It returns nil if there are no parts.
 func (s *source) profileOf(m *Message, parts []*jsonvalue.Value) *jsonvalue.Value {
 	if len(parts) == 0 {
 		return nil
@@ -195,7 +195,15 @@ func (s *source) profileOf(m *Message, parts []*jsonvalue.Value) *jsonvalue.Valu
 	for _, v := range attributes["type"] {
 		if values := v.Get("enum"); values.Len() == 1 || v.Get("const") != nil {
 			m.Type = cmp.Or(v.Get("const"), values.Child(0)).Str()
+		} else if values.Len() > 1 {
+			m.Types = nil
+			for _, value := range values.Elements() {
+				m.Types = append(m.Types, value.Str())
+			}
 		}
+	}
+	if m.Types = slices.DeleteFunc(m.Types, func(t string) bool { return t == "" }); m.Type != "" {
+		m.Types = nil
 	}
 	profile := jsonvalue.Object(jsonvalue.Field("type", jsonvalue.String("object")))
 	if required != nil {

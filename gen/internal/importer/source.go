@@ -20,6 +20,7 @@ type Message struct {
 	Name   string     // what the source calls it
 	Pos    schema.Pos // where the source describes it
 	Type   string     // its type string, or "" if the source gives none
+	Types  []string   // the type strings that its schema allows, if it lists several
 	Folder string     // the folder that it had in the catalog that wrote the source, or ""
 
 	// Skipped says why the message cannot be imported, or is nil.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
@@ -130,6 +131,11 @@ func (d *draftVersion) takeFrom(location string) error {
 		return err
 	}
 	m := result.Messages[0]
+	if _, conventional := d.c.Names(d.id); slices.Contains(m.Types, conventional) {
+		m.Type = conventional
+	} else if len(m.Types) > 0 && !slices.Contains(m.Types, m.Type) {
+		return schema.Errorf(m.Pos, "this schema allows the types %s, but a version has one type; take only the schema of its data, by a pointer such as #/properties/data", strings.Join(m.Types, ", "))
+	}
 	d.imported, d.examples, d.notes = versionFiles(d.c, d.id, m), m.Examples, result.Notes
 	policyFile := path.Join(d.dir, catalog.PolicyFile)
 	if copied, err := jsonvalue.Parse(d.files[policyFile]); err == nil && d.imported[policyFile] != nil {

@@ -24,6 +24,16 @@ func (s *source) follow(v *jsonvalue.Value) *jsonvalue.Value {
 	return target
 }
 
+// referencedName returns the name of what v refers to, or "" if v is no reference or leads nowhere.
+func (s *source) referencedName(v *jsonvalue.Value) string {
+	if ref := v.Get("$ref"); ref != nil {
+		if target, err := s.Resolve(ref); err == nil {
+			return target.DefinitionName()
+		}
+	}
+	return ""
+}
+
 // addMessages adds each message once, wherever AsyncAPI 2 or 3 lets it stand.
 func (s *source) addMessages() {
 	seen := map[*jsonvalue.Value]bool{}
@@ -34,9 +44,7 @@ func (s *source) addMessages() {
 			return
 		}
 		seen[message] = true
-		if target, err := s.Resolve(cmp.Or(v.Get("$ref"), v)); v.Get("$ref") != nil && err == nil && key == "" {
-			key = target.DefinitionName()
-		}
+		key = cmp.Or(key, s.referencedName(v))
 		if !message.Get("oneOf").IsArray() {
 			s.addMessage(key, v)
 		}
@@ -120,11 +128,7 @@ func (s *source) addMessage(key string, v *jsonvalue.Value) {
 	s.classPrefixes[strings.ToLower(notAlphanumeric.ReplaceAllString(m.Folder, ""))] = true
 	m.title, m.description = message.Get("title").Str(), joinParagraphs(message.Get("summary").Str(), message.Get("description").Str())
 	payload := message.Get("payload")
-	if ref := payload.Get("$ref"); m.Name == "" && ref != nil {
-		if target, err := s.Resolve(ref); err == nil {
-			m.Name = target.DefinitionName()
-		}
-	}
+	m.Name = cmp.Or(m.Name, s.referencedName(payload))
 	if m.Skipped = s.checkIsJSON(m, message); m.Skipped != nil {
 		return
 	}

@@ -21,7 +21,7 @@ type converter struct {
 
 // droppedKeywords say where a schema stood, or belong to other formats. The
 // definitions that are used are copied by themselves.
-var droppedKeywords = []string{"$schema", "$id", "id", "$anchor", "$defs", "definitions", "$vocabulary", "components", "xml", "self"}
+var droppedKeywords = []string{"$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$defs", "definitions", "$vocabulary", "components", "xml", "self"}
 
 // convert returns the copy of a definition. Each part keeps its position in the source.
 func (s *source) convert(d *definition, refer func(*definition) string) (*jsonvalue.Value, error) {
@@ -66,6 +66,9 @@ func (c *converter) body(v *jsonvalue.Value) *jsonvalue.Value {
 			continue
 		case m.Name == "$ref" && m.Value.Str() != "" && !isMetaSchema(m.Value.Str()):
 			m.Value = c.reference(m.Value)
+		case m.Name == "$dynamicRef" || m.Name == "$recursiveRef":
+			c.hasDynamicRef = true
+			c.fail(schema.Errorf(m.Pos, `%s depends on the schemas around it, so this one cannot be taken out of its file; replace it with "$ref"`, m.Name))
 		case m.Name == "discriminator":
 			m.Value = c.discriminator(v)
 		case m.Name == "externalDocs":

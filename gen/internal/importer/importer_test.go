@@ -31,6 +31,7 @@ func TestSchemasBecomeDraft2020(t *testing.T) {
 		"recursion":                 {`{"$id":"urn:tree","items":{"$ref":"urn:tree"}}`, `{"items":{"$ref":"#"}}`},
 		"a reference to a member":   {`{"properties":{"a":{"type":"null"},"b":{"$ref":"#/properties/a"}}}`, `{"properties":{"a":{"$ref":"#/$defs/a"},"b":{"$ref":"#/$defs/a"}},"$defs":{"a":{"type":"null"}}}`},
 		"anchors and identifiers":   {`{"anyOf":[{"$ref":"#x"},{"$ref":"urn:y"}],"$defs":{"X":{"$anchor":"x"},"Y":{"$id":"urn:y"}}}`, `{"anyOf":[{"$ref":"#/$defs/X"},{"$ref":"#/$defs/Y"}],"$defs":{"X":{},"Y":{}}}`},
+		"a dynamic reference":       {`{"$dynamicAnchor":"a","items":{"$dynamicRef":"#a"}}`, `{"items":{"$ref":"#"}}`},
 		"a reference as data":       {`{"const":{"$ref":"nowhere.json"}}`, `{"const":{"$ref":"nowhere.json"}}`},
 		"an extensible enum":        {`{"type":"string","x-extensible-enum":["a",{"value":"b"}]}`, `{"type":"string","enum":["a","b"],"x-open-enum":true}`},
 		"another generator's name":  {`{"type":"string","x-go-name":"lower"}`, `{"type":"string"}`},

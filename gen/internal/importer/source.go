@@ -66,6 +66,7 @@ type source struct {
 	named         map[[2]string]*definition // by file and canonical JSON
 	discovered    []*definition
 	classPrefixes map[string]bool // see isClassName
+	hasDynamicRef bool
 	noted         map[Note]bool
 }
 
@@ -82,6 +83,23 @@ func open(path, commonDir string) (*source, error) {
 			return nil, err
 		}
 	}
+	return newSource(f, commonDir)
+}
+
+// withoutDynamicRefs returns a source that means what a whole schema file does, with only plain references.
+func withoutDynamicRefs(path, commonDir string) (*source, error) {
+	d, err := schema.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := jsonvalue.ParseFile(path+" (with its dynamic references resolved)", (&schema.Document{Root: d.Root}).SelfContained())
+	if err != nil {
+		return nil, err
+	}
+	return newSource(f, commonDir)
+}
+
+func newSource(f *schema.File, commonDir string) (*source, error) {
 	resolver, err := schema.NewResolver(f)
 	return &source{
 		Resolver: resolver, file: f, commonDir: commonDir,
@@ -111,6 +129,18 @@ func Schema(location, commonDir string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	result, err := s.take(fragment)
+	if !s.hasDynamicRef || fragment != "" {
+		return result, err
+	}
+	if s, err = withoutDynamicRefs(path, commonDir); err != nil {
+		return nil, err
+	}
+	return s.take("")
+}
+
+// take returns one message for the schema or the AsyncAPI message at a fragment of the source.
+func (s *source) take(fragment string) (*Result, error) {
 	ref := jsonvalue.String("#" + fragment)
 	ref.Pos = s.file.Root.Pos
 	target, err := s.Resolve(ref)

@@ -56,9 +56,9 @@ func TestYAMLFollowsTheCoreSchema(t *testing.T) {
 }
 
 func TestErrorsHaveAPositionAndACause(t *testing.T) {
-	bomb := "a0: &a0 [x]\n"
+	bomb := []byte("a0: &a0 [x]\n")
 	for i := range 30 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for _, c := range [][3]string{
 		{"v.json", "{\n\"a\": 1,\n}", "v.json:3:1: not JSON: remove the comma"},
@@ -74,7 +74,7 @@ func TestErrorsHaveAPositionAndACause(t *testing.T) {
 		{"v.yaml", "a: &a [*a]\n", "inside its own anchor"},
 		{"v.yaml", "# nothing\n", "the file is empty"},
 		{"v.yaml", "a: " + strings.Repeat("[", 600) + strings.Repeat("]", 600), "nested deeper"},
-		{"v.yaml", bomb, "expand to more than the limit"},
+		{"v.yaml", string(bomb), "expand to more than the limit"},
 	} {
 		_, err := ParseFile(c[0], []byte(c[1]))
 		assert.ErrorContains(t, err, c[2])

@@ -76,6 +76,7 @@ type processor struct {
 	handlers flow.Slots
 	waiting  *flow.Quota // bounds the messages that wait for a retry or a settlement
 	inFlight sync.WaitGroup
+	idle     chan *lockedMessage // read by goroutines that have finished a message
 	stop     context.CancelCauseFunc
 
 	// These two belong to the receive loop.
@@ -107,6 +108,7 @@ func newProcessor(client *azservicebus.Client, consumer *ingress.Consumer, q Que
 		window:   newWindow(q.Concurrency),
 		handlers: make(flow.Slots, q.Concurrency),
 		waiting:  flow.NewQuota(cmp.Or(q.MaxWaiting, 1000)),
+		idle:     make(chan *lockedMessage),
 		drained:  make(chan struct{}),
 	}
 	var err error
@@ -125,6 +127,7 @@ func (p *processor) run(ctx context.Context) error {
 	ctx, p.stop = context.WithCancelCause(ctx)
 	err := p.receive(ctx, handlerCtx)
 	p.stop(nil)
+	close(p.idle)
 	if cause := context.Cause(ctx); errors.Is(cause, ingress.ErrMisconfigured) {
 		err = cause
 	}
@@ -183,15 +186,24 @@ func (p *processor) receive(ctx, handlerCtx context.Context) error {
 	return nil
 }
 
-// start processes a message on its own goroutine. Handlers start in the order of receipt.
+// start processes a message on its own goroutine. It reuses an idle one if it
+// can, because growing a new stack is a large part of the cost of a message.
 func (p *processor) start(ctx, handlerCtx context.Context, m *azservicebus.ReceivedMessage) {
-	turn, started := p.lastStarted, make(chan struct{})
-	p.lastStarted = started
+	l := &lockedMessage{processor: p, message: m, turn: p.lastStarted, started: make(chan struct{})}
+	if p.Concurrency == 1 { // A single handler sees messages in the order of receipt.
+		p.lastStarted = l.started
+	}
 	p.link, _ = linkOf(m)
 	p.window.add()
-	p.inFlight.Go(func() {
-		(&lockedMessage{processor: p, message: m}).process(ctx, handlerCtx, turn, started)
-	})
+	select {
+	case p.idle <- l:
+	default:
+		p.inFlight.Go(func() {
+			for ; l != nil; l = <-p.idle {
+				l.process(ctx, handlerCtx)
+			}
+		})
+	}
 }
 
 var (

@@ -17,15 +17,16 @@ var errUnsupportedBody = errors.New("the AMQP body is neither bytes nor text")
 type lockedMessage struct {
 	*processor
 	message *azservicebus.ReceivedMessage
+	turn    <-chan struct{} // If not nil, the first attempt waits until it is closed.
+	started chan struct{}   // It is closed when the first attempt begins or is given up.
 	size    int
 	parked  bool
 	settled bool // A settlement was attempted, and no other may follow.
 }
 
-// process takes a message from receipt to settlement. Its first attempt begins
-// after turn is closed, and closes started. When ctx ends, the message is
-// released unless its handler is running.
-func (l *lockedMessage) process(ctx, handlerCtx context.Context, turn <-chan struct{}, started chan<- struct{}) {
+// process takes a message from receipt to settlement. When ctx ends, the
+// message is released unless its handler is running.
+func (l *lockedMessage) process(ctx, handlerCtx context.Context) {
 	defer l.forget()
 	// The lock is renewed during shutdown too. Losing it ends any wait.
 	lockCtx, unlock := context.WithCancel(context.WithoutCancel(ctx))
@@ -47,11 +48,11 @@ func (l *lockedMessage) process(ctx, handlerCtx context.Context, turn <-chan str
 	body, supported := bodyOf(l.message.RawAMQPMessage.Body)
 	l.size = len(body)
 	delivery := ingress.Delivery{Body: body, Attributes: attributesOf(l.message), Tenant: l.Tenant, Sender: l.Sender, ReceivedAt: time.Now()}
-	if turn != nil {
-		<-turn
+	if l.turn != nil {
+		<-l.turn
 	}
 	ready := supported && l.handlers.Acquire(waitCtx)
-	close(started)
+	close(l.started)
 	if !supported { // No other quarantine could store this body.
 		l.warn(ctx, "dead-lettering a message", errUnsupportedBody)
 		_ = l.deadLetter(ctx, ingress.StageSyntax, errUnsupportedBody.Error())

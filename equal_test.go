@@ -70,7 +70,7 @@ func TestInvalidValuesAreComparedToo(t *testing.T) {
 		assert.True(t, edited("a").Equal(edited("a")), name)
 		assert.False(t, edited("a").Equal(edited("bcd")), name)
 	}
-	assert.True(t, testedv1.Event{}.Equal(testedv1.Event{}))
+	assert.True(t, new(testedv1.Event).Equal(testedv1.Event{}))
 }
 
 func TestNullableEqual(t *testing.T) {

@@ -6,6 +6,7 @@
 // code uses, here or in package wire, is removed or given a new meaning while
 // its SupportsGeneratedCode constant exists. Generated code sets fields by name,
 // and the zero value of a field that is added later keeps the earlier behaviour.
+// The file testdata/api-v2.txt lists those names, and a test holds both packages to it.
 //
 // Only [Spec] and [Codec] are tied to an event type. The functions are not, so
 // a package of shared definitions can call them too.

@@ -70,7 +70,11 @@ func (a *attempt) parse() (eventcontract.Message, error) {
 	if len(a.delivery.Attributes) == 0 {
 		return a.config.Limits.Parse(a.delivery.Body)
 	}
-	return a.config.Limits.ParseBinary(a.delivery.Attributes, a.delivery.Body)
+	body := a.delivery.Body
+	if eventType := a.delivery.typeAttribute(); a.router.handled[eventType] == nil && a.router.ignores(eventType) {
+		body = nil // A payload that nobody wants is no reason to keep the message.
+	}
+	return a.config.Limits.ParseBinary(a.delivery.Attributes, body)
 }
 
 // describeBare makes up the envelope of a bare payload. Its errors are not

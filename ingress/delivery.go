@@ -88,6 +88,16 @@ func (d Delivery) attrs() []slog.Attr {
 		slog.Time("received_at", d.ReceivedAt), slog.Int("bytes", len(d.Body)))
 }
 
+// typeAttribute returns the type of a message in binary mode, or "" if it has none.
+func (d Delivery) typeAttribute() string {
+	for _, a := range d.Attributes {
+		if a.Name == "type" {
+			return a.Value
+		}
+	}
+	return ""
+}
+
 // clone returns a copy that shares no memory with the transport's buffers.
 func (d Delivery) clone() Delivery {
 	d.Body, d.Attributes = slices.Clone(d.Body), slices.Clone(d.Attributes)

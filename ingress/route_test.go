@@ -33,6 +33,14 @@ func TestIgnore(t *testing.T) {
 	binary := ct.Attributes(1)
 	binary[len(binary)-1].Value = "com.example.exact.v1"
 	ct.Expect(t, c, ingress.Ignored, ingress.Delivery{Body: ct.Payload(1), Attributes: binary})
+	for _, contentType := range []string{"application/json", "application/protobuf", ""} {
+		binary[0].Value = contentType
+		attributes := binary
+		if contentType == "" {
+			attributes = binary[1:]
+		}
+		ct.Expect(t, c, ingress.Ignored, ingress.Delivery{Body: []byte("\x0a\x06Ingrid\xff"), Attributes: attributes})
+	}
 	require.Empty(t, rejected.All())
 
 	ct.Expect(t, c, ingress.Quarantined, body(ct.Invalid(1)))

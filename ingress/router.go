@@ -52,8 +52,8 @@ func (r *router) guess(d *Delivery) *typeRoute {
 	if r.only != nil {
 		return r.only
 	}
-	if i := slices.IndexFunc(d.Attributes, func(a Attribute) bool { return a.Name == "type" }); i >= 0 {
-		return r.handled[d.Attributes[i].Value]
+	if len(d.Attributes) > 0 {
+		return r.handled[d.typeAttribute()]
 	}
 	for text := d.Body; len(text) > 0; {
 		var value []byte

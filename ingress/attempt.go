@@ -89,7 +89,7 @@ func (a *attempt) run(ctx context.Context) {
 // isOwnFault reports whether err is a failure that other messages would not meet.
 func isOwnFault(err error) bool {
 	_, refused := err.(*Refusal) //nolint:errorlint // As in run.
-	return err != nil && !refused && !errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrMisconfigured)
+	return err != nil && !refused && classOf(err) == nil
 }
 
 // refuseFailure turns a failure, whose text is already safe to log, into a refusal.
@@ -212,9 +212,9 @@ func (a *attempt) quarantine(ctx context.Context) (Outcome, error) {
 	}
 	putErr := errors.Unwrap(err) // It is nil after a panic.
 	causes := errors.Join(putErr, refusal)
-	return Retry, &redactedError{
-		text:   err.Error() + "; the message was " + refusal.Error(),
-		outage: putErr != nil && !errtext.IsPermanent(putErr) && !errors.Is(putErr, ErrMisconfigured),
-		cause:  func() error { return causes },
+	failure := &redactedError{text: err.Error() + "; the message was " + refusal.Error(), cause: func() error { return causes }}
+	if putErr != nil && !errtext.IsPermanent(putErr) {
+		failure.class = cmp.Or(classOf(putErr), ErrUnavailable)
 	}
+	return Retry, failure
 }

@@ -93,11 +93,15 @@ func (a *attempt) once(ctx context.Context, keys Keys) (Outcome, error) {
 	switch {
 	case errtext.IsPermanent(a.handlerErr):
 		return Retry, a.refuseFailure("permanent", "the handler returned a permanent error", a.handlerErr)
-	case a.handlerErr != nil:
+	case a.handlerErr != nil && classOf(a.handlerErr) == nil && classOf(err) != nil:
 		// The inbox can tell that the handler failed because the database did.
-		if redacted, ok := errors.AsType[*redactedError](a.handlerErr); ok && errors.Is(err, ErrUnavailable) {
-			redacted.outage = true
+		cause := errors.Unwrap(a.handlerErr)
+		return Retry, &redactedError{
+			text:  a.handlerErr.Error() + "; " + errtext.Describe(err, false),
+			class: classOf(err),
+			cause: func() error { return cause },
 		}
+	case a.handlerErr != nil:
 		return Retry, a.handlerErr
 	case err == nil && outcome == Retry:
 		return Retry, errors.New("ingress: the inbox gave neither an outcome nor an error")

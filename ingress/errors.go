@@ -20,9 +20,20 @@ var ErrUnavailable = errors.New("ingress: unavailable")
 // returns the error, and the message stays with the broker.
 var ErrMisconfigured = errors.New("ingress: misconfigured")
 
+// classOf returns ErrMisconfigured or ErrUnavailable if err matches one, and
+// nil if err is the fault of one message.
+func classOf(err error) error {
+	for _, class := range []error{ErrMisconfigured, ErrUnavailable} {
+		if errors.Is(err, class) {
+			return class
+		}
+	}
+	return nil
+}
+
 // asOutage marks a store's error as an outage, unless the store has classified it.
 func asOutage(err error) error {
-	if errors.Is(err, ErrUnavailable) || errors.Is(err, ErrMisconfigured) {
+	if classOf(err) != nil {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
@@ -51,14 +62,14 @@ func Safe(err error) error {
 // A redactedError replaces an error whose text may quote a payload. The
 // original is available only by unwrapping.
 type redactedError struct {
-	text   string
-	outage bool
-	cause  func() error // It is a function so that fmt cannot print the original.
+	text  string
+	class error        // It is ErrUnavailable or ErrMisconfigured if a store has classified the failure.
+	cause func() error // It is a function so that fmt cannot print the original.
 }
 
 func (e *redactedError) Error() string        { return e.text }
 func (e *redactedError) Unwrap() error        { return e.cause() }
-func (e *redactedError) Is(target error) bool { return e.outage && target == ErrUnavailable }
+func (e *redactedError) Is(target error) bool { return e.class != nil && target == e.class }
 
 // redact describes the failure of application code, which is named by who.
 func (c *Consumer) redact(who string, err error) *redactedError {

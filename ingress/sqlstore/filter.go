@@ -1,11 +1,8 @@
 package sqlstore
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,8 +24,8 @@ type Filter struct {
 	Tenant string
 	// Since and Until bound the time of the first refusal. Until is exclusive.
 	Since, Until time.Time
-	// Contains is text to look for in the body, the attributes and the reason,
-	// in any letter case. It is also found in escaped JSON strings and in
+	// Contains is text to look for in the body, the attributes, the sender and
+	// the reason, in any letter case. It is also found behind JSON escapes and in
 	// data_base64. This reads the body of every entry that matches otherwise.
 	Contains string
 }
@@ -61,35 +58,11 @@ func (f *Filter) matchesContent(e *Entry) bool {
 	if f.Contains == "" {
 		return true
 	}
-	wanted := strings.ToLower(f.Contains)
-	has := func(text string) bool { return strings.Contains(strings.ToLower(text), wanted) }
-	return has(e.Reason) || slices.ContainsFunc(e.Attributes, func(a ingress.Attribute) bool { return has(a.Value) }) ||
-		searchBody(e.Body, has, true)
-}
-
-// searchBody applies has to a body as it is, and to each JSON string in it as far as it is well formed.
-func searchBody(body []byte, has func(string) bool, isEvent bool) bool {
-	if has(string(body)) {
-		return true
+	texts := []string{string(e.Body), e.Reason, e.Sender}
+	for _, a := range e.Attributes {
+		texts = append(texts, a.Value)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
-	decoder.UseNumber()
-	for previous := ""; ; {
-		token, err := decoder.Token()
-		if err != nil {
-			return false
-		}
-		text, _ := token.(string)
-		if has(text) {
-			return true
-		}
-		if isEvent && previous == "data_base64" {
-			if payload, err := base64.StdEncoding.DecodeString(text); err == nil && searchBody(payload, has, false) {
-				return true
-			}
-		}
-		previous = text
-	}
+	return containsText(f.Contains, texts...)
 }
 
 // pageSize is the number of entries that one query reads.

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/eventcontract/eventcontract/ingress"
@@ -21,10 +20,10 @@ var errDuplicate = errors.New("duplicate")
 // copies cannot deadlock.
 func (s *Store) Once(ctx context.Context, keys ingress.Keys, handle func(context.Context) error) (ingress.Outcome, error) {
 	if s.dialect == postgreSQL && !s.insideHandler(ctx) {
-		if err := s.admission.enter(ctx, s.maxHandlers); err != nil {
+		if err := s.pool.admission.enter(ctx, func() int { return s.pool.deadlocks.maxHandlers(s.db) }); err != nil {
 			return ingress.Retry, storeError("wait for a connection", err)
 		}
-		defer s.admission.leave()
+		defer s.pool.admission.leave()
 	}
 	var (
 		redelivered bool
@@ -46,7 +45,7 @@ func (s *Store) Once(ctx context.Context, keys ingress.Keys, handle func(context
 		}
 		running = &handlerTx{tx: tx, store: s}
 		defer running.close()
-		if handlerErr = handle(WithTx(ctx, running)); handlerErr != nil {
+		if handlerErr = s.runHandler(ctx, running, handle); handlerErr != nil {
 			return handlerErr
 		}
 		return running.finish()
@@ -65,13 +64,13 @@ func (s *Store) Once(ctx context.Context, keys ingress.Keys, handle func(context
 	}
 }
 
-// maxHandlers leaves one connection of the pool free. Otherwise handlers that
-// query through the pool could each wait for a connection that another holds.
-func (s *Store) maxHandlers() int {
-	if limit := s.db.Stats().MaxOpenConnections; limit > 0 {
-		return max(1, limit-1)
+// runHandler calls handle with its transaction. A delivery that another handler
+// makes is watched for deadlocks as a part of that handler.
+func (s *Store) runHandler(ctx context.Context, tx *handlerTx, handle func(context.Context) error) error {
+	if s.db.Stats().MaxOpenConnections == 0 || s.insideHandler(ctx) {
+		return handle(WithTx(ctx, tx))
 	}
-	return math.MaxInt
+	return s.pool.deadlocks.run(WithTx(ctx, tx), s.db, tx, handle)
 }
 
 // probeTimeout bounds the check of whether the database is still reachable.
@@ -84,12 +83,14 @@ func (s *Store) explainFailure(ctx context.Context, running *handlerTx, err erro
 	switch {
 	case ctx.Err() != nil:
 		return errors.Join(err, ctx.Err())
+	case running.aborted.Load() != nil:
+		return errors.Join(*running.aborted.Load(), err)
 	case !fromHandler && isOutage(err):
 		return storeError("commit", err)
 	case isOutage(statementErr):
-		return errors.Join(err, storeError("run the handler's statement", statementErr))
+		return errors.Join(storeError("run the handler's statement", statementErr), err)
 	case s.dialect == postgreSQL && s.unreachable(ctx):
-		return errors.Join(err, ingress.Safe(fmt.Errorf("sqlstore: %w: the database does not answer", ingress.ErrUnavailable)))
+		return errors.Join(ingress.Safe(fmt.Errorf("sqlstore: %w: the database does not answer", ingress.ErrUnavailable)), err)
 	case !fromHandler && statementErr != nil && !errors.Is(err, errTransactionLost):
 		// PostgreSQL rolls back at COMMIT if any statement failed.
 		return fmt.Errorf("%w, after a statement of the handler failed: %w", err, statementErr)

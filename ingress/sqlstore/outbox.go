@@ -24,6 +24,12 @@ type Outbox struct {
 // such as a queue or a topic. An outbox needs no setup.
 func (s *Store) Outbox(name string) *Outbox { return &Outbox{store: s, name: name} }
 
+// Outboxes returns the sorted names of the outboxes that hold events.
+func (s *Store) Outboxes(ctx context.Context) ([]string, error) {
+	names, err := s.distinct(ctx, "{outbox}", "outbox")
+	return names, storeError("list the outboxes", err)
+}
+
 // An Event is anything that encodes to a CloudEvent in JSON, as the Event type
 // of every generated package does.
 type Event interface {
@@ -69,52 +75,80 @@ func (o *Outbox) Stats(ctx context.Context) (OutboxStats, error) {
 	return stats, storeError("measure the outbox", err)
 }
 
-// A FailedEvent is an event in an outbox that could not be sent. It holds no payload.
-type FailedEvent struct {
+// An OutboxEntry describes an event that has not been sent yet. It holds no payload.
+type OutboxEntry struct {
 	ingress.Identity
 	// Number identifies the event in its store. It is never reused.
-	Number   int64
-	Added    time.Time
-	Attempts int
-	// LastError describes the last failure, and is safe to log.
+	Number int64
+	Added  time.Time
+	// Attempts is the number of sends that failed, and LastError describes the
+	// last of them. It is safe to log.
+	Attempts  int
 	LastError string
 	// NextAttempt is zero if the event is parked.
 	NextAttempt time.Time
 }
 
-// Failed yields the events that are parked or wait for a retry, oldest first.
-// It holds no lock between events. An error ends it.
-func (o *Outbox) Failed(ctx context.Context) iter.Seq2[FailedEvent, error] {
-	return func(yield func(FailedEvent, error) bool) {
-		for after := int64(0); ; {
-			page, err := o.failedPage(ctx, after)
+// An OutboxFilter selects outbox entries. An entry must match every field that is set.
+type OutboxFilter struct {
+	// Failed selects the events that are parked or wait for a retry.
+	Failed bool
+	// Contains is text to look for in the event and its last error, as in [Filter].
+	Contains string
+}
+
+// Find yields the entries that match a filter, oldest first. It holds no lock
+// between entries. An error ends it.
+func (o *Outbox) Find(ctx context.Context, filter OutboxFilter) iter.Seq2[OutboxEntry, error] {
+	minAttempts := 0
+	if filter.Failed {
+		minAttempts = 1
+	}
+	return func(yield func(OutboxEntry, error) bool) {
+		for after, read := int64(0), pageSize; read == pageSize; {
+			var page []OutboxEntry
+			read = 0
+			err := o.store.query(ctx, func(rows *sql.Rows) error {
+				e, body, err := scanOutboxEntry(rows)
+				after, read = e.Number, read+1
+				if filter.Contains == "" || containsText(filter.Contains, string(body), e.LastError) {
+					page = append(page, e)
+				}
+				return err
+			}, selectOutboxEntries+` AND attempts >= $2 AND id > $3 ORDER BY id LIMIT $4`, o.name, minAttempts, after, pageSize)
 			if err != nil {
-				yield(FailedEvent{}, storeError("list the outbox", err))
+				yield(OutboxEntry{}, storeError("list the outbox", err))
 				return
 			}
 			for _, e := range page {
-				if after = e.Number; !yield(e, nil) {
+				if !yield(e, nil) {
 					return
 				}
-			}
-			if len(page) < pageSize {
-				return
 			}
 		}
 	}
 }
 
-func (o *Outbox) failedPage(ctx context.Context, after int64) (page []FailedEvent, err error) {
-	err = o.store.query(ctx, func(rows *sql.Rows) error {
-		var e FailedEvent
-		var body sql.RawBytes
-		err := rows.Scan(&e.Number, timeColumn{&e.Added}, &e.Attempts, &e.LastError, timeColumn{&e.NextAttempt}, &body)
-		e.Identity = identify(body)
-		page = append(page, e)
+// Get returns one entry and its encoded event, or an error that matches [ErrNotFound].
+func (o *Outbox) Get(ctx context.Context, number int64) (e OutboxEntry, body []byte, err error) {
+	err = o.store.query(ctx, func(rows *sql.Rows) (err error) {
+		e, body, err = scanOutboxEntry(rows)
 		return err
-	}, `SELECT id, added_at, attempts, last_error, due_at, body FROM {outbox}
-		WHERE outbox = $1 AND attempts > 0 AND id > $2 ORDER BY id LIMIT $3`, o.name, after, pageSize)
-	return page, err
+	}, selectOutboxEntries+` AND id = $2`, o.name, number)
+	if err == nil && e.Number == 0 {
+		err = ErrNotFound
+	}
+	return e, body, storeError(fmt.Sprintf("read outbox event %d", number), err)
+}
+
+// selectOutboxEntries treats a new event as due since it was added.
+const selectOutboxEntries = `SELECT id, added_at, attempts, last_error, CASE due_at WHEN 0 THEN added_at ELSE due_at END, body
+	FROM {outbox} WHERE outbox = $1`
+
+func scanOutboxEntry(rows *sql.Rows) (e OutboxEntry, body []byte, err error) {
+	err = rows.Scan(&e.Number, timeColumn{&e.Added}, &e.Attempts, &e.LastError, timeColumn{&e.NextAttempt}, &body)
+	e.Identity = identify(body)
+	return e, body, err
 }
 
 // identify returns the identity of an encoded event, which is empty if the body is not one.
@@ -131,9 +165,9 @@ func (o *Outbox) Retry(ctx context.Context, number int64) error {
 	return storeError(fmt.Sprintf("retry outbox event %d", number), err)
 }
 
-// Delete removes a failed event without sending it. If the outbox has no such
-// failed event, the error matches [ErrNotFound].
+// Delete removes an event for good, so that it is not sent unless a relay has
+// already claimed it. If the outbox has no such event, the error matches [ErrNotFound].
 func (o *Outbox) Delete(ctx context.Context, number int64) error {
-	err := mustChange(o.store.exec(ctx, `DELETE FROM {outbox} WHERE outbox = $1 AND id = $2 AND attempts > 0`, o.name, number))
+	err := mustChange(o.store.exec(ctx, `DELETE FROM {outbox} WHERE outbox = $1 AND id = $2`, o.name, number))
 	return storeError(fmt.Sprintf("delete outbox event %d", number), err)
 }

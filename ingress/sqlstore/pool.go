@@ -9,24 +9,30 @@ import (
 	"weak"
 )
 
+// A pool is the state that all stores on one [sql.DB] share.
+type pool struct {
+	admission admission
+	deadlocks deadlockDetector
+}
+
+// pools maps a weak.Pointer[sql.DB] to its *pool.
+var pools sync.Map
+
+func poolOf(db *sql.DB) *pool {
+	key := weak.Make(db)
+	shared, loaded := pools.LoadOrStore(key, &pool{admission: admission{front: make(chan struct{}, 1), released: make(chan struct{}, 1)}})
+	if !loaded {
+		runtime.AddCleanup(db, func(key weak.Pointer[sql.DB]) { pools.Delete(key) }, key)
+	}
+	return shared.(*pool)
+}
+
 // An admission is a first-come, first-served semaphore whose limit can change.
 // It bounds the transactions that hold connections of one pool.
 type admission struct {
 	front    chan struct{} // The first goroutine in the queue holds it.
 	released chan struct{}
 	running  atomic.Int64
-}
-
-// admissions maps a weak.Pointer[sql.DB] to its *admission, which all stores on that pool share.
-var admissions sync.Map
-
-func admissionFor(db *sql.DB) *admission {
-	key := weak.Make(db)
-	shared, loaded := admissions.LoadOrStore(key, &admission{front: make(chan struct{}, 1), released: make(chan struct{}, 1)})
-	if !loaded {
-		runtime.AddCleanup(db, func(key weak.Pointer[sql.DB]) { admissions.Delete(key) }, key)
-	}
-	return shared.(*admission)
 }
 
 // enter waits until fewer than limit() callers are running. If it returns nil, leave must follow.

@@ -139,6 +139,12 @@ func (s *Store) PruneQuarantine(ctx context.Context, consumer string, before tim
 	return pruned, storeError("prune the quarantine", err)
 }
 
+// Consumers returns the sorted names of the consumers that have quarantined messages.
+func (s *Store) Consumers(ctx context.Context) ([]string, error) {
+	names, err := s.distinct(ctx, "{quarantine}", "consumer")
+	return names, storeError("list the consumers", err)
+}
+
 // QuarantineStats is the state of a consumer's quarantine, for monitoring.
 type QuarantineStats struct {
 	// Size is the number of entries.

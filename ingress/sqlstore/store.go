@@ -18,9 +18,9 @@ import (
 // A Store is an [ingress.Inbox] and an [ingress.Quarantine], and it holds any
 // number of outboxes. Consumers, goroutines and processes can share its tables.
 type Store struct {
-	db        *sql.DB
-	dialect   *dialect
-	admission *admission
+	db      *sql.DB
+	dialect *dialect
+	pool    *pool
 	// schema is the PostgreSQL schema of the tables.
 	schema string
 	// names expands the placeholders in this package's SQL.
@@ -42,7 +42,7 @@ func OpenSQLite(ctx context.Context, db *sql.DB) (*Store, error) {
 	if err := db.QueryRowContext(ctx, "PRAGMA busy_timeout").Scan(&timeout); err != nil {
 		return nil, storeError("open as SQLite", err)
 	}
-	s := &Store{db: db, dialect: sqlite, admission: admissionFor(db), names: sqlite.names("")}
+	s := &Store{db: db, dialect: sqlite, pool: poolOf(db), names: sqlite.names("")}
 	// The setting belongs to one connection. If it has our value, an earlier
 	// store may have set it, and the pool's other connections may have none.
 	s.setBusyTimeout = timeout == "0" || timeout == busyTimeout
@@ -57,7 +57,8 @@ func OpenSQLite(ctx context.Context, db *sql.DB) (*Store, error) {
 // [*MigrationError] if the role may not. The caller still owns db.
 //
 // Each running handler holds one connection. If db has a limit on open
-// connections, handlers leave one of them free for queries through db.
+// connections, handlers leave one of them free for queries through db. If they
+// all wait for more, their deliveries fail instead of hanging.
 func OpenPostgreSQL(ctx context.Context, db *sql.DB) (*Store, error) {
 	var schema sql.NullString
 	if err := db.QueryRowContext(ctx, "SELECT current_schema()").Scan(&schema); err != nil {
@@ -66,7 +67,7 @@ func OpenPostgreSQL(ctx context.Context, db *sql.DB) (*Store, error) {
 	if !schema.Valid {
 		return nil, errors.New("sqlstore: there is no current schema: search_path names none that exists and on which the role has USAGE")
 	}
-	s := &Store{db: db, dialect: postgreSQL, admission: admissionFor(db), schema: schema.String}
+	s := &Store{db: db, dialect: postgreSQL, pool: poolOf(db), schema: schema.String}
 	s.names = postgreSQL.names(quoteIdentifier(s.schema) + ".")
 	if err := s.migrate(ctx); err != nil {
 		return nil, err
@@ -87,10 +88,10 @@ func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 		if s.insideHandler(ctx) {
 			return errNested
 		}
-		if err := s.admission.enter(ctx, func() int { return 1 }); err != nil {
+		if err := s.pool.admission.enter(ctx, func() int { return 1 }); err != nil {
 			return err
 		}
-		defer s.admission.leave()
+		defer s.pool.admission.leave()
 	}
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
@@ -156,6 +157,15 @@ func (s *Store) scanRows(ctx context.Context, q Querier, scan func(*sql.Rows) er
 // into returns a scan function that stores a row's columns in targets.
 func into(targets ...any) func(*sql.Rows) error {
 	return func(rows *sql.Rows) error { return rows.Scan(targets...) }
+}
+
+// distinct returns the sorted values of a text column.
+func (s *Store) distinct(ctx context.Context, table, column string) (values []string, err error) {
+	err = s.query(ctx, func(rows *sql.Rows) error {
+		values = append(values, "")
+		return rows.Scan(&values[len(values)-1])
+	}, `SELECT DISTINCT `+column+` FROM `+table+` ORDER BY 1`)
+	return values, err
 }
 
 // pruneChunk is the most rows that one statement prunes, so that pruning never

@@ -67,6 +67,8 @@ type handlerTx struct {
 	tx     *sql.Tx
 	store  *Store
 	closed atomic.Bool
+	// aborted holds the reason if the store has rolled the transaction back while the handler ran.
+	aborted atomic.Pointer[error]
 
 	mu sync.Mutex // It is held during a check and its statement.
 	// failure, once it is set, fails every later statement and the commit.
@@ -148,6 +150,9 @@ const inFailedTransaction = "25P02"
 // without database/sql knowing, and then commits each later statement by itself.
 // BEGIN tells the two states apart: it fails in this way only inside a transaction.
 func (h *handlerTx) check() error {
+	if reason := h.aborted.Load(); reason != nil {
+		return *reason
+	}
 	if h.failure == nil && h.mayHaveEnded && h.store.dialect == sqlite {
 		_, err := h.tx.Exec("BEGIN")
 		switch {
@@ -169,6 +174,13 @@ func (h *handlerTx) finish() error {
 	}
 	h.failure = sql.ErrTxDone
 	return nil
+}
+
+// abort rolls the transaction back, which frees its connection, while the handler
+// is running. It returns at once, because a rollback waits for a running statement.
+func (h *handlerTx) abort(reason error) {
+	h.aborted.Store(&reason)
+	go h.tx.Rollback() //nolint:errcheck // The delivery fails with reason in any case.
 }
 
 // close releases what the handler has left open, however it ended.

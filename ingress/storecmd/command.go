@@ -31,6 +31,16 @@ const (
 // errFindings makes a command exit with exitFindings. It has already said why.
 var errFindings = errors.New("findings")
 
+// A group is the set of commands that one word, such as quarantine, leads to.
+type group struct {
+	name     string
+	commands []command
+	// Several quarantines or outboxes can share a store. The flag ownerFlag
+	// chooses one of those that owners lists, instead of defaultOwner.
+	ownerFlag, defaultOwner string
+	owners                  func(context.Context) ([]string, error)
+}
+
 // A command is one verb, such as list.
 type command struct {
 	name, operands, summary string
@@ -40,17 +50,19 @@ type command struct {
 // An invocation is one run of a command. The command declares its flags and then calls parse.
 type invocation struct {
 	*flag.FlagSet
+	group          *group
 	args           []string
 	takesNumbers   bool
 	stdout, stderr io.Writer
 
 	json    bool
+	owner   string  // The name of the consumer or the outbox.
 	numbers []int64 // The operands.
 }
 
 // dispatch runs the command that args name, and returns the exit status.
-func dispatch(ctx context.Context, group string, commands []command, args []string, stdout, stderr io.Writer) int {
-	prefix := filepath.Base(os.Args[0]) + " " + group
+func (g *group) dispatch(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	prefix, commands := filepath.Base(os.Args[0])+" "+g.name, g.commands
 	if len(args) == 0 {
 		printCommands(stderr, prefix, commands)
 		return exitError
@@ -69,10 +81,11 @@ func dispatch(ctx context.Context, group string, commands []command, args []stri
 	c := commands[i]
 	inv := &invocation{
 		FlagSet: flag.NewFlagSet(prefix+" "+c.name, flag.ContinueOnError),
-		args:    args[1:], takesNumbers: c.operands != "", stdout: stdout, stderr: stderr,
+		group:   g, args: args[1:], takesNumbers: c.operands != "", stdout: stdout, stderr: stderr,
 	}
 	inv.SetOutput(io.Discard)
 	inv.BoolVar(&inv.json, "json", false, "print JSON")
+	inv.StringVar(&inv.owner, g.ownerFlag, g.defaultOwner, fmt.Sprintf("use the %s with this `NAME` instead of %q", g.ownerFlag, g.defaultOwner))
 	switch err := c.run(ctx, inv); {
 	case err == nil:
 		return exitOK
@@ -105,6 +118,40 @@ func (inv *invocation) printUsage(c command) {
 		t.row("", "--"+f.Name+" "+value, usage)
 	})
 	_ = t.flush() // There is nowhere to report a failure to print help.
+}
+
+// noteOtherOwners says where else the store holds messages, so that a search for
+// a person's data does not miss those of a renamed consumer or another outbox.
+func (inv *invocation) noteOtherOwners(ctx context.Context) error {
+	owners, err := inv.group.owners(ctx)
+	if owners = slices.DeleteFunc(owners, func(name string) bool { return name == inv.owner }); len(owners) > 0 {
+		fmt.Fprintf(inv.stderr, "This covers only %q. The database also holds messages of %q: repeat it with --%s NAME.\n", inv.owner, owners, inv.group.ownerFlag)
+	}
+	return err
+}
+
+// textFlag declares a flag whose value is given once and is not empty. An empty
+// filter, as from an unset shell variable, would select everything.
+func (inv *invocation) textFlag(name, usage string, set func(string) error) {
+	given := false
+	inv.Func(name, usage, func(value string) error {
+		switch {
+		case value == "":
+			return errors.New("it must not be empty")
+		case given:
+			return errors.New("the flag can be given only once")
+		}
+		given = true
+		return set(value)
+	})
+}
+
+// assignTo returns a function for textFlag that accepts any value.
+func assignTo(target *string) func(string) error {
+	return func(value string) error {
+		*target = value
+		return nil
+	}
 }
 
 // parse reads flags and entry numbers, in any order.

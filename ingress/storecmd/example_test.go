@@ -22,6 +22,6 @@ func Example() {
 		os.Exit(storecmd.Quarantine(ctx, store, consumer, os.Args[2:], os.Stdout, os.Stderr))
 	}
 	if len(os.Args) > 1 && os.Args[1] == "outbox" {
-		os.Exit(storecmd.Outbox(ctx, store.Outbox("invoices"), os.Args[2:], os.Stdout, os.Stderr))
+		os.Exit(storecmd.Outbox(ctx, store, "invoices", os.Args[2:], os.Stdout, os.Stderr))
 	}
 }

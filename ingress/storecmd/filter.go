@@ -20,41 +20,21 @@ var stages = []ingress.Stage{
 
 // parseFilter declares the filter flags, parses the arguments, and returns the selection.
 func (inv *invocation) parseFilter() (filter sqlstore.Filter, err error) {
-	// An empty value, as from an unset shell variable, would select everything.
-	text := func(name, usage string, set func(string) error) {
-		given := false
-		inv.Func(name, usage, func(value string) error {
-			switch {
-			case value == "":
-				return errors.New("it must not be empty")
-			case given:
-				return errors.New("the flag can be given only once")
-			}
-			given = true
-			return set(value)
-		})
-	}
-	store := func(target *string) func(string) error {
-		return func(value string) error {
-			*target = value
-			return nil
-		}
-	}
-	text("id", "select by the event's `ID`", store(&filter.EventID))
-	text("type", "select by event `TYPE`, or by a prefix that ends in *", store(&filter.Type))
-	text("tenant", "select by `TENANT`", store(&filter.Tenant))
-	text("contains", "select messages that contain `TEXT`, in any letter case", store(&filter.Contains))
-	text("stage", fmt.Sprintf("select by `STAGE`, one of %s", stages), func(value string) error {
+	inv.textFlag("id", "select by the event's `ID`", assignTo(&filter.EventID))
+	inv.textFlag("type", "select by event `TYPE`, or by a prefix that ends in *", assignTo(&filter.Type))
+	inv.textFlag("tenant", "select by `TENANT`", assignTo(&filter.Tenant))
+	inv.textFlag("contains", "select messages that contain `TEXT`, in any letter case", assignTo(&filter.Contains))
+	inv.textFlag("stage", fmt.Sprintf("select by `STAGE`, one of %s", stages), func(value string) error {
 		if filter.Stage = ingress.Stage(value); !slices.Contains(stages, filter.Stage) {
 			return fmt.Errorf("the stages are %s", stages)
 		}
 		return nil
 	})
-	text("since", "select messages first refused at or after `TIME`: "+timeForms, func(value string) (err error) {
+	inv.textFlag("since", "select messages first refused at or after `TIME`: "+timeForms, func(value string) (err error) {
 		filter.Since, err = parseTime(value)
 		return err
 	})
-	text("until", "select messages first refused before `TIME`", func(value string) (err error) {
+	inv.textFlag("until", "select messages first refused before `TIME`", func(value string) (err error) {
 		filter.Until, err = parseTime(value)
 		return err
 	})

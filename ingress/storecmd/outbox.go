@@ -3,31 +3,34 @@ package storecmd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/eventcontract/eventcontract/ingress/sqlstore"
 )
 
-// Outbox runs one command on an outbox, and returns the exit status. Args are
-// the arguments after the word "outbox". The commands are stats, list, retry and
-// delete. None prints a payload.
-func Outbox(ctx context.Context, outbox *sqlstore.Outbox, args []string, stdout, stderr io.Writer) int {
-	o := outboxCommands{outbox}
-	return dispatch(ctx, "outbox", []command{
+// Outbox runs one command on the outbox with the given name, and returns the exit
+// status. Args are the arguments after the word "outbox". The commands are stats,
+// list, show, retry and delete. Only "show --payload" prints anything from a payload.
+func Outbox(ctx context.Context, store *sqlstore.Store, name string, args []string, stdout, stderr io.Writer) int {
+	o := outboxCommands{store}
+	g := group{name: "outbox", ownerFlag: "outbox", defaultOwner: name, owners: store.Outboxes, commands: []command{
 		{"stats", "", "Print the number of pending and parked events, and the time of the oldest pending one", o.stats},
-		{"list", "", "List the events that could not be sent", o.list},
+		{"list", "", "List the events that have not been sent, oldest first", o.list},
+		{"show", "NUMBER", "Print all that is known about one event", o.show},
 		{"retry", "[NUMBER...]", "Have the relay try failed events again now", o.retry},
-		{"delete", "NUMBER...", "Delete failed events without sending them", o.delete},
-	}, args, stdout, stderr)
+		{"delete", "NUMBER...", "Delete events without sending them", o.delete},
+	}}
+	return g.dispatch(ctx, args, stdout, stderr)
 }
 
-type outboxCommands struct{ outbox *sqlstore.Outbox }
+type outboxCommands struct{ store *sqlstore.Store }
 
 func (o outboxCommands) stats(ctx context.Context, inv *invocation) error {
 	if err := inv.parse(); err != nil {
 		return err
 	}
-	stats, err := o.outbox.Stats(ctx)
+	stats, err := o.store.Outbox(inv.owner).Stats(ctx)
 	if err != nil {
 		return err
 	}
@@ -36,16 +39,43 @@ func (o outboxCommands) stats(ctx context.Context, inv *invocation) error {
 }
 
 func (o outboxCommands) list(ctx context.Context, inv *invocation) error {
+	var filter sqlstore.OutboxFilter
+	inv.BoolVar(&filter.Failed, "failed", false, "select events that are parked or wait for a retry")
+	inv.textFlag("contains", "select events that contain `TEXT`, in any letter case", assignTo(&filter.Contains))
 	if err := inv.parse(); err != nil {
 		return err
 	}
-	return printRecords(inv, failedHeader, "No event in the outbox has failed.", func(yield func(failedRecord, error) bool) {
-		for e, err := range o.outbox.Failed(ctx) {
-			if !yield(newFailedRecord(&e), err) {
+	note := fmt.Sprintf("No event in the outbox %q matches.", inv.owner)
+	err := printRecords(inv, outboxHeader, note, func(yield func(outboxRecord, error) bool) {
+		for e, err := range o.store.Outbox(inv.owner).Find(ctx, filter) {
+			if !yield(newOutboxRecord(&e), err) {
 				return
 			}
 		}
 	})
+	if err != nil || filter.Contains == "" {
+		return err
+	}
+	return inv.noteOtherOwners(ctx)
+}
+
+func (o outboxCommands) show(ctx context.Context, inv *invocation) error {
+	withPayload := inv.Bool("payload", false, "also print the event, which may hold personal data")
+	if err := inv.parse(); err != nil {
+		return err
+	}
+	if len(inv.numbers) != 1 {
+		return errors.New("give one NUMBER from list")
+	}
+	e, body, err := o.store.Outbox(inv.owner).Get(ctx, inv.numbers[0])
+	if err != nil {
+		return err
+	}
+	r := newOutboxRecord(&e)
+	if *withPayload {
+		r.Body = string(body)
+	}
+	return printDetails(inv, r, r.fields(), *withPayload, body)
 }
 
 func (o outboxCommands) retry(ctx context.Context, inv *invocation) error {
@@ -57,7 +87,7 @@ func (o outboxCommands) retry(ctx context.Context, inv *invocation) error {
 		return errors.New("give either numbers from list or --all")
 	}
 	if *all {
-		for e, err := range o.outbox.Failed(ctx) {
+		for e, err := range o.store.Outbox(inv.owner).Find(ctx, sqlstore.OutboxFilter{Failed: true}) {
 			if err != nil {
 				return err
 			}
@@ -66,7 +96,7 @@ func (o outboxCommands) retry(ctx context.Context, inv *invocation) error {
 			}
 		}
 	}
-	return applyToEach(inv, "Due again", inv.numbers, func(number int64) error { return o.outbox.Retry(ctx, number) })
+	return applyToEach(inv, "Due again", inv.numbers, func(number int64) error { return o.store.Outbox(inv.owner).Retry(ctx, number) })
 }
 
 func (o outboxCommands) delete(ctx context.Context, inv *invocation) error {
@@ -76,5 +106,5 @@ func (o outboxCommands) delete(ctx context.Context, inv *invocation) error {
 	if len(inv.numbers) == 0 {
 		return errors.New("give numbers from list")
 	}
-	return applyToEach(inv, "Deleted", inv.numbers, func(number int64) error { return o.outbox.Delete(ctx, number) })
+	return applyToEach(inv, "Deleted", inv.numbers, func(number int64) error { return o.store.Outbox(inv.owner).Delete(ctx, number) })
 }

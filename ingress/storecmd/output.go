@@ -12,6 +12,7 @@ import (
 	"text/tabwriter"
 	"time"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/eventcontract/eventcontract/ingress/internal/errtext"
@@ -91,7 +92,7 @@ func printElement(w io.Writer, r record, first bool) error {
 	if first {
 		separator = "["
 	}
-	_, err = fmt.Fprintf(w, "%s\n%s", separator, text)
+	_, err = fmt.Fprintf(w, "%s\n%s", separator, escapeUnprintable(text))
 	return err
 }
 
@@ -117,9 +118,11 @@ type field struct{ label, value string }
 // printOne prints value as JSON, or else the fields that are not empty.
 func printOne[V any](inv *invocation, value V, fields ...field) error {
 	if inv.json {
-		encoder := json.NewEncoder(inv.stdout)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
+		text, err := json.MarshalIndent(value, "", "  ")
+		if err == nil {
+			_, err = fmt.Fprintf(inv.stdout, "%s\n", escapeUnprintable(text))
+		}
+		return err
 	}
 	t := newTable(inv.stdout)
 	for _, f := range fields {
@@ -128,6 +131,35 @@ func printOne[V any](inv *invocation, value V, fields ...field) error {
 		}
 	}
 	return t.flush()
+}
+
+// printDetails prints the result of a show command. In JSON, value already holds the body.
+func printDetails[V any](inv *invocation, value V, fields []field, withBody bool, body []byte) error {
+	switch err := printOne(inv, value, fields...); {
+	case err != nil || inv.json:
+		return err
+	case withBody:
+		_, err := fmt.Fprintf(inv.stdout, "\n%s\n", formatBody(body))
+		return err
+	}
+	fmt.Fprintln(inv.stderr, "\nAdd --payload to see the message and any withheld error text.")
+	return nil
+}
+
+// escapeUnprintable escapes the characters that package json leaves as they are
+// although a terminal obeys them, such as C1 controls and direction overrides.
+func escapeUnprintable(jsonText []byte) []byte {
+	escaped := make([]byte, 0, len(jsonText))
+	for _, r := range string(jsonText) {
+		if unicode.IsGraphic(r) || r == '\n' {
+			escaped = utf8.AppendRune(escaped, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped
 }
 
 // formatTime uses a form that --since and --until accept.

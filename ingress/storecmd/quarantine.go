@@ -19,14 +19,15 @@ import (
 // anything from a payload.
 func Quarantine(ctx context.Context, store *sqlstore.Store, consumer *ingress.Consumer, args []string, stdout, stderr io.Writer) int {
 	q := quarantine{store: store, consumer: consumer}
-	return dispatch(ctx, "quarantine", []command{
+	g := group{name: "quarantine", ownerFlag: "consumer", defaultOwner: consumer.Name(), owners: store.Consumers, commands: []command{
 		{"list", "", "List messages, oldest first", q.list},
 		{"count", "", "Count messages by cause", q.count},
 		{"stats", "", "Print the number of messages and the time of the oldest", q.stats},
 		{"show", "NUMBER", "Print all that is known about one message", q.show},
 		{"replay", "[NUMBER...]", "Deliver messages again, and remove those that succeed", q.replay},
 		{"delete", "[NUMBER...]", "Delete messages for good", q.delete},
-	}, args, stdout, stderr)
+	}}
+	return g.dispatch(ctx, args, stdout, stderr)
 }
 
 type quarantine struct {
@@ -34,8 +35,8 @@ type quarantine struct {
 	consumer *ingress.Consumer
 }
 
-func (q quarantine) noMatchNote() string {
-	return fmt.Sprintf("No message in the quarantine of %q matches.", q.consumer.Name())
+func noMatchNote(inv *invocation) string {
+	return fmt.Sprintf("No message in the quarantine of %q matches.", inv.owner)
 }
 
 func (q quarantine) list(ctx context.Context, inv *invocation) error {
@@ -44,14 +45,18 @@ func (q quarantine) list(ctx context.Context, inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	return printRecords(inv, entryHeader, q.noMatchNote(), func(yield func(entryRecord, error) bool) {
+	err = printRecords(inv, entryHeader, noMatchNote(inv), func(yield func(entryRecord, error) bool) {
 		var listed uint
-		for e, err := range q.store.Find(ctx, q.consumer.Name(), filter) {
+		for e, err := range q.store.Find(ctx, inv.owner, filter) {
 			if listed++; !yield(newEntryRecord(&e), err) || listed == *limit {
 				return
 			}
 		}
 	})
+	if err != nil || filter.Contains == "" {
+		return err
+	}
+	return inv.noteOtherOwners(ctx)
 }
 
 func (q quarantine) count(ctx context.Context, inv *invocation) error {
@@ -59,11 +64,11 @@ func (q quarantine) count(ctx context.Context, inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	counts, err := q.store.CountByCause(ctx, q.consumer.Name(), filter)
+	counts, err := q.store.CountByCause(ctx, inv.owner, filter)
 	if err != nil {
 		return err
 	}
-	return printRecords(inv, causeHeader, q.noMatchNote(), func(yield func(causeRecord, error) bool) {
+	return printRecords(inv, causeHeader, noMatchNote(inv), func(yield func(causeRecord, error) bool) {
 		for _, count := range counts {
 			if !yield(causeRecord(count), nil) {
 				return
@@ -76,7 +81,7 @@ func (q quarantine) stats(ctx context.Context, inv *invocation) error {
 	if err := inv.parse(); err != nil {
 		return err
 	}
-	stats, err := q.store.QuarantineStats(ctx, q.consumer.Name())
+	stats, err := q.store.QuarantineStats(ctx, inv.owner)
 	if err != nil {
 		return err
 	}
@@ -91,7 +96,7 @@ func (q quarantine) show(ctx context.Context, inv *invocation) error {
 	if len(inv.numbers) != 1 {
 		return errors.New("give one NUMBER from list")
 	}
-	e, err := q.store.Get(ctx, q.consumer.Name(), inv.numbers[0])
+	e, err := q.store.Get(ctx, inv.owner, inv.numbers[0])
 	if err != nil {
 		return err
 	}
@@ -99,25 +104,17 @@ func (q quarantine) show(ctx context.Context, inv *invocation) error {
 	if *withPayload {
 		r.addPayload(&e)
 	}
-	switch err := printOne(inv, r, r.fields()...); {
-	case err != nil || inv.json:
-		return err
-	case *withPayload:
-		_, err := fmt.Fprintf(inv.stdout, "\n%s\n", formatBody(e.Body))
-		return err
-	}
-	fmt.Fprintln(inv.stderr, "\nAdd --payload to see the message and any withheld error text.")
-	return nil
+	return printDetails(inv, r, r.fields(), *withPayload, e.Body)
 }
 
 // resolve returns the numbers of the matching entries. It is an error if an entry that was named does not exist.
-func (q quarantine) resolve(ctx context.Context, filter sqlstore.Filter) (numbers []int64, err error) {
+func (q quarantine) resolve(ctx context.Context, inv *invocation, filter sqlstore.Filter) (numbers []int64, err error) {
 	for _, number := range filter.Numbers {
-		if _, err := q.store.Get(ctx, q.consumer.Name(), number); err != nil {
+		if _, err := q.store.Get(ctx, inv.owner, number); err != nil {
 			return nil, err
 		}
 	}
-	for e, err := range q.store.Find(ctx, q.consumer.Name(), filter) {
+	for e, err := range q.store.Find(ctx, inv.owner, filter) {
 		if err != nil {
 			return nil, err
 		}
@@ -135,10 +132,13 @@ func (q quarantine) replay(ctx context.Context, inv *invocation) error {
 	if err != nil {
 		return err
 	}
+	if inv.owner != q.consumer.Name() {
+		return fmt.Errorf("this program has the handlers of %q, and cannot replay the messages of %q", q.consumer.Name(), inv.owner)
+	}
 	if selectsAll(filter) && !*all {
 		return errors.New("say what to replay: give numbers, a filter such as --stage routing, or --all")
 	}
-	numbers, err := q.resolve(ctx, filter)
+	numbers, err := q.resolve(ctx, inv, filter)
 	if err != nil {
 		return err
 	}
@@ -181,14 +181,14 @@ func (q quarantine) delete(ctx context.Context, inv *invocation) error {
 	if selectsAll(filter) {
 		return errors.New("say what to delete: give numbers, or a filter and --yes")
 	}
-	numbers, err := q.resolve(ctx, filter)
+	numbers, err := q.resolve(ctx, inv, filter)
 	if err != nil {
 		return err
 	}
 	if len(filter.Numbers) == 0 && len(numbers) > 0 && !*confirmed {
 		return fmt.Errorf("the filter selects %d messages: check them with list, and add --yes to delete them", len(numbers))
 	}
-	return applyToEach(inv, "Deleted", numbers, func(number int64) error { return q.store.Delete(ctx, q.consumer.Name(), number) })
+	return applyToEach(inv, "Deleted", numbers, func(number int64) error { return q.store.Delete(ctx, inv.owner, number) })
 }
 
 // applyToEach changes entries until one change fails, and prints how many it changed.

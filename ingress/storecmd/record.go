@@ -121,7 +121,7 @@ type outboxStatsRecord struct {
 	Oldest  time.Time `json:"oldest,omitzero"`
 }
 
-type failedRecord struct {
+type outboxRecord struct {
 	Number      int64     `json:"number"`
 	Added       time.Time `json:"added"`
 	Type        string    `json:"type"`
@@ -129,18 +129,26 @@ type failedRecord struct {
 	Source      string    `json:"source"`
 	Attempts    int       `json:"attempts"`
 	NextAttempt time.Time `json:"next_attempt,omitzero"` // It is absent if the event is parked.
-	LastError   string    `json:"last_error"`
+	LastError   string    `json:"last_error,omitempty"`
+	Body        string    `json:"body,omitempty"` // Only show --payload sets it.
 }
 
-func newFailedRecord(e *sqlstore.FailedEvent) failedRecord {
-	return failedRecord{
+func newOutboxRecord(e *sqlstore.OutboxEntry) outboxRecord {
+	return outboxRecord{
 		Number: e.Number, Added: e.Added, Type: e.Type, ID: e.ID, Source: e.Source,
 		Attempts: e.Attempts, NextAttempt: e.NextAttempt, LastError: e.LastError,
 	}
 }
 
-var failedHeader = []string{"NUMBER", "ADDED", "TYPE", "ID", "ATTEMPTS", "NEXT ATTEMPT", "LAST ERROR"}
+var outboxHeader = []string{"NUMBER", "ADDED", "TYPE", "ID", "ATTEMPTS", "NEXT ATTEMPT", "LAST ERROR"}
 
-func (r failedRecord) cells() []string {
+func (r outboxRecord) cells() []string {
 	return []string{itoa(r.Number), formatTime(r.Added), r.Type, r.ID, itoa(r.Attempts), cmp.Or(formatTime(r.NextAttempt), "parked"), r.LastError}
+}
+
+func (r outboxRecord) fields() []field {
+	return []field{
+		{"Number", itoa(r.Number)}, {"Type", r.Type}, {"ID", r.ID}, {"Source", r.Source}, {"Added", formatTimeAndAge(r.Added)},
+		{"Attempts", itoa(r.Attempts)}, {"Next attempt", cmp.Or(formatTime(r.NextAttempt), "parked")}, {"Last error", r.LastError},
+	}
 }

@@ -140,7 +140,7 @@ func checkOutboxCommands(t *testing.T, d dbtest.Database) {
 	relayAll(t, outbox, sqlstore.RelayConfig{SafeErrors: true}, func(context.Context, int) error { return ingress.Permanent(errors.New("too large")) })
 	run := func(status int, line string) string {
 		var out strings.Builder
-		require.Equal(t, status, storecmd.Outbox(t.Context(), outbox, strings.Fields(line), &out, &out), out.String())
+		require.Equal(t, status, storecmd.Outbox(t.Context(), store, "out", strings.Fields(line), &out, &out), out.String())
 		return out.String()
 	}
 	assert.JSONEq(t, `{"pending": 0, "parked": 2}`, run(0, "stats --json"))
@@ -149,4 +149,52 @@ func checkOutboxCommands(t *testing.T, d dbtest.Database) {
 	run(0, "delete 1")
 	run(0, "retry --all")
 	assert.Equal(t, []int{2}, relayAll(t, outbox, sqlstore.RelayConfig{}, nil))
+}
+
+// checkErasure finds and deletes a person's data in every table, under every name.
+func checkErasure(t *testing.T, d dbtest.Database) {
+	db, store := open(t, d)
+	s := session{t, store, ct.NewConsumer(t, ingress.Config{Quarantine: store}, ct.Accept)}
+	ct.Expect(t, ct.NewConsumer(t, ingress.Config{Name: "retired", Quarantine: store}, ct.Accept), ingress.Quarantined, ingress.Delivery{Body: ct.Invalid(1)})
+	_, stderr := s.run(0, "list --contains ingrid")
+	assert.Contains(t, stderr, `also holds messages of ["retired"]: repeat it with --consumer NAME`)
+	assert.Equal(t, []int{1}, s.numbers("--contains ingrid --consumer retired"))
+	_, stderr = s.run(1, "replay --all --consumer retired")
+	assert.Contains(t, stderr, `cannot replay the messages of "retired"`)
+	s.run(0, "delete --consumer retired 1")
+	assert.Zero(t, d.Number(t, `SELECT COUNT(*) FROM eventcontract_quarantine`))
+
+	person, err := completedv1.Decode(ct.Screening(1, 1))
+	require.NoError(t, err)
+	addEvents(t, db, store.Outbox("out"), 1, 300) // It is more than a page.
+	for _, name := range []string{"out", "audit"} {
+		require.NoError(t, store.Outbox(name).Add(t.Context(), db, person))
+	}
+	run := func(line string) string {
+		var out strings.Builder
+		require.Zero(t, storecmd.Outbox(t.Context(), store, "out", strings.Fields(line), &out, &out), out.String())
+		return out.String()
+	}
+	assert.Regexp(t, `^NUMBER.*\n301 .*\n.*\["audit"\]: repeat it with --outbox NAME.\n$`, run("list --contains ingrid"))
+	assert.Equal(t, "[]\n", run("list --failed --json"))
+	assert.NotContains(t, run("list")+run("show 301")+run("show 301 --json"), ct.Secret)
+	assert.NotContains(t, run("show 301"), "parked")
+	assert.Contains(t, run("show 301 --payload"), ct.Secret)
+	assert.Contains(t, run("show 301 --payload --json"), ct.Secret)
+	run("delete 301")
+	run("delete --outbox audit 302")
+	assert.Equal(t, "[]\n", run("list --contains ingrid --json"))
+}
+
+func TestJSONOutputCannotControlATerminal(t *testing.T) {
+	const text = "\u009b2J\u202e\x7f\U000e0001ø"
+	store := dbtest.NewSQLite(t).Store(t)
+	s := session{t, store, ct.NewConsumer(t, ingress.Config{Quarantine: store}, ct.Accept)}
+	ct.Expect(t, s.consumer, ingress.Quarantined, ingress.Delivery{Body: []byte(text), Sender: text})
+	assert.Contains(t, s.output("list --json"), `"sender":"\u009b2J\u202e\u007f\udb40\udc01ø"`)
+	var shown struct{ Body string }
+	output := s.output("show 1 --payload --json")
+	require.NoError(t, json.Unmarshal([]byte(output), &shown))
+	assert.Equal(t, text, shown.Body)
+	assert.NotContains(t, output, "\u009b")
 }

@@ -147,8 +147,7 @@ func checkVersion1Processes(t *testing.T, d dbtest.Database) {
 	assert.Len(t, listed(t, store, "old"), rounds)
 }
 
-// checkInterruptedMigration stops a migration after most of its statements, as a kill would.
-func checkInterruptedMigration(t *testing.T, d dbtest.Database) {
+func checkFailedMigration(t *testing.T, d dbtest.Database) {
 	loadVersion1(t, d)
 	d.Exec(t, `CREATE TABLE eventcontract_outbox (obstacle INTEGER)`)
 	_, err := d.OpenStore(t.Context(), d.Pool(t))

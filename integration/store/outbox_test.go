@@ -131,9 +131,9 @@ func checkOutboxOutage(t *testing.T, d dbtest.Database) {
 	assert.NotContains(t, logged.String(), ct.Secret)
 }
 
-func failed(t *testing.T, outbox *sqlstore.Outbox) (all []sqlstore.FailedEvent) {
+func failed(t *testing.T, outbox *sqlstore.Outbox) (all []sqlstore.OutboxEntry) {
 	t.Helper()
-	for e, err := range outbox.Failed(t.Context()) {
+	for e, err := range outbox.Find(t.Context(), sqlstore.OutboxFilter{Failed: true}) {
 		require.NoError(t, err)
 		all = append(all, e)
 	}

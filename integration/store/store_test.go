@@ -34,6 +34,9 @@ var commonChecks = []check{
 	{"handler cannot end its transaction", checkHandlerCannotEndTransaction},
 	{"prepared statements and savepoints", checkPreparedStatements},
 	{"limited pool", checkLimitedPool},
+	{"single connection", checkSingleConnection},
+	{"slow handler keeps its connection", checkSlowHandlerKeepsItsConnection},
+	{"nested queries", checkNestedQueries},
 	{"rolling deploy from v1 to v2", checkRollingDeploy},
 	{"test supplies the transaction", checkWithTx},
 
@@ -41,7 +44,8 @@ var commonChecks = []check{
 	{"tables from a later release", checkFutureTables},
 	{"version 1 data", checkVersion1Data},
 	{"version 1 processes keep working", checkVersion1Processes},
-	{"interrupted migration", checkInterruptedMigration},
+	{"failed migration", checkFailedMigration},
+	{"killed migration", checkKilledMigration},
 
 	{"quarantine keeps everything", checkQuarantineKeepsAll},
 	{"replay", checkReplay},
@@ -57,6 +61,7 @@ var commonChecks = []check{
 
 	{"night on call", checkNightOnCall},
 	{"outbox commands", checkOutboxCommands},
+	{"erasure", checkErasure},
 }
 
 func TestSQLite(t *testing.T) {

@@ -41,6 +41,16 @@ func BenchmarkWriteNumber(b *testing.B) {
 	}, func() { strconv.AppendFloat(w.buf, 129.95, 'f', -1, 64) })
 }
 
+func BenchmarkReadFloat(b *testing.B) {
+	const text = "48.858370123456794"
+	r := NewStringReader(text, Limits{})
+	defer r.Close()
+	compare(b, "long", func() {
+		r.pos = 0
+		r.Float()
+	}, func() { _, _ = strconv.ParseFloat(text, 64) })
+}
+
 func compare(b *testing.B, name string, ours, standard func()) {
 	b.Helper()
 	for _, side := range []struct {

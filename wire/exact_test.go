@@ -2,8 +2,11 @@ package wire_test
 
 import (
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -106,6 +109,31 @@ func TestNumbersThatRoundToOneFloatKeepTheirPlaces(t *testing.T) {
 	delete(v.series, "a")
 	v.series["z"][0] = 4
 	assert.Equal(t, `[0,{"z":[4,0.10000000000000001]}]`, v.String())
+}
+
+func TestLongFractionsAgreeWithStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 20_000 {
+		f := random.Float64() * math.Pow10(random.IntN(20)-3)
+		if i%10 == 0 { // floats are closer together below a power of two
+			f = math.Float64frombits(math.Float64bits(math.Ldexp(1, random.IntN(60)-8)) + random.Uint64N(5) - 2)
+		}
+		digits := []byte(strconv.FormatFloat(f, 'f', -1, 64))
+		switch digit := byte('0' + random.IntN(10)); random.IntN(3) {
+		case 0:
+			digits[len(digits)-1] = digit
+		case 1:
+			digits = append(digits, digit)
+		}
+		text := string(digits)
+		if !modestNumber.MatchString(text) {
+			continue
+		}
+		want, _ := strconv.ParseFloat(text, 64)
+		v := readMeasurement(t, `{"total":`+text+`}`)
+		require.Equal(t, math.Float64bits(want), math.Float64bits(v.total), text)
+		require.Equal(t, string(wire.AppendCanonical(nil, []byte("["+text+"]"))), string(wire.AppendCanonical(nil, []byte(v.String()))))
+	}
 }
 
 func FuzzExactNumbers(f *testing.F) {

@@ -140,7 +140,14 @@ func newScalar[T int64 | float64 | bool](a *allocator, v T) *T {
 func (r *Reader) NewInt(v int64) *int64 { return newScalar(&r.allocator, v) }
 
 // NewFloat returns a pointer to a copy of v.
-func (r *Reader) NewFloat(v float64) *float64 { return newScalar(&r.allocator, v) }
+func (r *Reader) NewFloat(v float64) *float64 {
+	if r.roundedEnd == r.pos {
+		// The pointer will be registered. The runtime keeps such pointers in a
+		// list for each page of memory, which is slow if a page has many.
+		return &(&[16]float64{v})[0]
+	}
+	return newScalar(&r.allocator, v)
+}
 
 // NewBool returns a pointer to a copy of v.
 func (r *Reader) NewBool(v bool) *bool { return newScalar(&r.allocator, v) }

@@ -73,7 +73,10 @@ func (r *Reader) number() string {
 // exactDigits is how many decimal digits always survive a trip through float64.
 const exactDigits = 15
 
-var powersOfTen = [exactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+// maxPlaces is the most decimals whose power of ten fits an int64.
+const maxPlaces = 18
+
+var powersOfTen = [maxPlaces + 1]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
 
 // Float reads a number as the nearest float64.
 func (r *Reader) Float() float64 {
@@ -89,15 +92,48 @@ func (r *Reader) Float() float64 {
 		n, i = digitsValue(text, i+1, n)
 		places = i - start - whole - 1
 	}
-	if whole == 0 || whole+places > exactDigits || byteAt(text, i)|0x20 == 'e' || hasLeadingZero(text, start, start+whole) {
+	if whole == 0 || whole+places > maxPlaces+1 || n >= 1e17 || byteAt(text, i)|0x20 == 'e' || hasLeadingZero(text, start, start+whole) {
 		return r.longFloat()
 	}
+	f := float64(int64(n)) / float64(powersOfTen[places]) // correctly rounded if both are exact
+	if whole+places > exactDigits {
+		var ok bool
+		if f, ok = shortestFloat(int64(n), powersOfTen[places], f); !ok {
+			return r.longFloat()
+		}
+	}
 	r.pos = i
-	f := float64(int64(n)) / powersOfTen[places&exactDigits] // both are exact, so the quotient is correctly rounded
 	if negative {
 		return -f
 	}
 	return f
+}
+
+// shortestFloat returns the float64 nearest to n/scale, given an estimate of it,
+// provided that n has the digits that strconv would print for that float64. Most
+// producers write such numbers. It reports false if it cannot prove both.
+func shortestFloat(n, scale int64, estimate float64) (float64, bool) {
+	const fractionBits, bias, maxShift = 52, 1023, 59
+	raw := math.Float64bits(estimate)
+	mantissa, shift := int64(raw&(1<<fractionBits-1)|1<<fractionBits), bias+fractionBits-int(raw>>fractionBits)
+	if shift < 1 || shift > maxShift {
+		return 0, false
+	}
+	// In units of 1/(scale<<shift), floats are scale apart and decimals are step
+	// apart. The products overflow, but their difference is small and so is exact.
+	step := int64(1) << shift
+	excess, correction := mantissa*scale-n*step, int64(0)
+	if 2*excess > scale {
+		correction = -1
+	} else if 2*excess < -scale {
+		correction = 1
+	}
+	mantissa, excess = mantissa+correction, excess+correction*scale
+	distance, last := max(excess, -excess), n%10
+	nearestFloat := 2*distance < scale && mantissa > 1<<fractionBits && mantissa < 2<<fractionBits
+	nearestDecimal := 2*distance < step
+	noneShorter := min(last*step+excess, (10-last)*step-excess) > scale/2
+	return math.Float64frombits(raw + uint64(correction)), nearestFloat && nearestDecimal && noneShorter
 }
 
 func (r *Reader) longFloat() float64 {

@@ -2,6 +2,7 @@ package ingress
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"time"
 
@@ -57,7 +58,7 @@ func (a *attempt) key(kind string, fields ...string) Key {
 	input := make([]byte, 0, 256)
 	input = appendFields(input, kind, a.config.Name, a.delivery.Tenant, a.report.Source)
 	input = appendFields(input, fields...)
-	return newKey(appendFields(input, a.acceptedClaims...))
+	return sha256.Sum256(appendFields(input, a.acceptedClaims...))
 }
 
 // olderVersionHandled reports whether a duplicate's fact was, or may have been,

@@ -48,8 +48,6 @@ type Keys struct {
 	Version int
 }
 
-func newKey(input []byte) Key { return sha256.Sum256(input) }
-
 // appendFields appends each field after its length, so that different lists of
 // fields never give the same bytes.
 func appendFields(dst []byte, fields ...string) []byte {

@@ -1,6 +1,7 @@
 package ingress
 
 import (
+	"crypto/sha256"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -15,7 +16,7 @@ func TestWindowHoldsExactlyTheLastKeys(t *testing.T) {
 		var w window
 		var last []Key
 		for range 20 * capacity {
-			key := newKey([]byte(strconv.Itoa(random.IntN(3 * capacity))))
+			key := Key(sha256.Sum256([]byte(strconv.Itoa(random.IntN(3 * capacity)))))
 			known := slices.Contains(last, key)
 			require.Equal(t, known, w.find(&key) != nil)
 			if !known {

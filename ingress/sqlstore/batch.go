@@ -65,9 +65,9 @@ func (r *relay) sendBatch(ctx context.Context, retries bool) (batchResult, error
 
 	b := &batch{retries: retries, events: r.buffer[:0]}
 	defer func() { clear(b.events); r.buffer = b.events }()
-	run := r.runLocked
+	run := r.runOnPostgreSQL
 	if r.store.dialect == sqlite {
-		run = r.runUnlocked
+		run = r.runOnSQLite
 	}
 	if err := run(ctx, dbCtx, b); err != nil {
 		r.cursor = cursor{}
@@ -90,10 +90,10 @@ const beginClaim = `BEGIN ISOLATION LEVEL READ COMMITTED;
 	SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL plan_cache_mode = force_generic_plan;
 	SET LOCAL synchronous_commit = off; SET LOCAL idle_in_transaction_session_timeout = %d`
 
-// runLocked runs a batch on PostgreSQL. Its row locks are the claim, which so
-// ends as soon as a relay dies. The transaction is managed with SQL and not with
+// runOnPostgreSQL runs a batch in one transaction. Its row locks are the claim, so the
+// claim ends as soon as a relay dies. The transaction is managed with SQL and not with
 // sql.Tx, because that takes three round trips instead of five.
-func (r *relay) runLocked(ctx, dbCtx context.Context, b *batch) error {
+func (r *relay) runOnPostgreSQL(ctx, dbCtx context.Context, b *batch) error {
 	conn, err := r.store.db.Conn(ctx)
 	if err != nil {
 		return err
@@ -120,9 +120,9 @@ func (r *relay) runLocked(ctx, dbCtx context.Context, b *batch) error {
 	return nil
 }
 
-// runUnlocked runs a batch on SQLite, where an open transaction would block
+// runOnSQLite runs a batch with no transaction open during the sends, which would block
 // every handler until the broker answers.
-func (r *relay) runUnlocked(ctx, dbCtx context.Context, b *batch) error {
+func (r *relay) runOnSQLite(ctx, dbCtx context.Context, b *batch) error {
 	if err := r.store.transact(ctx, func(tx *sql.Tx) error { return r.claim(ctx, tx, b) }); err != nil {
 		return err
 	}

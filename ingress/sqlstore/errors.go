@@ -72,12 +72,16 @@ func isUnstorable(err error) bool {
 	return hasResultCode(err, sqliteTooBig) || hasSQLState(err, "22", "54")
 }
 
+func isContextError(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
+
 // isOutage reports whether a driver's error means that the database is busy or gone.
 func isOutage(err error) bool {
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if isContextError(err) {
 		return false
 	}
-	_, network := errors.AsType[net.Error](err)
+	_, network := errors.AsType[*net.OpError](err) // A net.Error could also be an argument's parse error.
 	return network || isLockConflict(err) ||
 		errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		hasResultCode(err, sqliteNoMemory, sqliteReadOnly, sqliteIOError, sqliteCorrupt, sqliteFull, sqliteCantOpen, sqliteProtocol) ||

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/eventcontract/eventcontract/ingress"
+	"github.com/eventcontract/eventcontract/ingress/internal/errtext"
 )
 
 // errDuplicate ends a transaction that has nothing to commit.
@@ -88,7 +89,7 @@ func (s *Store) explainFailure(ctx context.Context, running *handlerTx, err erro
 	case !fromHandler && isOutage(err):
 		return storeError("commit", err)
 	case isOutage(statementErr):
-		return errors.Join(storeError("run the handler's statement", statementErr), err)
+		return errors.Join(statementOutage(statementErr), err)
 	case s.dialect == postgreSQL && s.unreachable(ctx):
 		return errors.Join(ingress.Safe(fmt.Errorf("sqlstore: %w: the database does not answer", ingress.ErrUnavailable)), err)
 	case !fromHandler && statementErr != nil && !errors.Is(err, errTransactionLost):
@@ -96,6 +97,16 @@ func (s *Store) explainFailure(ctx context.Context, running *handlerTx, err erro
 		return fmt.Errorf("%w, after a statement of the handler failed: %w", err, statementErr)
 	}
 	return err
+}
+
+// statementOutage describes an outage that a handler's statement met. Only the
+// database's own text is safe to log, because a driver's can quote an argument.
+func statementOutage(err error) error {
+	_, fromPostgreSQL := errtext.SQLState(err)
+	if _, fromSQLite := errtext.Code(err); fromPostgreSQL || fromSQLite {
+		return storeError("run the handler's statement", err)
+	}
+	return ingress.Safe(fmt.Errorf("sqlstore: %w: the connection to the database was lost", ingress.ErrUnavailable))
 }
 
 // unreachable reports whether the database is gone. It catches the failures

@@ -13,6 +13,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/eventcontract/eventcontract/ingress"
 )
 
 // A Store is an [ingress.Inbox] and an [ingress.Quarantine], and it holds any
@@ -78,7 +80,7 @@ func OpenPostgreSQL(ctx context.Context, db *sql.DB) (*Store, error) {
 // expand replaces placeholders such as {inbox} with this store's names.
 func (s *Store) expand(statement string) string { return s.names.Replace(statement) }
 
-var errNested = errors.New("a handler cannot call its own SQLite store, which would wait for that handler")
+var errNested = fmt.Errorf("%w: a handler cannot call its own SQLite store, which would wait for that handler", ingress.ErrMisconfigured)
 
 // transact runs work in a transaction. It commits if work returns nil, and rolls
 // back however else work ends. On SQLite, transactions take turns in the order

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"strings"
 	"sync"
@@ -137,14 +138,19 @@ func (h *handlerTx) run(query string, returnsRows bool, statement func() error) 
 		return err
 	}
 	err := statement()
-	if err != nil && !isOutage(h.lastErr) && !hasSQLState(err, inFailedTransaction) {
+	if err != nil && !followsFrom(err, h.lastErr) {
 		h.lastErr = err
 	}
 	h.mayHaveEnded = h.mayHaveEnded || returnsRows || err != nil
 	return err
 }
 
-const inFailedTransaction = "25P02"
+// followsFrom reports whether a statement failed only because an earlier one did.
+func followsFrom(err, earlier error) bool {
+	const inFailedTransaction = "25P02"
+	// The PostgreSQL driver closes the connection of a statement whose context ends.
+	return isOutage(earlier) || hasSQLState(err, inFailedTransaction) || isContextError(earlier) && errors.Is(err, driver.ErrBadConn)
+}
 
 // check returns an error if the transaction has ended. SQLite can roll one back
 // without database/sql knowing, and then commits each later statement by itself.

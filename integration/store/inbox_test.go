@@ -3,10 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -159,10 +161,14 @@ func checkBusyCommit(t *testing.T, d dbtest.Database) {
 
 func checkNestedCall(t *testing.T, d dbtest.Database) {
 	store := d.Store(t)
-	assert.ErrorContains(t, receive(t, store, func(ctx context.Context, _ completedv1.Event) error {
-		_, err := store.PruneInbox(ctx, "crm", time.Now())
+	inner := ct.NewConsumer(t, ingress.Config{Name: "inner", Inbox: store}, ct.Accept)
+	err := receive(t, store, func(ctx context.Context, _ completedv1.Event) error {
+		_, err := inner.Receive(ctx, screening(2))
 		return err
-	}), "its own SQLite store")
+	})
+	assert.ErrorContains(t, err, "its own SQLite store")
+	assert.ErrorIs(t, err, ingress.ErrMisconfigured)
+	assert.NotErrorIs(t, err, ingress.ErrUnavailable) // A transport would retry it for ever.
 }
 
 func checkSwallowedError(t *testing.T, d dbtest.Database) {
@@ -197,6 +203,17 @@ func checkLostConnection(t *testing.T, d dbtest.Database) {
 	})
 	assert.ErrorIs(t, err, context.DeadlineExceeded)
 	assert.NotErrorIs(t, err, ingress.ErrUnavailable)
+
+	// That also holds if the handler ignores the timeout and goes on.
+	for name, then := range map[string]func(context.Context, completedv1.Event) error{"commit": ct.Accept, "statement": dbtest.WriteEffect} {
+		err := receive(t, d.Store(t), func(ctx context.Context, e completedv1.Event) error {
+			short, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+			defer cancel()
+			assert.Error(t, exec(short, `SELECT pg_sleep(1)`))
+			return then(ctx, e)
+		})
+		assert.NotErrorIs(t, err, ingress.ErrUnavailable, name)
+	}
 }
 
 func checkDeferredConstraint(t *testing.T, d dbtest.Database) {
@@ -207,6 +224,25 @@ func checkDeferredConstraint(t *testing.T, d dbtest.Database) {
 		return exec(ctx, `INSERT INTO names VALUES ($1)`, ct.Secret)
 	})
 	require.ErrorContains(t, err, "SQLSTATE P0001")
+	assert.NotErrorIs(t, err, ingress.ErrUnavailable)
+	assert.NotContains(t, err.Error(), ct.Secret)
+}
+
+// A link is a statement's argument that fails to convert if it is not a URL.
+type link string
+
+func (l link) Value() (driver.Value, error) {
+	_, err := url.Parse(string(l))
+	return string(l), err
+}
+
+// checkBadArgument fails a statement with a *url.Error, which is a net.Error and quotes its input.
+func checkBadArgument(t *testing.T, d dbtest.Database) {
+	d.Exec(t, `CREATE TABLE links (link TEXT)`)
+	err := receive(t, d.Store(t), func(ctx context.Context, _ completedv1.Event) error {
+		return exec(ctx, `INSERT INTO links VALUES ($1)`, link(":"+ct.Secret))
+	})
+	require.ErrorContains(t, err, "the handler failed")
 	assert.NotErrorIs(t, err, ingress.ErrUnavailable)
 	assert.NotContains(t, err.Error(), ct.Secret)
 }

@@ -33,6 +33,7 @@ var commonChecks = []check{
 	{"effects commit with keys", checkTransaction},
 	{"handler cannot end its transaction", checkHandlerCannotEndTransaction},
 	{"prepared statements and savepoints", checkPreparedStatements},
+	{"bad argument is no outage", checkBadArgument},
 	{"limited pool", checkLimitedPool},
 	{"single connection", checkSingleConnection},
 	{"slow handler keeps its connection", checkSlowHandlerKeepsItsConnection},

@@ -29,7 +29,7 @@ const (
 // then rolls their transactions back. It also lets fewer of them run at once.
 type deadlockDetector struct {
 	mu       sync.Mutex
-	handlers map[*handlerTx]bool // It is nil unless watch is running.
+	handlers map[*handlerTx]bool // It is nil while no check is scheduled.
 
 	throttledTo    int
 	throttledUntil time.Time
@@ -55,7 +55,7 @@ func (d *deadlockDetector) run(ctx context.Context, db *sql.DB, tx *handlerTx, h
 	d.mu.Lock()
 	if d.handlers == nil {
 		d.handlers = map[*handlerTx]bool{}
-		go d.watch(db)
+		time.AfterFunc(checkInterval, func() { d.check(db) })
 	}
 	d.handlers[tx] = true
 	d.mu.Unlock()
@@ -68,29 +68,26 @@ func (d *deadlockDetector) run(ctx context.Context, db *sql.DB, tx *handlerTx, h
 	return err
 }
 
-// watch checks for deadlocks until no handler is running.
-func (d *deadlockDetector) watch(db *sql.DB) {
-	for {
-		time.Sleep(checkInterval)
-		waiting := 0
-		if isStarved(db) {
-			waiting = d.countWaiting()
-		}
-		d.mu.Lock()
-		if len(d.handlers) == 0 {
-			d.handlers = nil
-			d.mu.Unlock()
-			return
-		}
-		if waiting >= len(d.handlers) {
-			d.throttledTo, d.throttledUntil = len(d.handlers)/2, time.Now().Add(throttleTime)
-			err := deadlockError(db.Stats().MaxOpenConnections)
-			for tx := range d.handlers {
-				tx.abort(err)
-			}
-		}
-		d.mu.Unlock()
+// check breaks a deadlock if there is one, and schedules itself again while any handler runs.
+func (d *deadlockDetector) check(db *sql.DB) {
+	waiting := 0
+	if isStarved(db) {
+		waiting = d.countWaiting()
 	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.handlers) == 0 {
+		d.handlers = nil
+		return
+	}
+	if waiting >= len(d.handlers) {
+		d.throttledTo, d.throttledUntil = len(d.handlers)/2, time.Now().Add(throttleTime)
+		err := deadlockError(db.Stats().MaxOpenConnections)
+		for tx := range d.handlers {
+			tx.abort(err)
+		}
+	}
+	time.AfterFunc(checkInterval, func() { d.check(db) })
 }
 
 func deadlockError(limit int) error {

@@ -142,7 +142,7 @@ func printDetails[V any](inv *invocation, value V, fields []field, withBody bool
 		_, err := fmt.Fprintf(inv.stdout, "\n%s\n", formatBody(body))
 		return err
 	}
-	fmt.Fprintln(inv.stderr, "\nAdd --payload to see the message and any withheld error text.")
+	fmt.Fprintln(inv.stderr, "\nAdd --payload to see the details that may hold personal data.")
 	return nil
 }
 

@@ -98,7 +98,7 @@ func (s *source) defineTarget(target schema.Target) *definition {
 		return d
 	}
 	if d.origin.Value == nil {
-		d.origin = target
+		d.origin, d.err = target, cmp.Or(d.err, schema.CheckTarget(target.File, target.Pointer))
 		if rel := catalog.Rel(s.commonDir, target.File.Path); filepath.IsLocal(rel) {
 			d.existing = (&url.URL{Path: rel, Fragment: target.Pointer}).String()
 		}

@@ -57,6 +57,19 @@ func TestErrorsNameTheCause(t *testing.T) {
 	}
 }
 
+func TestMessagesWhosePayloadIsNoSchemaAreSkipped(t *testing.T) {
+	file, commonDir := save(t, `{asyncapi: 3.0.0, components: {messages: {
+  file: {payload: {$ref: all.json}},
+  message: {payload: {$ref: '#/components/messages/good'}},
+  good: {payload: {$ref: 'all.json#/definitions/A'}}}}}`)
+	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(file), "all.json"), []byte(`{"definitions":{"A":{"type":"object"}}}`), 0o666))
+	result, err := AsyncAPI(file, commonDir)
+	require.NoError(t, err)
+	assert.ErrorContains(t, result.Messages[0].Skipped, "only definitions")
+	assert.ErrorContains(t, result.Messages[1].Skipped, "this is not a schema")
+	assert.NoError(t, result.Messages[2].Skipped)
+}
+
 func TestFolders(t *testing.T) {
 	for name, want := range map[string]string{
 		"com.example.order.line_added.v3":          "order/line_added/v3",

@@ -24,12 +24,16 @@ var (
 	serial = regexp.MustCompile(`\d{3}|\d\D+\d+\D+\d|^\pL+-\d+$|^\p{Lu}[\p{Lu}\d]*-[\p{Lu}\d-]+$|(?i:(?:^|[_-])(?:[a-f]+\d+[a-f]+\d|\d+[a-f]+\d|[a-f]{8})[a-f\d]*$)`)
 	// code matches a country, a currency or a locale.
 	code = regexp.MustCompile(`^(?:[A-Z]{2,3}|[a-z]{2}[_-][A-Z]{2})$`)
+	// symbol matches a name in upper case.
+	symbol = regexp.MustCompile(`^[A-Z][A-Z\d_]+$`)
+	// prefixedID matches a short prefix and one long run of characters, such as cus_NffrFeUfNVHibx.
+	prefixedID = regexp.MustCompile(`^[a-z]{2,5}_(?:[A-Za-z\d]{20,}|[a-z\d]*[A-Z][A-Za-z\d]*[A-Z\d]{2}[A-Za-z\d]{4,})$`)
 )
 
 // looksLikeData reports whether one key, taken alone, is probably not the name of a field.
 func looksLikeData(name string) bool {
 	return len(name) > maxNameLength || !identifier.MatchString(name) ||
-		serial.MatchString(standardName.ReplaceAllString(name, "")) || looksRandom(name)
+		serial.MatchString(standardName.ReplaceAllString(name, "")) || prefixedID.MatchString(name) || looksRandom(name)
 }
 
 // looksRandom reports whether a name has a long run of characters that changes
@@ -58,22 +62,38 @@ func (s *shape) seenNames() []string {
 // looksLikeMap reports whether the keys of an object, taken together, are probably data.
 func (s *shape) looksLikeMap() bool {
 	names := s.seenNames()
-	named, mostFrequent := 0, 0
+	named, mostFrequent, seenOnce := 0, 0, 0
 	for _, name := range names {
-		named, mostFrequent = named+s.members[name].values, max(mostFrequent, s.members[name].values)
+		count := s.members[name].values
+		named, mostFrequent = named+count, max(mostFrequent, count)
+		if count == 1 {
+			seenOnce++
+		}
 	}
 	uniform := s.uniformShare(names) == 1
+	varying := mostFrequent < s.objects // a struct nearly always has a member that is never absent
 	switch {
 	case s.isMap, s.isFull(), s.hasManyRareNames():
 		return true
 	case s.keyed != nil && s.keyed.values > 0:
-		return 2*s.keyed.values >= named || uniform && mostFrequent < s.objects
-	case !uniform || len(names) < 2:
+		return 2*s.keyed.values >= named || uniform && varying
+	case !uniform:
+		return s.objects >= 3 && len(names) >= 6 && mostFrequent == 1
+	case len(names) < 2:
 		return false
 	}
-	noneRepeats := len(names) >= 3 && s.objects >= 2 && mostFrequent == 1
+	fewRepeat := varying && seenOnce >= 3 && 3*seenOnce >= 2*len(names)
 	mostlyAbsent := len(names) >= 8 && 3*named <= len(names)*s.objects && 2*mostFrequent <= s.objects
-	return noneRepeats || mostlyAbsent || len(names) > 200 || areCodes(names) || len(names) >= 3 && areNumbered(names)
+	return fewRepeat || mostlyAbsent || varying && s.holdsLikeObjects(names) || len(names) > 200 ||
+		areCodes(names) || areNumbered(names) || areSymbols(names) && (varying || s.members[names[0]].kinds&wire.String == 0)
+}
+
+// holdsLikeObjects reports whether the named members are all objects with the same member names.
+func (s *shape) holdsLikeObjects(names []string) bool {
+	first := slices.Sorted(slices.Values(s.members[names[0]].names))
+	return len(first) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+		return !slices.Equal(first, slices.Sorted(slices.Values(s.members[name].names)))
+	})
 }
 
 // isRare reports whether a member is in only one object, or in at most 5% of them.
@@ -111,9 +131,18 @@ func areCodes(names []string) bool {
 		!slices.ContainsFunc(names, func(name string) bool { return !code.MatchString(name) && (!hasEnglish || len(name) != 2) })
 }
 
+// areSymbols reports whether the names are all in upper case, as product codes and stock symbols are.
+// Some systems name their fields so too, but those are mostly strings that are always present.
+func areSymbols(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !symbol.MatchString(name) })
+}
+
 // areNumbered reports whether the names differ only in a number, as user1 and user7 do, and do not simply count from 1.
+// Two such names may be a pair like ipv4 and ipv6, unless an underscore sets the number off.
 func areNumbered(names []string) bool {
-	stem := func(name string) string { return strings.TrimRight(name, "0123456789") }
-	counting := len(names) <= 4 && slices.Contains(names, stem(names[0])+"1") && slices.Contains(names, stem(names[0])+"2")
-	return !counting && !slices.ContainsFunc(names, func(name string) bool { return stem(name) != stem(names[0]) })
+	stemOf := func(name string) string { return strings.TrimRight(name, "0123456789") }
+	stem := stemOf(names[0])
+	counting := len(names) <= 4 && slices.Contains(names, stem+"1") && slices.Contains(names, stem+"2")
+	return !counting && (len(names) >= 3 || strings.HasSuffix(stem, "_")) &&
+		!slices.ContainsFunc(names, func(name string) bool { return stemOf(name) != stem })
 }

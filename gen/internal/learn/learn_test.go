@@ -95,7 +95,7 @@ func TestGuessesCountEvents(t *testing.T) {
 
 func TestKeysThatLookLikeData(t *testing.T) {
 	for key := range strings.SplitSeq("7f3c1a52-9be4-4d08-a6c1-52e0b8d94f17|ab3c1a52-9be4-4d08-a6c1-52e0b8d94f17|42|2026-03-01|ann@example.com|Ann Lee|"+
-		"example.com|/a/b|user_1234|o-1|SKU-A|cus_NffrFeUfNV2Hib|deadbeef|a1b2c3|U024BE7LH|10.0.0.1|", "|") {
+		"example.com|/a/b|user_1234|o-1|SKU-A|cus_NffrFeUfNV2Hib|tok_abcdefghijklmnopqrstuvwx|cus_NffrfeUFnvhibx|deadbeef|a1b2c3|U024BE7LH|10.0.0.1|", "|") {
 		assert.True(t, looksLikeData(key), key)
 	}
 	for key := range strings.FieldsSeq("id userId user_id content-type $schema @type _links +1 line2 address_1 sha256 ipv4 oauth2Token " +
@@ -110,19 +110,41 @@ func TestObjectsThatBecomeMaps(t *testing.T) {
 		people = append(people, fmt.Sprintf(`{"ann%c%c":{"n":1},"bob":{"n":2}}`, 'a'+i/26, 'a'+i%26))
 	}
 	for name, objects := range map[string][]string{
-		"ids":        {`{"1001":{"n":1},"1002":{"n":2}}`},
-		"mixed":      {`{"ann":{"n":1},"bob@example.com":{"n":2}}`},
-		"codes":      {`{"NOK":{"n":1},"SEK":{"n":2}}`},
-		"languages":  {`{"en":{"n":1},"pt-BR":{"n":2}}`},
-		"numbered":   {`{"user3":{"n":1},"user7":{"n":2},"user12":{"n":2}}`},
-		"no repeats": {`{"ann":{"n":1}}`, `{"bob":{"n":1},"cy":{}}`},
-		"many rare":  people,
+		"ids":          {`{"1001":{"n":1},"1002":{"n":2}}`},
+		"mixed":        {`{"ann":{"n":1},"bob@example.com":{"n":2}}`},
+		"codes":        {`{"NOK":{"n":1},"SEK":{"n":2}}`},
+		"languages":    {`{"en":{"n":1},"pt-BR":{"n":2}}`},
+		"numbered":     {`{"user3":{"n":1},"user7":{"n":2},"user12":{"n":2}}`},
+		"no repeats":   {`{"ann":{"n":1}}`, `{"bob":{"n":1},"cy":{}}`},
+		"few repeat":   {`{"ann":{"n":1},"bob":{}}`, `{"ann":{"n":1},"cy":{}}`, `{"dee":{},"ed":{}}`},
+		"like values":  {`{"ann":{"n":1}}`, `{"bob":{"n":1}}`},
+		"two numbered": {`{"user_17":{"n":1},"user_42":{"n":2}}`},
+		"symbols":      {`{"AAPL":{"n":1},"B12":{"n":2}}`},
+		"many rare":    people,
 	} {
 		for i, object := range objects {
 			objects[i] = `{"v":` + object + `}`
 		}
 		assert.Equal(t, `{"type":"object","additionalProperties":{"type":"object","properties":{"n":{"type":"integer"}}}}`,
 			at(t, learned(t, emptyStruct, objects...), "/properties/v"), name)
+	}
+}
+
+func TestKeysThatNeverRepeatAreDataWhateverTheirValues(t *testing.T) {
+	result := learned(t, emptyStruct, `{"v":{"ann":"x","bob":3}}`, `{"v":{"cy":"x","dee":3}}`, `{"v":{"ed":"x","flo":3}}`)
+	assert.Equal(t, `{"type":"object","additionalProperties":{"type":["integer","string"]}}`, at(t, result, "/properties/v"))
+}
+
+func TestSparseObjectsStayStructs(t *testing.T) {
+	for _, objects := range [][2]string{
+		{`{"street":"a","city":"b"}`, `{"street":"a","zip":"b","country":"c"}`},
+		{`{"card":{"last4":"a"}}`, `{"bank":{"iban":"a"}}`},
+		{`{"billing":{"city":"a"}}`, `{"billing":{"city":"a"},"shipping":{"city":"a"}}`},
+		{`{"ipv4":"a","ipv6":"b"}`, `{"ipv4":"a"}`},
+		{`{"NAME":"a","CITY":"b"}`, `{"NAME":"a","CITY":"b"}`},
+	} {
+		result := learned(t, emptyStruct, `{"v":`+objects[0]+`}`, `{"v":`+objects[1]+`}`)
+		assert.NotContains(t, string(result.Text), "additionalProperties", objects[0])
 	}
 }
 

@@ -121,6 +121,9 @@ func (c *compiler) metaSchemaError(location string, err *jsonschema.ValidationEr
 	if wrong, ok := leaf.ErrorKind.(*kind.Type); ok {
 		cause += olderForms[name+" "+wrong.Got]
 	}
+	if wrong, ok := leaf.ErrorKind.(*kind.Enum); ok && wrong.Got == nil && slices.Contains(wrong.Want, "null") {
+		cause = `the type is written "null", in quotes, since a bare null is the value`
+	}
 	if _, err := strconv.Atoi(name); err == nil && len(leaf.InstanceLocation) > 1 {
 		return Errorf(at(leaf), "bad item in %q: %s", leaf.InstanceLocation[len(leaf.InstanceLocation)-2], cause)
 	}

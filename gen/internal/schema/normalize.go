@@ -32,6 +32,7 @@ func (z *normalizer) normalize(root *Node) *Node {
 		z.catchAllPattern(n)
 		z.delimitedPattern(n)
 		negatedAnything(n)
+		z.nullBranches(n)
 	}
 	for _, n := range nodes {
 		dropEmptyBranches(n)
@@ -93,6 +94,17 @@ func nullableKeyword(n *Node) string {
 		return "oneOf"
 	}
 	return ""
+}
+
+// nullBranches makes a branch of a oneOf that says only "nullable" match only null. OpenAPI 3.0 has no
+// null type, so authors write that. Read strictly, it matches every value, and so refuses those of the other branches.
+func (z *normalizer) nullBranches(n *Node) {
+	for _, branch := range n.OneOf {
+		if keyword := ownNullableKeyword(branch); keyword != "" && !branch.hasAssertions() && len(n.OneOf) > 1 {
+			branch.Kinds = wire.Null
+			z.imply(branch, "type", branch.At(keyword))
+		}
+	}
 }
 
 // hasAssertions reports whether n has a keyword that can make a value invalid.

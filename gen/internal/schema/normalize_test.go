@@ -20,29 +20,30 @@ func TestConventionsAreReadAsTheirAuthorsMeantThem(t *testing.T) {
 	)
 	// Values are separated by spaces.
 	for name, c := range map[string]struct{ schema, valid, invalid string }{
-		"nullable":                      {`{"type":"string","nullable":true}`, `null "a"`, `1`},
-		"nullable false":                {`{"type":"string","nullable":false}`, `"a"`, `null`},
-		"x-nullable enum":               {`{"type":"string","enum":["a"],"x-nullable":true}`, `null "a"`, `"b"`},
-		"nullable beside $ref":          {`{` + in4 + `"$ref":"#/definitions/a","nullable":true,"definitions":{"a":{"type":"integer"}}}`, `null 1`, `"a"`},
-		"nullable only where it stands": {`{"prefixItems":[{"allOf":[{"$ref":"#/$defs/a"}],"nullable":true},{"$ref":"#/$defs/a"}],"$defs":{"a":{"type":"integer"}}}`, `[null,1]`, `[1,null]`},
-		"nullable in allOf":             {`{"allOf":[{"type":"integer"},{"nullable":true}]}`, `null 1`, `"a"`},
-		"nullable branches":             {`{"oneOf":[{"type":"integer","nullable":true},{"type":"string","nullable":true}]}`, `null 1 "a"`, `true`},
-		"int32":                         {`{"type":"integer","format":"int32"}`, `2147483647 -2147483648`, `2147483648 -2147483649`},
-		"uint64":                        {`{"type":"integer","format":"uint64"}`, `0 18446744073709551615`, `-1 18446744073709551616`},
-		"the tighter bound":             {`{"format":"uint32","exclusiveMinimum":5,"maximum":1e20}`, `6 4294967295`, `5 4294967296`},
-		"int64 as a string":             {`{"type":"string","format":"int64"}`, `"1"`, `1`},
-		"a mapping":                     {`{"anyOf":` + either + `"discriminator":{"propertyName":"via","mapping":{"m":"#/$defs/Mail","e":"Mail","s":"Sms"}},` + mailOrSms + `}`, `{"via":"m"} {"via":"e"} {"via":"s","to":1} {}`, `{"via":"s","to":"a"} {"via":"Sms"}`},
-		"no mapping":                    {`{"oneOf":` + either + `"discriminator":"via",` + mailOrSms + `}`, `{"via":"Mail"} {"via":"Sms"}`, `{"via":"Sms","to":"a"} {"via":"Fax"}`},
-		"tags that the branches list":   {`{"oneOf":` + either + `"discriminator":"via","$defs":{"Mail":{"properties":{"via":{"enum":["mail","post"]}}},"Sms":{"properties":{"via":{"const":2}}}}}`, `{"via":"post"} {"via":2}`, `{"via":"Mail"}`},
-		"one enum for all branches":     {`{"oneOf":` + either + `"discriminator":"via","$defs":{"Mail":{"properties":{"via":{"enum":["MAIL","SMS"]},"to":false}},"Sms":{"properties":{"via":{"enum":["MAIL","SMS"]}}}}}`, `{"via":"MAIL"} {"via":"SMS"}`, `{"via":"MAIL","to":1}`},
-		"a discriminator in the base":   {`{"oneOf":[{"$ref":"#/$defs/Cat"},{"$ref":"#/$defs/Dog"}],"$defs":{"Pet":{` + pet + `"discriminator":"kind"},` + cat + `,` + dog + `}}`, `{"kind":"Cat"} {"kind":"Dog"}`, `{"kind":"Dog","lives":9} {"kind":"Fox"}`},
-		"a reference to the base":       {`{"$ref":"#/$defs/Pet","$defs":{"Pet":{` + pet + `"discriminator":{"propertyName":"kind","mapping":{"dog":"#/$defs/Dog"}}},` + cat + `,` + dog + `}}`, `{"kind":"Cat","lives":9} {"kind":"Fox","lives":"a"}`, `{"kind":"dog","lives":9} {"kind":"Cat","lives":"a"}`},
-		"a base that is the union":      {`{"$ref":"#/$defs/Pet","$defs":{"Pet":{` + pet + `"discriminator":"kind","oneOf":[{"$ref":"#/$defs/Cat"},{"$ref":"#/$defs/Dog"}]},` + cat + `,` + dog + `}}`, `{"kind":"Cat","lives":9} {"kind":"Dog"}`, `{"kind":"Dog","lives":9} {}`},
-		"a catch-all pattern":           {`{"patternProperties":{"^(.*)$":{"type":"integer"}},"additionalProperties":false}`, `{"a\nb":1,"":2}`, `{"a\nb":"c"}`},
-		"a pattern for non-empty names": {`{"patternProperties":{".+":{"type":"integer"}},"additionalProperties":false}`, `{"a":1}`, `{"":1} {"a":"b"}`},
-		"a pattern between slashes":     {`{"pattern":"/^[a-z]+$/i"}`, `"aB"`, `"1" "/a/i"`},
-		"a pattern for a path":          {`{"pattern":"/a/"}`, `"/a/"`, `"a"`},
-		"a branch that nothing matches": {`{"anyOf":[{"not":{}},{"type":"string"}]}`, `"a"`, `1`},
+		"nullable":                       {`{"type":"string","nullable":true}`, `null "a"`, `1`},
+		"nullable false":                 {`{"type":"string","nullable":false}`, `"a"`, `null`},
+		"x-nullable enum":                {`{"type":"string","enum":["a"],"x-nullable":true}`, `null "a"`, `"b"`},
+		"nullable beside $ref":           {`{` + in4 + `"$ref":"#/definitions/a","nullable":true,"definitions":{"a":{"type":"integer"}}}`, `null 1`, `"a"`},
+		"nullable only where it stands":  {`{"prefixItems":[{"allOf":[{"$ref":"#/$defs/a"}],"nullable":true},{"$ref":"#/$defs/a"}],"$defs":{"a":{"type":"integer"}}}`, `[null,1]`, `[1,null]`},
+		"nullable in allOf":              {`{"allOf":[{"type":"integer"},{"nullable":true}]}`, `null 1`, `"a"`},
+		"nullable branches":              {`{"oneOf":[{"type":"integer","nullable":true},{"type":"string","nullable":true}]}`, `null 1 "a"`, `true`},
+		"a branch that is only nullable": {`{"oneOf":[{"type":"integer"},{"nullable":true}]}`, `null 1`, `"a"`},
+		"int32":                          {`{"type":"integer","format":"int32"}`, `2147483647 -2147483648`, `2147483648 -2147483649`},
+		"uint64":                         {`{"type":"integer","format":"uint64"}`, `0 18446744073709551615`, `-1 18446744073709551616`},
+		"the tighter bound":              {`{"format":"uint32","exclusiveMinimum":5,"maximum":1e20}`, `6 4294967295`, `5 4294967296`},
+		"int64 as a string":              {`{"type":"string","format":"int64"}`, `"1"`, `1`},
+		"a mapping":                      {`{"anyOf":` + either + `"discriminator":{"propertyName":"via","mapping":{"m":"#/$defs/Mail","e":"Mail","s":"Sms"}},` + mailOrSms + `}`, `{"via":"m"} {"via":"e"} {"via":"s","to":1} {}`, `{"via":"s","to":"a"} {"via":"Sms"}`},
+		"no mapping":                     {`{"oneOf":` + either + `"discriminator":"via",` + mailOrSms + `}`, `{"via":"Mail"} {"via":"Sms"}`, `{"via":"Sms","to":"a"} {"via":"Fax"}`},
+		"tags that the branches list":    {`{"oneOf":` + either + `"discriminator":"via","$defs":{"Mail":{"properties":{"via":{"enum":["mail","post"]}}},"Sms":{"properties":{"via":{"const":2}}}}}`, `{"via":"post"} {"via":2}`, `{"via":"Mail"}`},
+		"one enum for all branches":      {`{"oneOf":` + either + `"discriminator":"via","$defs":{"Mail":{"properties":{"via":{"enum":["MAIL","SMS"]},"to":false}},"Sms":{"properties":{"via":{"enum":["MAIL","SMS"]}}}}}`, `{"via":"MAIL"} {"via":"SMS"}`, `{"via":"MAIL","to":1}`},
+		"a discriminator in the base":    {`{"oneOf":[{"$ref":"#/$defs/Cat"},{"$ref":"#/$defs/Dog"}],"$defs":{"Pet":{` + pet + `"discriminator":"kind"},` + cat + `,` + dog + `}}`, `{"kind":"Cat"} {"kind":"Dog"}`, `{"kind":"Dog","lives":9} {"kind":"Fox"}`},
+		"a reference to the base":        {`{"$ref":"#/$defs/Pet","$defs":{"Pet":{` + pet + `"discriminator":{"propertyName":"kind","mapping":{"dog":"#/$defs/Dog"}}},` + cat + `,` + dog + `}}`, `{"kind":"Cat","lives":9} {"kind":"Fox","lives":"a"}`, `{"kind":"dog","lives":9} {"kind":"Cat","lives":"a"}`},
+		"a base that is the union":       {`{"$ref":"#/$defs/Pet","$defs":{"Pet":{` + pet + `"discriminator":"kind","oneOf":[{"$ref":"#/$defs/Cat"},{"$ref":"#/$defs/Dog"}]},` + cat + `,` + dog + `}}`, `{"kind":"Cat","lives":9} {"kind":"Dog"}`, `{"kind":"Dog","lives":9} {}`},
+		"a catch-all pattern":            {`{"patternProperties":{"^(.*)$":{"type":"integer"}},"additionalProperties":false}`, `{"a\nb":1,"":2}`, `{"a\nb":"c"}`},
+		"a pattern for non-empty names":  {`{"patternProperties":{".+":{"type":"integer"}},"additionalProperties":false}`, `{"a":1}`, `{"":1} {"a":"b"}`},
+		"a pattern between slashes":      {`{"pattern":"/^[a-z]+$/i"}`, `"aB"`, `"1" "/a/i"`},
+		"a pattern for a path":           {`{"pattern":"/a/"}`, `"/a/"`, `"a"`},
+		"a branch that nothing matches":  {`{"anyOf":[{"not":{}},{"type":"string"}]}`, `"a"`, `1`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			written := parse(t, c.schema)
@@ -90,6 +91,9 @@ func TestCheckSaysWhatAFileIs(t *testing.T) {
 		`{"subject":"a","id":7,"schema":"{}"}`:                                         "schema registry's response",
 		`{"title":"All","$defs":{"Order":{}}}`:                                         "only definitions",
 		`{"schemas":{"Order":{"type":"object"}}}`:                                      "'s.json#/schemas/Order'",
+		`{"type":"object","definitions":{"Order":{}}}`:                                 "only definitions",
+		`{"id":7,"schema":{"type":"object"}}`:                                          "'s.json#/schema'",
+		`{"type":["string",null]}`:                                                     `written "null", in quotes`,
 		`{"type":"record","fields":[]}`:                                                "Avro schema",
 		`{"specversion":"1.0","type":"a.b"}`:                                           "an event, not a schema",
 		`{"id":"o-1","total":5}`:                                                       "not a JSON Schema",
@@ -107,6 +111,22 @@ func TestCheckSaysWhatAFileIs(t *testing.T) {
 	for _, text := range []string{`true`, `{}`, `{"title":"Anything","x-owner":{"type":"team"},"$defs":{}}`, `{"propertes":{}}`, `{"$ref":"#/$defs/a","$defs":{"a":{}}}`} {
 		assert.NoError(t, parse(t, text).Check(), text)
 	}
+}
+
+func TestReferencesMustLeadToSchemas(t *testing.T) {
+	dir := t.TempDir()
+	api := `{asyncapi: 2.6.0, components: {messages: {M: {payload: {type: object}}}, schemas: {Any: {description: anything}}}}`
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "api.yaml"), []byte(api), 0o666))
+	check := func(ref string) error {
+		path := filepath.Join(dir, "s.json")
+		require.NoError(t, os.WriteFile(path, []byte(`{"properties":{"a":{"$ref":"`+ref+`"}}}`), 0o666))
+		_, err := LoadChecked(path)
+		return err
+	}
+	assert.ErrorContains(t, check("api.yaml"), "AsyncAPI document")
+	assert.ErrorContains(t, check("api.yaml#/components/messages/M"), `"#/components/messages/M/payload"`)
+	assert.NoError(t, check("api.yaml#/components/messages/M/payload"))
+	assert.NoError(t, check("api.yaml#/components/schemas/Any"))
 }
 
 // FuzzParse checks that whatever loads can be bundled, and that the bundle loads too.

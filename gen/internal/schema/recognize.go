@@ -62,7 +62,7 @@ func CheckIsSchema(f *File, pointer string) error {
 		return Errorf(root.Pos, "this is an event, not a schema; add the members of events to a schema with: eventcontract learn TYPE %s", f.Path)
 	case RegistryContent(root) != nil && root.Get("properties") == nil:
 		return Errorf(root.Pos, "this is a schema registry's response, which holds the schema as a string; take the schema out with: %s", from(""))
-	case slices.ContainsFunc(root.Members, func(m jsonvalue.Member) bool { return IsAssertion(m.Name) }):
+	case hasAssertion(root) && !isObjectWithUnusedDefinitions(root):
 		return nil
 	case definition != "" && pointer != "":
 		return Errorf(root.Pos, "this is not a schema, but it holds some; take one out with: %s", from(definition))
@@ -72,6 +72,15 @@ func CheckIsSchema(f *File, pointer string) error {
 		return Errorf(root.Pos, `this is not a JSON Schema, since it has no keyword such as "type" or "properties"; if it is a sample payload, put it in an event and run: eventcontract learn TYPE FILE`)
 	}
 	return nil
+}
+
+func hasAssertion(v *jsonvalue.Value) bool {
+	return slices.ContainsFunc(v.Members, func(m jsonvalue.Member) bool { return IsAssertion(m.Name) })
+}
+
+// isObjectWithUnusedDefinitions reports whether a schema has definitions, and otherwise says only "type": "object".
+func isObjectWithUnusedDefinitions(v *jsonvalue.Value) bool {
+	return v.Get("type").Str() == "object" && !hasAssertion(v.Without("type")) && v.Get("$defs").Len()+v.Get("definitions").Len() > 0
 }
 
 // isData reports whether a member is neither a keyword, in any dialect or spelling, nor an extension.
@@ -87,10 +96,11 @@ func firstDefinition(root *jsonvalue.Value) string {
 		}
 	}
 	for _, m := range root.Members {
-		if _, known := keywords[m.Name]; known || strings.HasPrefix(m.Name, "x-") || !isData(m) {
+		// Registries and OpenAPI keep a schema in "schema", which would otherwise pass for a misspelt "$schema".
+		if _, known := keywords[m.Name]; known || strings.HasPrefix(m.Name, "x-") || !isData(m) && m.Name != "schema" {
 			continue
 		}
-		if slices.ContainsFunc(m.Value.Members, func(m jsonvalue.Member) bool { return IsAssertion(m.Name) }) {
+		if hasAssertion(m.Value) {
 			return "#" + escapeFragment(wire.PointerTo(m.Name))
 		}
 		if pointer := firstDefinition(m.Value); pointer != "" {
@@ -104,15 +114,39 @@ func firstDefinition(root *jsonvalue.Value) string {
 // means: a file that is no schema, or a keyword that has several readings.
 // Load does not call it, because a frozen revision must always load.
 func (d *Document) Check() error {
-	for _, n := range Branches(d.Root) {
-		for _, s := range d.sources {
-			if s.Root != n.written {
-				continue
-			}
-			if err := CheckIsSchema(s.File, ""); err != nil {
-				return err
-			}
+	files := map[string]*File{}
+	for _, s := range d.sources {
+		files[s.Path] = s.File
+	}
+	for _, n := range allNodes(d.Root) {
+		f := files[n.Pos.File]
+		if f == nil || n.written == nil {
+			continue
+		}
+		_, pointer, _ := strings.Cut(n.Location, "#")
+		if err := CheckTarget(f, pointer); err != nil {
+			return err
 		}
 	}
 	return d.problem
+}
+
+// CheckTarget is CheckIsSchema for what a reference leads to. Within a file,
+// a schema may well accept any value, so it refuses only a part of an API
+// document that holds a schema and is not one, such as a message or a response.
+func CheckTarget(f *File, pointer string) error {
+	if pointer == "" {
+		return CheckIsSchema(f, "")
+	}
+	if APIDocument(f.Root) == "" {
+		return nil
+	}
+	part, found := f.Root.Find(pointer)
+	if !found || hasAssertion(part) || !slices.ContainsFunc([]string{"payload", "content", "schema"}, func(name string) bool { return part.Get(name).IsObject() }) {
+		return nil
+	}
+	if inner := firstDefinition(part); inner != "" {
+		return Errorf(part.Pos, "this is not a schema, so it would accept any value; refer to the one in it, at %q", "#"+escapeFragment(pointer)+inner[1:])
+	}
+	return nil
 }

@@ -49,7 +49,7 @@ func (h history) newlyClosed(m *model.Model) ([]finding.Finding, error) {
 		case released[pointer] || released[choicesOf(t)]:
 		case isClosedEnum(t):
 			enums = append(enums, t.Pos)
-		case isClosedUnion(t) && t.Tag != nil:
+		case isClosedUnion(t) && (t.Tag != nil || t.OptionalTag != nil):
 			tagged = append(tagged, t.Pos)
 		case isClosedUnion(t):
 			untagged = append(untagged, t.Pos)

@@ -40,7 +40,9 @@ func (c *codec) matchBranch(t *golang.Type) string {
 	}
 	arguments += ", " + table.Quote(*t.OptionalTag)
 	for _, v := range t.Variants {
-		arguments += ", " + table.Quote(v.TagHint)
+		if !v.Remainder { // It comes last, and no tag selects it.
+			arguments += ", " + table.Quote(v.TagHint)
+		}
 	}
 	return "r.MatchTaggedBranch(" + arguments + ")"
 }

@@ -13,7 +13,10 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-const ruleFormat = "FORMAT_NOT_ASSERTED"
+const (
+	ruleFormat         = "FORMAT_NOT_ASSERTED"
+	rulePayloadIsEvent = "PAYLOAD_IS_EVENT"
+)
 
 // unassertedFormat is a use of a format that values are not checked against.
 type unassertedFormat struct {
@@ -57,6 +60,10 @@ func (part *Part) collectWarnings(p *golang.Package) {
 				part.formats = append(part.formats, unassertedFormat{string(jsonvalue.Quote(n.FormatName)), pos})
 			}
 		})
+	}
+	if names := model.Roots(p.Payload).Whole().Names(); slices.Contains(names, "specversion") && slices.Contains(names, "data") {
+		part.warnings = append(part.warnings, finding.Warn(p.Payload.Root.Pos, rulePayloadIsEvent,
+			`this describes a whole CloudEvent, but is applied to "data" alone; unless your events carry other events, move the file away and split it with: eventcontract new DOMAIN/EVENT/v1 --from FILE`))
 	}
 	for _, w := range slices.Concat(p.Model.Warnings, p.Warnings) {
 		part.warnings = append(part.warnings, finding.Warn(w.Pos, w.Rule, "%s", w.Message))

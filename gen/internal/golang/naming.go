@@ -109,7 +109,7 @@ func variantLabels(t *model.Type) []label {
 		text := naming{}.withHint(v.Labels...).hint
 		switch {
 		case v.Remainder:
-			text = "other " + *t.Tag
+			text = "other " + *cmp.Or(t.Tag, t.OptionalTag)
 		case t.Tag != nil:
 			text = v.Tags[0]
 		case text == "" && count[sole[i]] == 1:

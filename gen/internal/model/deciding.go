@@ -68,7 +68,7 @@ func (d decider) markRestricting(n *schema.Node) {
 // separate marks what keeps the values of each branch out of every other.
 func (d decider) separate(u union) {
 	branches := u.branches()
-	if c := d.taggedUnion(u.node); c != nil && c.union == u && len(c.nodes) > 1 {
+	if c := d.taggedUnion(u.node, d.requiredTags); c != nil && c.union == u && len(c.nodes) > 1 {
 		for _, branch := range c.nodes {
 			d.mark(At(branch.Conjuncts()...).Member(*c.tag).Whole().Nodes()...)
 		}

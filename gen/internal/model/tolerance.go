@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -124,9 +125,9 @@ func (b *builder) enumFallback(u union) *schema.Node {
 
 // openUnion returns the edit that gives a tagged union a branch for unknown tags.
 func (b *builder) openUnion(n *schema.Node) func() {
-	c := b.taggedUnion(n)
+	c := cmp.Or(b.taggedUnion(n, b.requiredTags), b.taggedUnion(n, b.tagsOf))
 	if c == nil {
-		b.fail(n.At("x-open-union"), `x-open-union needs a "oneOf" or "anyOf" beside it whose objects all require one member, each with a different "const" string`)
+		b.fail(n.At("x-open-union"), `x-open-union needs a "oneOf" or "anyOf" beside it whose objects all have one member, each with a different "const" string`)
 		return nil
 	}
 	pos := n.At("x-open-union")
@@ -149,11 +150,11 @@ func (b *builder) openUnion(n *schema.Node) func() {
 }
 
 // taggedUnion returns the node's own union if a tag tells its objects apart, and otherwise nil.
-func (b *builder) taggedUnion(n *schema.Node) *choice {
+func (b *builder) taggedUnion(n *schema.Node, tagsOf func(own []*schema.Node, name string) []string) *choice {
 	s := b.conjoin(n)
 	s.kinds &= wire.Object
 	for _, u := range unionsOf(n) {
-		if c := (&choice{union: u, nodes: b.candidates(s, u)}); len(c.nodes) > 0 && b.findTag(s, c) {
+		if c := (&choice{union: u, nodes: b.candidates(s, u)}); len(c.nodes) > 0 && b.findDistinguishing(s, c, tagsOf) {
 			return c
 		}
 	}

@@ -137,7 +137,7 @@ func (b *builder) byBranch(t *Type, s conjunction, c *choice) {
 	optional := choice{nodes: c.nodes}
 	if t.Tag == nil {
 		t.Choice = b.Table.Entry(c.rule(refs))
-		if !slices.ContainsFunc(c.nodes, isFallback) && b.findDistinguishing(s, &optional, b.tagsOf) {
+		if b.findDistinguishing(s, &optional, b.tagsOf) {
 			t.OptionalTag = optional.tag
 		}
 	}
@@ -152,7 +152,9 @@ func (b *builder) byBranch(t *Type, s conjunction, c *choice) {
 			v.Remainder = v.Tags == nil || c.cases != nil && !c.cases.tested.seen[v.Tags[0]]
 		}
 		if t.OptionalTag != nil {
-			v.TagHint = optional.tags[i][0]
+			if v.Remainder = optional.tags[i] == nil; !v.Remainder {
+				v.TagHint = optional.tags[i][0]
+			}
 		}
 		if part.kinds == 0 {
 			v.Type = &Type{Form: Raw, Residual: b.Table.Entry(wire.Rule{Never: true})}

@@ -116,3 +116,16 @@ func TestSendToKafkaKeepsTheBytesAndSetsThePartitionKey(t *testing.T) {
 	assert.Equal(t, "clinic-7", string(record.Key))
 	assert.Equal(t, []*sarama.RecordHeader{{Key: []byte("content-type"), Value: []byte("application/cloudevents+json")}}, record.Headers)
 }
+
+func TestRecordThatIsTooLargeForKafkaIsPermanent(t *testing.T) {
+	config := kafkatest.Config()
+	config.Producer.MaxMessageBytes = 2 << 20
+	sender, err := kafka_sarama.NewSender([]string{kafkatest.Start(t, 1).Address}, config, kafkatest.Topic)
+	require.NoError(t, err)
+	for limit, size := range map[string]int{"the client's limit": 2 << 20, "the broker's limit": 1 << 20} {
+		err := cesdk.Send(t.Context(), sender, screeningOfSize(size))
+		assert.True(t, isPermanent(t, err), "%s: %v", limit, err)
+	}
+	assert.NoError(t, cesdk.Send(t.Context(), sender, screeningOfSize(1000)))
+	require.NoError(t, sender.Close(t.Context()))
+}

@@ -3,12 +3,14 @@ package consume
 import (
 	"context"
 	"io"
+	"sync"
 	"testing"
 	"time"
 
 	cenats "github.com/cloudevents/sdk-go/protocol/nats/v2"
 	cejetstream "github.com/cloudevents/sdk-go/protocol/nats_jetstream/v2"
 	cloudevents "github.com/cloudevents/sdk-go/v2"
+	"github.com/cloudevents/sdk-go/v2/protocol"
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
@@ -128,14 +130,90 @@ func TestJetStreamWithAutomaticAcknowledgementIsRefused(t *testing.T) {
 
 func TestCoreNATSQuarantinesWaitingMessagesOnStop(t *testing.T) {
 	conn := connectNATS(t)
-	protocol, err := cenats.NewProtocolFromConn(conn, natsSubject, natsSubject)
+	core, err := cenats.NewProtocolFromConn(conn, natsSubject, natsSubject)
 	require.NoError(t, err)
-	r := consumeSDK(t, protocol, cesdk.ConsumeConfig{MaxWaiting: 2, Backoff: time.Hour}, failWith(io.EOF))
+	r := consumeSDK(t, core, cesdk.ConsumeConfig{MaxWaiting: 2, Backoff: time.Hour}, failWith(io.EOF))
 	eventually(t, func() bool { return conn.NumSubscriptions() == 1 })
 	for _, body := range distinctScreenings(10) {
-		require.NoError(t, cesdk.Send(t.Context(), protocol, body))
+		require.NoError(t, cesdk.Send(t.Context(), core, body))
 	}
 	require.NoError(t, conn.Flush())
 	r.finish(2)
 	assert.Len(t, r.quarantined.All(), 10)
+}
+
+func TestCoreNATSKeepsToConcurrencyOnStop(t *testing.T) {
+	conn := connectNATS(t)
+	core, err := cenats.NewProtocolFromConn(conn, natsSubject, natsSubject)
+	require.NoError(t, err)
+	var running sync.Mutex
+	r := consumeSDK(t, core, cesdk.ConsumeConfig{Concurrency: 1, Backoff: time.Hour}, func(context.Context, completedv1.Event) error {
+		if assert.True(t, running.TryLock(), "two handlers run at once") {
+			time.Sleep(10 * time.Millisecond)
+			running.Unlock()
+		}
+		return io.EOF
+	})
+	eventually(t, func() bool { return conn.NumSubscriptions() == 1 })
+	for _, body := range distinctScreenings(5) {
+		require.NoError(t, cesdk.Send(t.Context(), core, body))
+	}
+	r.finish(5)
+	assert.Len(t, r.quarantined.All(), 5)
+}
+
+// withAckPolicy replaces the stream's consumer.
+func (s stream) withAckPolicy(policy nats.AckPolicy) stream {
+	require.NoError(s.t, s.Jsm.DeleteConsumer(natsStream, natsDurable))
+	_, err := s.Jsm.AddConsumer(natsStream, &nats.ConsumerConfig{Durable: natsDurable, DeliverSubject: "deliver.crm", AckPolicy: policy})
+	require.NoError(s.t, err)
+	return s
+}
+
+func TestJetStreamWithoutAcknowledgementsQuarantinesWaitingMessagesOnStop(t *testing.T) {
+	s := newStream(t, time.Hour).withAckPolicy(nats.AckNonePolicy)
+	require.NoError(t, cesdk.Send(t.Context(), s.Sender, ct.Screening(1, 1)))
+	r := consumeSDK(t, s.subscribe(nats.ManualAck()), cesdk.ConsumeConfig{Backoff: time.Hour}, failWith(io.EOF))
+	r.finish(1)
+	assert.Len(t, r.quarantined.All(), 1)
+}
+
+// consumeUntilError returns the error of a Consume whose handler always fails, and what it quarantined.
+func consumeUntilError(t *testing.T, receiver protocol.Receiver) ([]ingress.Rejected, error) {
+	var quarantined ct.Recorder[ingress.Rejected]
+	c := ct.NewConsumer(t, ingress.Config{Quarantine: ingress.QuarantineFunc(quarantined.Add)}, failWith(io.EOF))
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	err := cesdk.Consume(ctx, receiver, c, cesdk.ConsumeConfig{Backoff: time.Hour, Logger: ct.Quiet})
+	return quarantined.All(), err
+}
+
+func TestJetStreamWithCumulativeAcknowledgementIsRefused(t *testing.T) {
+	s := newStream(t, time.Hour).withAckPolicy(nats.AckAllPolicy)
+	require.NoError(t, cesdk.Send(t.Context(), s.Sender, ct.Screening(1, 1)))
+	_, err := consumeUntilError(t, s.subscribe(nats.ManualAck()))
+	assert.ErrorContains(t, err, "AckAll")
+	assert.Zero(t, s.info().AckFloor.Stream)
+}
+
+func TestAutomaticAcknowledgementIsNoticedBehindAWrapper(t *testing.T) {
+	s := newStream(t, time.Hour)
+	require.NoError(t, cesdk.Send(t.Context(), s.Sender, ct.Screening(1, 1)))
+	consumer := s.subscribe()
+	quarantined, err := consumeUntilError(t, struct {
+		protocol.Receiver
+		protocol.Opener
+	}{consumer, consumer})
+	assert.ErrorContains(t, err, "nats.ManualAck()")
+	assert.Len(t, quarantined, 1, "JetStream will not deliver the message again")
+}
+
+func TestMessageThatIsTooLargeForNATSIsPermanent(t *testing.T) {
+	s := newStream(t, time.Hour)
+	_, err := s.Jsm.UpdateStream(&nats.StreamConfig{Name: natsStream, Subjects: []string{natsStream + ".*"}, MaxMsgSize: 1000})
+	require.NoError(t, err)
+	for limit, size := range map[string]int{"the server's limit": 2 << 20, "the stream's limit": 1000} {
+		err := cesdk.Send(t.Context(), s.Sender, screeningOfSize(size))
+		assert.True(t, isPermanent(t, err), "%s: %v", limit, err)
+	}
 }

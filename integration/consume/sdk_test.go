@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	cloudevents "github.com/cloudevents/sdk-go/v2"
@@ -85,4 +86,14 @@ func consumeSDK(t *testing.T, receiver protocol.Receiver, settings cesdk.Consume
 		func(ctx context.Context, c *ingress.Consumer) error { return cesdk.Consume(ctx, receiver, c, settings) })
 	r.quarantined = quarantined
 	return r
+}
+
+// screeningOfSize returns an event that is a little larger than size.
+func screeningOfSize(size int) []byte {
+	return ct.Edit(ct.Screening(1, 1), `"data":{`, `"data":{"padding":"`+strings.Repeat("x", size)+`",`)
+}
+
+// isPermanent reports whether a consumer takes err as permanent.
+func isPermanent(t *testing.T, err error) bool {
+	return ct.NewConsumer(t, ingress.Config{}, failWith(err)).Deliver(t.Context(), ingress.Delivery{Body: ct.Screening(1, 1)}, nil).Refusal != nil
 }

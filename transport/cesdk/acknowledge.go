@@ -4,66 +4,53 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"time"
+	"strings"
 
+	"github.com/cloudevents/sdk-go/v2/binding"
 	"github.com/cloudevents/sdk-go/v2/protocol"
-
-	"github.com/eventcontract/eventcontract/transport/internal/flow"
+	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 )
 
-// checkAcknowledgement refuses a receiver that would acknowledge messages before they are handled.
-func checkAcknowledgement(receiver protocol.Receiver, config *ConsumeConfig) error {
-	v := reflect.ValueOf(receiver)
-	if field(v, "kafkaConfigMap").IsValid() && config.StoreOffset == nil {
-		return errors.New("kafka_confluent stores offsets before records are handled: set enable.auto.offset.store to false, and set ConsumeConfig.StoreOffset")
-	}
-	for _, options := range []reflect.Value{field(v, "SubOpt"), field(v, "Consumer", "SubOpt")} {
-		if options.Kind() == reflect.Slice && !hasManualAck(options) {
-			return errors.New("nats_jetstream acknowledges messages before they are handled: add nats.ManualAck() to the subscription's options")
-		}
+var (
+	errNoStoreOffset = errors.New("kafka_confluent stores offsets before records are handled: set enable.auto.offset.store to false, and set ConsumeConfig.StoreOffset")
+	errNotHandled    = errors.New("cesdk: the message was not handled")
+)
+
+// isConfluent reports whether a protocol or a message is from the package kafka_confluent.
+func isConfluent(v any) bool {
+	return strings.HasPrefix(reflect.TypeOf(v).String(), "*kafka_confluent.")
+}
+
+// checkReceiver refuses a receiver that would acknowledge messages that are not handled.
+func checkReceiver(receiver protocol.Receiver, config *ConsumeConfig) error {
+	switch _, isHTTP := receiver.(*cehttp.Protocol); {
+	case isHTTP:
+		return errors.New("the SDK's HTTP protocol answers success to every request: use NewHandler")
+	case isConfluent(receiver) && config.StoreOffset == nil:
+		return errNoStoreOffset
+	case lacksManualAck(receiver):
+		return errAutoAck
 	}
 	return nil
 }
 
-func hasManualAck(options reflect.Value) bool {
-	for _, option := range options.Seq2() {
-		if isManualAck(option.Elem()) {
-			return true
-		}
+// checkMessage refuses a message that cannot be acknowledged on its own. It
+// finds what a wrapper or the broker's settings hide from checkReceiver.
+func (s *subscription) checkMessage(m *message) error {
+	if m.jetStream && s.ackPolicy == "" {
+		s.ackPolicy = m.ackPolicy()
 	}
-	return false
-}
-
-// isManualAck applies a nats.SubOpt, which is a function, to empty settings and
-// looks at the flag that nats.ManualAck sets.
-func isManualAck(option reflect.Value) bool {
-	defer func() { _ = recover() }() // Most other options panic on empty settings.
-	settings := reflect.New(option.Type().In(0).Elem())
-	flag := field(settings, "mack")
-	if flag.Kind() != reflect.Bool {
-		return true // This version of nats.go cannot be checked.
+	switch {
+	case s.ackPolicy == "AckAll":
+		return errAckAll
+	case s.ackPolicy == "AckNone": // Such a consumer never redelivers, like NATS without JetStream.
+		m.jetStream = false
+	case s.StoreOffset == nil && isConfluent(binding.UnwrapMessage(m.Message)):
+		return errNoStoreOffset
+	case s.StoreOffset != nil && m.partition.topic == "":
+		return errors.New("ConsumeConfig.StoreOffset is set, but the binding does not give a message's partition and offset")
 	}
-	option.Call([]reflect.Value{settings})
-	return flag.Bool()
-}
-
-// The binding for JetStream ignores Finish, so these call the message's own methods.
-// The names are constants, which lets the linker still remove unused methods.
-
-func (r *record) ack() error        { return callMethod(r.nats.MethodByName("Ack")) }
-func (r *record) nak() error        { return callMethod(r.nats.MethodByName("Nak")) }
-func (r *record) inProgress() error { return callMethod(r.nats.MethodByName("InProgress")) }
-
-func callMethod(method reflect.Value) error {
-	err, _ := reflect.TypeAssert[error](method.Call(nil)[0])
-	return err
-}
-
-// keepInProgress stops JetStream from redelivering the message until ctx ends.
-func (r *record) keepInProgress(ctx context.Context) {
-	for flow.Sleep(ctx, time.Second) {
-		_ = r.inProgress() // After a failure, the inbox drops the redelivered copy.
-	}
+	return nil
 }
 
 // acknowledge tells the broker that a message need not be delivered again.
@@ -72,25 +59,27 @@ func (s *subscription) acknowledge(ctx context.Context, m *message) {
 	switch {
 	case m.jetStream:
 		err = errors.Join(err, m.ack())
-	case m.partition.topic != "" && s.StoreOffset != nil:
+	case s.StoreOffset != nil:
 		err = errors.Join(err, s.StoreOffset(m.partition.topic, m.partition.number, m.offset+1))
 	}
-	if err != nil {
+	if errors.Is(err, errAutoAck) {
+		s.fail(errAutoAck)
+	} else if err != nil {
 		s.Logger.WarnContext(ctx, "cesdk: could not acknowledge a message, so it may be delivered again", "error", err)
 	}
 }
 
-var errNotHandled = errors.New("cesdk: the message was not handled")
-
 // giveBack leaves a message to be delivered again after Consume has stopped.
-// Core NATS never delivers again, so its messages get a last attempt instead.
+// One that NATS will not deliver again gets a last attempt instead.
 func (s *subscription) giveBack(ctx context.Context, m *message) {
-	switch {
-	case m.jetStream:
-		_ = m.nak() // An unacknowledged message returns in any case, only later.
-	case m.nats.IsValid():
-		if err := s.consumer.DeliverLast(ctx, m.delivery).Err; err != nil {
-			s.Logger.ErrorContext(ctx, "cesdk: a message is lost, because NATS without JetStream does not redeliver", "error", err)
+	// If a negative acknowledgement fails for another reason, the message still returns, only later.
+	if m.nats.IsValid() && (!m.jetStream || errors.Is(m.nak(), errAutoAck)) {
+		err := context.Canceled
+		if s.handlers.Acquire(ctx) {
+			err = s.deliver(ctx, m, true)
+		}
+		if err != nil {
+			s.Logger.ErrorContext(ctx, "cesdk: a message is lost, because NATS will not deliver it again", "error", err)
 		}
 	}
 	_ = m.Finish(errNotHandled)

@@ -57,7 +57,8 @@ type ConsumeConfig struct {
 // quarantined. One that fails is retried in place with back-off, and is
 // quarantined after MaxAttempts. The records of a Kafka partition are handled
 // one at a time and in order, while other partitions continue. NATS messages are
-// handled concurrently. Any other protocol is treated as a single partition.
+// handled concurrently. Any other protocol is treated as a single partition, and
+// must redeliver a message that is finished with an error.
 //
 // When ctx ends, Consume lets running handlers finish, leaves the other messages
 // to be delivered again, and returns nil. It returns an error if the protocol
@@ -85,6 +86,8 @@ type subscription struct {
 	waiting  *flow.Quota
 	inFlight sync.WaitGroup
 	stop     context.CancelFunc
+
+	ackPolicy string // of the JetStream consumer; only the receive loop uses it
 
 	mu     sync.Mutex
 	queues map[partition][]*message // has an entry while a goroutine works on the partition
@@ -118,7 +121,7 @@ func newSubscription(receiver protocol.Receiver, consumer *ingress.Consumer, con
 		handlers:      make(flow.Slots, cmp.Or(config.Concurrency, flow.DefaultConcurrency)),
 		waiting:       flow.NewQuota(cmp.Or(config.MaxWaiting, 10_000)),
 		queues:        map[partition][]*message{},
-	}, checkAcknowledgement(receiver, &config)
+	}, checkReceiver(receiver, &config)
 }
 
 func (s *subscription) run(ctx context.Context) error {
@@ -177,9 +180,9 @@ func (s *subscription) receive(ctx, handlerCtx context.Context) {
 			}
 			return
 		}
-		switch m, err := s.read(ctx, received); {
+		switch m, err := s.accept(ctx, received); {
 		case err != nil:
-			s.fail(fmt.Errorf("the binding does not give a message's bytes, so it can be neither handled nor quarantined: %w", err))
+			s.fail(err)
 		case s.waiting.Acquire(ctx, len(m.body)):
 			s.dispatch(ctx, handlerCtx, m)
 		default:
@@ -188,16 +191,20 @@ func (s *subscription) receive(ctx, handlerCtx context.Context) {
 	}
 }
 
-// read gives a message back to the receiver if it cannot be read.
-func (s *subscription) read(ctx context.Context, received binding.Message) (*message, error) {
+// accept reads a message. It gives one that cannot be read or acknowledged back to the receiver.
+func (s *subscription) accept(ctx context.Context, received binding.Message) (_ *message, err error) {
+	defer func() {
+		if err != nil {
+			_ = received.Finish(errNotHandled)
+		}
+	}()
 	r, err := read(ctx, received, s.consumer.Limits())
 	if err != nil {
-		_ = received.Finish(errNotHandled)
-		return nil, err
+		return nil, fmt.Errorf("the binding does not give a message's bytes, so it can be neither handled nor quarantined: %w", err)
 	}
-	delivery := r.deliveryFrom(Peer{Sender: s.Sender, Tenant: s.Tenant})
-	delivery.ReceivedAt = time.Now()
-	return &message{Message: received, record: r, delivery: delivery}, nil
+	m := &message{Message: received, record: r, delivery: r.deliveryFrom(Peer{Sender: s.Sender, Tenant: s.Tenant})}
+	m.delivery.ReceivedAt = time.Now()
+	return m, s.checkMessage(m)
 }
 
 // drainIdle is how long a closed protocol must be silent to count as empty.
@@ -211,7 +218,7 @@ func (s *subscription) drain(ctx context.Context, closed <-chan struct{}) {
 		received, err := s.receiver.Receive(idle)
 		cancel()
 		if err == nil {
-			if m, err := s.read(ctx, received); err == nil {
+			if m, err := s.accept(ctx, received); err == nil {
 				s.giveBack(ctx, m)
 			}
 			continue

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/binding"
+	"github.com/cloudevents/sdk-go/v2/protocol"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,52 +22,8 @@ import (
 	"github.com/eventcontract/eventcontract/ingress"
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
 	"github.com/eventcontract/eventcontract/transport/cesdk"
+	confluent "github.com/eventcontract/eventcontract/transport/cesdk/testdata/kafka_confluent"
 )
-
-// confluentProtocol stands in for kafka_confluent, which needs cgo. Like the
-// real one, it blocks until each polled record is taken, ignores Finish, and
-// has the same unexported fields. The other bindings are tested in integration/.
-type confluentProtocol struct {
-	kafkaConfigMap *struct{}
-	records        []binding.Message
-	incoming       chan binding.Message
-	polled         atomic.Int32
-}
-
-func newConfluent(records ...binding.Message) *confluentProtocol {
-	return &confluentProtocol{kafkaConfigMap: nil, records: records, incoming: make(chan binding.Message)}
-}
-
-func (p *confluentProtocol) OpenInbound(ctx context.Context) error {
-	defer close(p.incoming)
-	for _, record := range p.records {
-		if ctx.Err() == nil {
-			p.polled.Add(1)
-			p.incoming <- record
-		}
-	}
-	<-ctx.Done()
-	return ctx.Err()
-}
-
-func (p *confluentProtocol) Receive(ctx context.Context) (binding.Message, error) {
-	select {
-	case m, ok := <-p.incoming:
-		if ok {
-			return m, nil
-		}
-	case <-ctx.Done():
-	}
-	return nil, io.EOF
-}
-
-type confluentMessage struct {
-	binding.MessageReader
-	internal   *struct{ Value []byte }
-	properties map[string][]byte
-}
-
-func (*confluentMessage) Finish(error) error { return nil }
 
 // confluentRecord has a binary key, and no content type unless attributes give one.
 func confluentRecord(partition, offset int, value []byte, attributes ...ingress.Attribute) binding.Message {
@@ -77,7 +34,7 @@ func confluentRecord(partition, offset int, value []byte, attributes ...ingress.
 	for _, a := range attributes {
 		properties["ce_"+a.Name] = []byte(a.Value)
 	}
-	return &confluentMessage{internal: &struct{ Value []byte }{value}, properties: properties}
+	return confluent.NewMessage(value, properties)
 }
 
 // screenings returns records whose screening ids are their offsets.
@@ -97,7 +54,7 @@ type result struct {
 }
 
 // consumeFor runs Consume for the given time. Call it inside synctest.Test.
-func consumeFor(t *testing.T, d time.Duration, p *confluentProtocol, config cesdk.ConsumeConfig, handle func(ctx context.Context, id int64) error) *result {
+func consumeFor(t *testing.T, d time.Duration, p *confluent.Protocol, config cesdk.ConsumeConfig, handle func(ctx context.Context, id int64) error) *result {
 	r := new(result)
 	c := ct.NewConsumer(t, ingress.Config{Quarantine: ingress.QuarantineFunc(r.quarantined.Add)}, func(ctx context.Context, e completedv1.Event) error {
 		if err := handle(ctx, e.Data.ID); err != nil {
@@ -141,7 +98,7 @@ func TestConsumeRetriesInPlace(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				r := consumeFor(t, time.Hour, newConfluent(screenings(0, 3)...), cesdk.ConsumeConfig{}, failFirst(test.failures, test.err))
+				r := consumeFor(t, time.Hour, confluent.New(screenings(0, 3)...), cesdk.ConsumeConfig{}, failFirst(test.failures, test.err))
 				require.NoError(t, r.err)
 				assert.Equal(t, test.handled, r.handled.All())
 				assert.Len(t, r.quarantined.All(), test.quarantined)
@@ -153,7 +110,7 @@ func TestConsumeRetriesInPlace(t *testing.T) {
 
 func TestWaitingPartitionDoesNotHoldUpAnother(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newConfluent(append(screenings(0, 100), confluentRecord(1, 0, ct.Screening(500, 500)))...)
+		p := confluent.New(append(screenings(0, 100), confluentRecord(1, 0, ct.Screening(500, 500)))...)
 		r := consumeFor(t, time.Minute, p, cesdk.ConsumeConfig{Concurrency: 1}, failFirst(1000, io.EOF))
 		assert.Equal(t, []int64{500}, r.handled.All())
 		assert.Equal(t, []int64{0, 1}, []int64{r.stored[0].Load(), r.stored[1].Load()})
@@ -162,9 +119,9 @@ func TestWaitingPartitionDoesNotHoldUpAnother(t *testing.T) {
 
 func TestConsumeBoundsWaitingRecords(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newConfluent(screenings(0, 100)...)
+		p := confluent.New(screenings(0, 100)...)
 		time.AfterFunc(time.Second, func() {
-			assert.EqualValues(t, 12, p.polled.Load(), "ten wait, one waits for room, and the binding holds one")
+			assert.EqualValues(t, 12, p.Polled.Load(), "ten wait, one waits for room, and the binding holds one")
 		})
 		assert.NoError(t, consumeFor(t, time.Minute, p, cesdk.ConsumeConfig{MaxWaiting: 10}, failFirst(1000, io.EOF)).err)
 	})
@@ -172,7 +129,7 @@ func TestConsumeBoundsWaitingRecords(t *testing.T) {
 
 func TestRebalanceRepeatsRecordsInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newConfluent(append(screenings(0, 4), screenings(0, 5)...)...)
+		p := confluent.New(append(screenings(0, 4), screenings(0, 5)...)...)
 		r := consumeFor(t, time.Hour, p, cesdk.ConsumeConfig{}, failFirst(1, io.EOF))
 		assert.Equal(t, []int64{0, 1, 2, 3, 4}, r.handled.All())
 		assert.EqualValues(t, 5, r.stored[0].Load())
@@ -181,7 +138,7 @@ func TestRebalanceRepeatsRecordsInOrder(t *testing.T) {
 
 func TestConfluentRecordsAreHandledOrQuarantined(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newConfluent(
+		p := confluent.New(
 			confluentRecord(0, 0, ct.Screening(1, 1)),
 			confluentRecord(0, 1, ct.Payload(2), ct.Attributes(2)...),
 			confluentRecord(0, 2, ct.Payload(3), ingress.Attribute{Name: "specversion", Value: "9"}),
@@ -208,7 +165,7 @@ func TestConsumeStops(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				r := consumeFor(t, time.Second, newConfluent(screenings(0, 3)...), cesdk.ConsumeConfig{MaxAttempts: 1},
+				r := consumeFor(t, time.Second, confluent.New(screenings(0, 3)...), cesdk.ConsumeConfig{MaxAttempts: 1},
 					func(ctx context.Context, _ int64) error { return test.handle(ctx) })
 				time.Sleep(time.Hour)
 				if test.want == "" {
@@ -227,7 +184,7 @@ func TestConsumeDoesNotSkipAMessageThatItCannotRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var finished error
 		unreadable := binding.WithFinish(cehttp.NewMessage(http.Header{}, nil), func(err error) { finished = err })
-		r := consumeFor(t, time.Minute, newConfluent(unreadable, screenings(1, 1)[0]), cesdk.ConsumeConfig{}, failFirst(0, nil))
+		r := consumeFor(t, time.Minute, confluent.New(unreadable, screenings(1, 1)[0]), cesdk.ConsumeConfig{}, failFirst(0, nil))
 		assert.ErrorContains(t, r.err, "neither handled nor quarantined")
 		assert.Error(t, finished)
 		assert.Zero(t, r.stored[0].Load())
@@ -237,6 +194,42 @@ func TestConsumeDoesNotSkipAMessageThatItCannotRead(t *testing.T) {
 func TestConsumeRefusesSettingsThatWouldLoseMessages(t *testing.T) {
 	quarantine := ingress.QuarantineFunc(func(context.Context, ingress.Rejected) error { return errors.ErrUnsupported })
 	for want, config := range map[string]ingress.Config{"needs a quarantine": {}, "StoreOffset": {Quarantine: quarantine}} {
-		assert.ErrorContains(t, cesdk.Consume(t.Context(), newConfluent(), ct.NewConsumer(t, config, ct.Accept), cesdk.ConsumeConfig{}), want)
+		assert.ErrorContains(t, cesdk.Consume(t.Context(), confluent.New(), ct.NewConsumer(t, config, ct.Accept), cesdk.ConsumeConfig{}), want)
+	}
+}
+
+func TestConsumeRefusesReceiversThatCannotAcknowledge(t *testing.T) {
+	storeOffset := func(string, int32, int64) error { return nil }
+	event, err := completedv1.Decode(ct.Screening(1, 1))
+	require.NoError(t, err)
+	noPosition, err := cesdk.ToSDK(event)
+	require.NoError(t, err)
+	for name, test := range map[string]struct {
+		receiver func() protocol.Receiver
+		config   cesdk.ConsumeConfig
+		want     string
+	}{
+		"kafka_confluent behind a wrapper": {func() protocol.Receiver {
+			p := confluent.New(screenings(1, 1)...)
+			return struct {
+				protocol.Receiver
+				protocol.Opener
+			}{p, p}
+		}, cesdk.ConsumeConfig{}, "set ConsumeConfig.StoreOffset"},
+		"a record with no position": {
+			func() protocol.Receiver { return confluent.New(binding.ToMessage(&noPosition)) }, cesdk.ConsumeConfig{StoreOffset: storeOffset}, "partition and offset",
+		},
+		"HTTP": {func() protocol.Receiver { return new(cehttp.Protocol) }, cesdk.ConsumeConfig{}, "NewHandler"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var handled ct.Recorder[completedv1.Event]
+				c := ct.NewConsumer(t, ingress.Config{Quarantine: ingress.QuarantineFunc(new(ct.Recorder[ingress.Rejected]).Add)}, handled.Add)
+				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+				defer cancel()
+				assert.ErrorContains(t, cesdk.Consume(ctx, test.receiver(), c, test.config), test.want)
+				assert.Empty(t, handled.All())
+			})
+		})
 	}
 }

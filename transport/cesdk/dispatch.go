@@ -58,14 +58,12 @@ func (s *subscription) next(p partition) *message {
 // one. ready is the result of acquiring a handler for the first attempt.
 func (s *subscription) process(ctx, handlerCtx context.Context, m *message, ready bool) {
 	defer s.waiting.Release(len(m.body))
-	if m.jetStream {
-		held, release := context.WithCancel(handlerCtx)
-		defer release()
-		go m.keepInProgress(held)
-	}
+	stopProgress := s.reportProgress(handlerCtx, m)
+	defer stopProgress()
 	for attempt, failures := 1, uint32(0); ready; failures++ {
 		switch err := s.deliver(handlerCtx, m, attempt >= s.MaxAttempts); {
 		case err == nil:
+			stopProgress()
 			s.acknowledge(ctx, m)
 			return
 		case errors.Is(err, ingress.ErrMisconfigured):
@@ -75,6 +73,7 @@ func (s *subscription) process(ctx, handlerCtx context.Context, m *message, read
 		}
 		ready = flow.Sleep(ctx, s.backoff.Delay(failures)) && s.handlers.Acquire(ctx)
 	}
+	stopProgress()
 	s.giveBack(handlerCtx, m)
 }
 

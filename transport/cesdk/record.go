@@ -8,6 +8,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/binding"
 
 	"github.com/eventcontract/eventcontract/ingress"
+	"github.com/eventcontract/eventcontract/transport/internal/inspect"
 )
 
 // The SDK's Kafka and NATS bindings give no access, through binding.Message, to
@@ -38,14 +39,14 @@ func brokerRecord(m binding.MessageReader) (*record, bool) {
 		m = binding.UnwrapMessage(message)
 	}
 	v := reflect.ValueOf(m)
-	if body, headers := field(v, "Value"), field(v, "Headers"); is[[]byte](body) && is[map[string][]byte](headers) {
+	if body, headers := inspect.Field(v, "Value"), inspect.Field(v, "Headers"); inspect.Is[[]byte](body) && inspect.Is[map[string][]byte](headers) {
 		return kafkaRecord(body, headers), true
 	}
-	if body, headers := field(v, "internal", "Value"), field(v, "properties"); is[[]byte](body) && is[map[string][]byte](headers) {
+	if body, headers := inspect.Field(v, "internal", "Value"), inspect.Field(v, "properties"); inspect.Is[[]byte](body) && inspect.Is[map[string][]byte](headers) {
 		return kafkaRecord(body, headers), true
 	}
-	if body, headers := field(v, "Msg", "Data"), field(v, "Msg", "Header"); is[[]byte](body) && is[map[string][]string](headers) {
-		return natsRecord(field(v, "Msg"), body, headers), true
+	if body, headers := inspect.Field(v, "Msg", "Data"), inspect.Field(v, "Msg", "Header"); inspect.Is[[]byte](body) && inspect.Is[map[string][]string](headers) {
+		return natsRecord(inspect.Field(v, "Msg"), body, headers), true
 	}
 	return nil, false
 }
@@ -79,7 +80,7 @@ func natsRecord(msg, body, headers reflect.Value) *record {
 			envelope.add(strings.ToLower(key.String()), value.String())
 		}
 	}
-	jetStream := strings.HasPrefix(field(msg, "Reply").String(), "$JS.ACK.")
+	jetStream := strings.HasPrefix(inspect.Field(msg, "Reply").String(), "$JS.ACK.")
 	return &record{body: body.Bytes(), attributes: envelope.result(), nats: msg, jetStream: jetStream}
 }
 
@@ -110,24 +111,4 @@ func (h *headerReader) result() []ingress.Attribute {
 		return nil
 	}
 	return sortAttributes(h.attributes)
-}
-
-// field follows a path of field names through structs and pointers.
-// It returns the zero Value if there is no such field.
-func field(v reflect.Value, path ...string) reflect.Value {
-	for _, name := range path {
-		if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-			return reflect.Value{}
-		}
-		found, ok := v.Type().FieldByName(name)
-		if !ok {
-			return reflect.Value{}
-		}
-		v, _ = v.FieldByIndexErr(found.Index) // It fails on a nil embedded pointer.
-	}
-	return v
-}
-
-func is[T any](v reflect.Value) bool {
-	return v.IsValid() && v.Type().AssignableTo(reflect.TypeFor[T]())
 }

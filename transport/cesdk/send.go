@@ -3,8 +3,11 @@ package cesdk
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/cloudevents/sdk-go/v2/binding"
 	"github.com/cloudevents/sdk-go/v2/binding/format"
@@ -20,10 +23,14 @@ import (
 // Send sends an event that is already encoded, such as one from an outbox,
 // through an SDK protocol. It is sent byte for byte, in structured mode.
 //
-// If the body is not a CloudEvent, or an HTTP receiver refuses the event itself
-// (400, 413, 415 or 422), the error is marked [ingress.Permanent]. After any
-// other error, send it again.
+// If the body is not a CloudEvent, is too large for Kafka or NATS, or an HTTP
+// receiver refuses the event itself (400, 413, 415 or 422), the error is marked
+// [ingress.Permanent]. After any other error, send it again. Send refuses
+// kafka_confluent, which reports success before the broker has the record.
 func Send(ctx context.Context, sender protocol.Sender, body []byte) error {
+	if isConfluent(sender) {
+		return ingress.Safe(errors.New("cesdk: kafka_confluent does not wait for the broker, so an event could be lost: send with kafka_sarama, or with the Kafka client and a delivery channel"))
+	}
 	m, err := encoded.Parse(body)
 	if err != nil {
 		return err
@@ -35,17 +42,32 @@ func Send(ctx context.Context, sender protocol.Sender, body []byte) error {
 		// kafka_sarama reports success if its client is closed during the send, as happens at shutdown.
 		return ctx.Err()
 	}
-	var response *cehttp.Result
-	if !protocol.ResultAs(result, &response) {
-		return ingress.Safe(fmt.Errorf("cesdk: send a %s event: %w", m.Type, result))
+	permanent := exceedsSizeLimit(result)
+	if retried, ok := errors.AsType[*cehttp.RetriesResult](result); ok {
+		result = retried.Result // It has no Unwrap method.
 	}
-	// The SDK's error includes the response's body, which may quote the event.
-	err = ingress.Safe(fmt.Errorf("cesdk: send a %s event: HTTP status %d", m.Type, response.StatusCode))
-	switch response.StatusCode {
-	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity:
+	if response, ok := errors.AsType[*cehttp.Result](result); ok {
+		// The SDK's error includes the response's body, which may quote the event.
+		result, permanent = fmt.Errorf("HTTP status %d", response.StatusCode), slices.Contains(permanentStatuses, response.StatusCode)
+	}
+	err = ingress.Safe(fmt.Errorf("cesdk: send a %s event: %w", m.Type, result))
+	if permanent {
 		return ingress.Permanent(err)
 	}
 	return err
+}
+
+var permanentStatuses = []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity}
+
+// exceedsSizeLimit recognizes the clients' errors by their text, so that this
+// module need not import them. If a text changes, the send is only retried.
+func exceedsSizeLimit(err error) bool {
+	return slices.ContainsFunc([]string{
+		"larger than configured Producer.MaxMessageBytes", // sarama
+		"Message was too large",                           // Kafka's MESSAGE_TOO_LARGE
+		"maximum payload exceeded",                        // nats.go
+		"message size exceeds maximum allowed",            // a JetStream stream
+	}, func(text string) bool { return strings.Contains(err.Error(), text) })
 }
 
 // An encodedMessage is a structured message that reports binary encoding.

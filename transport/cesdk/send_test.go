@@ -6,8 +6,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/cloudevents/sdk-go/v2/binding"
+	cecontext "github.com/cloudevents/sdk-go/v2/context"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,6 +18,7 @@ import (
 	"github.com/eventcontract/eventcontract/ingress"
 	ct "github.com/eventcontract/eventcontract/internal/consumetest"
 	"github.com/eventcontract/eventcontract/transport/cesdk"
+	confluent "github.com/eventcontract/eventcontract/transport/cesdk/testdata/kafka_confluent"
 )
 
 // isPermanent reports whether a consumer takes err as permanent.
@@ -47,4 +50,21 @@ func TestSendOverHTTP(t *testing.T) {
 		assert.NotContains(t, err.Error(), ct.Secret)
 		assert.Equal(t, permanent, isPermanent(t, err), status)
 	}
+}
+
+func TestSendReadsTheStatusAfterTheSDKsOwnRetries(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, ct.Secret, http.StatusBadRequest) }))
+	defer server.Close()
+	sender, err := cehttp.New(cehttp.WithTarget(server.URL))
+	require.NoError(t, err)
+	err = cesdk.Send(cecontext.WithRetriesConstantBackoff(t.Context(), time.Millisecond, 1), sender, ct.Screening(1, 1))
+	require.Error(t, err)
+	assert.NotContains(t, err.Error(), ct.Secret)
+	assert.True(t, isPermanent(t, err))
+}
+
+func TestSendRefusesASenderThatDoesNotWaitForTheBroker(t *testing.T) {
+	err := cesdk.Send(t.Context(), confluent.New(), ct.Screening(1, 1))
+	require.ErrorContains(t, err, "does not wait for the broker")
+	assert.False(t, isPermanent(t, err))
 }

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 	"github.com/Azure/go-amqp"
+
+	"github.com/eventcontract/eventcontract/transport/internal/inspect"
 )
 
 // What an identity or a shared access key needs on the queue.
@@ -67,13 +68,8 @@ type credentialError interface {
 // RawResponse by name, so that programs that use keys need not import azidentity.
 func credentialRefused(err error) bool {
 	for ; err != nil; err = errors.Unwrap(err) {
-		value := reflect.Indirect(reflect.ValueOf(err))
-		if value.Kind() != reflect.Struct {
-			continue
-		}
-		if field := value.FieldByName("RawResponse"); field.IsValid() {
-			response, _ := reflect.TypeAssert[*http.Response](field) //nolint:bodyclose // The credential owns the response.
-			return response != nil && slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden}, response.StatusCode)
+		if response := inspect.Pointer[http.Response](err, "RawResponse"); response != nil { //nolint:bodyclose // The credential owns the response.
+			return slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden}, response.StatusCode)
 		}
 	}
 	return false

@@ -3,11 +3,12 @@ package servicebus
 import (
 	"context"
 	"errors"
-	"reflect"
 	"sync"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 	"github.com/Azure/go-amqp"
+
+	"github.com/eventcontract/eventcontract/transport/internal/inspect"
 )
 
 // The AMQP outcome "released" is the only way to return a message without adding
@@ -20,20 +21,8 @@ var errNoLink = errors.New("this version of azservicebus does not expose the mes
 
 // linkOf returns the AMQP message behind m and the link that it arrived on, or nil for the link.
 func linkOf(m *azservicebus.ReceivedMessage) (*amqp.Receiver, *amqp.Message) {
-	message := pointerField[amqp.Message](m.RawAMQPMessage, "inner")
-	return pointerField[amqp.Receiver](message, "rcv"), message
-}
-
-// pointerField returns the named field of a struct, or nil unless it has the type *F.
-func pointerField[F, S any](parent *S, name string) *F {
-	if parent == nil {
-		return nil
-	}
-	field := reflect.ValueOf(parent).Elem().FieldByName(name)
-	if !field.IsValid() || field.Type() != reflect.TypeFor[*F]() {
-		return nil
-	}
-	return (*F)(field.UnsafePointer())
+	message := inspect.Pointer[amqp.Message](m.RawAMQPMessage, "inner")
+	return inspect.Pointer[amqp.Receiver](message, "rcv"), message
 }
 
 // release returns a message to its queue without adding to its delivery count.

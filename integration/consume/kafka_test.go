@@ -129,3 +129,22 @@ func TestRecordThatIsTooLargeForKafkaIsPermanent(t *testing.T) {
 	assert.NoError(t, cesdk.Send(t.Context(), sender, screeningOfSize(1000)))
 	require.NoError(t, sender.Close(t.Context()))
 }
+
+func TestSendThroughAClosedKafkaClientFails(t *testing.T) {
+	cluster := kafkatest.Start(t, 1)
+	for _, acks := range []sarama.RequiredAcks{sarama.NoResponse, sarama.WaitForLocal} {
+		config := kafkatest.Config()
+		config.Producer.RequiredAcks = acks
+		client, err := sarama.NewClient([]string{cluster.Address}, config)
+		require.NoError(t, err)
+		both, err := kafka_sarama.NewProtocolFromClient(client, kafkatest.Topic, kafkatest.Topic)
+		require.NoError(t, err)
+		require.NoError(t, cesdk.Send(t.Context(), both, ct.Screening(1, 1)))
+		require.NoError(t, client.Close())
+		if acks != sarama.NoResponse {
+			assert.ErrorContains(t, cesdk.Send(t.Context(), both, ct.Screening(2, 2)), "closed")
+			assert.ErrorContains(t, cesdk.Send(t.Context(), both.Sender, ct.Screening(2, 2)), "closed")
+		}
+		require.NoError(t, both.Close(t.Context()))
+	}
+}

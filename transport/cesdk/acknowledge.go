@@ -16,9 +16,9 @@ var (
 	errNotHandled    = errors.New("cesdk: the message was not handled")
 )
 
-// isConfluent reports whether a protocol or a message is from the package kafka_confluent.
-func isConfluent(v any) bool {
-	return strings.HasPrefix(reflect.TypeOf(v).String(), "*kafka_confluent.")
+// isFrom reports whether v points to a type of the named binding's package.
+func isFrom(pkg string, v any) bool {
+	return strings.HasPrefix(reflect.TypeOf(v).String(), "*"+pkg+".")
 }
 
 // checkReceiver refuses a receiver that would acknowledge messages that are not handled.
@@ -26,7 +26,7 @@ func checkReceiver(receiver protocol.Receiver, config *ConsumeConfig) error {
 	switch _, isHTTP := receiver.(*cehttp.Protocol); {
 	case isHTTP:
 		return errors.New("the SDK's HTTP protocol answers success to every request: use NewHandler")
-	case isConfluent(receiver) && config.StoreOffset == nil:
+	case isFrom("kafka_confluent", receiver) && config.StoreOffset == nil:
 		return errNoStoreOffset
 	case lacksManualAck(receiver):
 		return errAutoAck
@@ -45,7 +45,7 @@ func (s *subscription) checkMessage(m *message) error {
 		return errAckAll
 	case s.ackPolicy == "AckNone": // Such a consumer never redelivers, like NATS without JetStream.
 		m.jetStream = false
-	case s.StoreOffset == nil && isConfluent(binding.UnwrapMessage(m.Message)):
+	case s.StoreOffset == nil && isFrom("kafka_confluent", binding.UnwrapMessage(m.Message)):
 		return errNoStoreOffset
 	case s.StoreOffset != nil && m.partition.topic == "":
 		return errors.New("ConsumeConfig.StoreOffset is set, but the binding does not give a message's partition and offset")

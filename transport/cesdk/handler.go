@@ -38,7 +38,7 @@ type HandlerConfig struct {
 	// mode, such as "eventgrid.azure.net". "*" accepts any. The handshake grants
 	// no access: Authenticate still verifies every request with events.
 	AllowedOrigins []string
-	// Logger receives the requests that push mode turns away. The default is [slog.Default].
+	// Logger receives a warning when push mode rejects a request. The default is [slog.Default].
 	Logger *slog.Logger
 }
 

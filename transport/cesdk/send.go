@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,6 +20,7 @@ import (
 	"github.com/eventcontract/eventcontract"
 	"github.com/eventcontract/eventcontract/ingress"
 	"github.com/eventcontract/eventcontract/transport/internal/encoded"
+	"github.com/eventcontract/eventcontract/transport/internal/inspect"
 )
 
 // Send sends an event that is already encoded, such as one from an outbox,
@@ -28,7 +31,7 @@ import (
 // [ingress.Permanent]. After any other error, send it again. Send refuses
 // kafka_confluent, which reports success before the broker has the record.
 func Send(ctx context.Context, sender protocol.Sender, body []byte) error {
-	if isConfluent(sender) {
+	if isFrom("kafka_confluent", sender) {
 		return ingress.Safe(errors.New("cesdk: kafka_confluent does not wait for the broker, so an event could be lost: send with kafka_sarama, or with the Kafka client and a delivery channel"))
 	}
 	m, err := encoded.Parse(body)
@@ -37,10 +40,13 @@ func Send(ctx context.Context, sender protocol.Sender, body []byte) error {
 	}
 	// With either of these set by the caller, the SDK would parse the event and encode it again.
 	ctx = binding.WithSkipDirectBinaryEncoding(binding.WithSkipDirectStructuredEncoding(ctx, false), false)
-	result := sender.Send(ctx, &encodedMessage{envelope: &m.Envelope, body: body})
+	message := &encodedMessage{envelope: &m.Envelope, body: body}
+	result := sender.Send(ctx, message)
 	if protocol.IsACK(result) {
-		// kafka_sarama reports success if its client is closed during the send, as happens at shutdown.
-		return ctx.Err()
+		if !message.droppedBySarama(sender) {
+			return ctx.Err() // Where that cannot be seen, a send during shutdown is not trusted.
+		}
+		result = errors.New("the Kafka client is closed")
 	}
 	permanent := exceedsSizeLimit(result)
 	if retried, ok := errors.AsType[*cehttp.RetriesResult](result); ok {
@@ -76,11 +82,16 @@ func exceedsSizeLimit(err error) bool {
 type encodedMessage struct {
 	envelope *eventcontract.Envelope
 	body     []byte
+	offset   reflect.Value // the Offset of the sarama.ProducerMessage that it was written to, if any
 }
 
 func (*encodedMessage) ReadEncoding() binding.Encoding { return binding.EncodingBinary }
 
 func (m *encodedMessage) ReadStructured(ctx context.Context, w binding.StructuredWriter) error {
+	if offset := inspect.Field(reflect.ValueOf(w), "Offset"); isFrom("kafka_sarama", w) && offset.CanSet() && offset.CanInt() {
+		offset.SetInt(noOffset)
+		m.offset = offset
+	}
 	return w.SetStructuredEvent(ctx, format.JSON, bytes.NewReader(m.body))
 }
 
@@ -104,3 +115,19 @@ func (m *encodedMessage) GetExtension(name string) any {
 }
 
 func (*encodedMessage) Finish(error) error { return nil }
+
+const noOffset = math.MinInt64
+
+// droppedBySarama reports whether Kafka gave the message no offset, although the
+// producer waits for one. kafka_sarama reports success once its client is closed.
+func (m *encodedMessage) droppedBySarama(sender protocol.Sender) bool {
+	if !m.offset.IsValid() || m.offset.Int() != noOffset {
+		return false
+	}
+	v := reflect.ValueOf(sender)
+	if inner := inspect.Field(v, "Sender"); inner.IsValid() {
+		v = inner
+	}
+	acks := inspect.Field(v, "syncProducer", "producer", "conf", "Producer", "RequiredAcks")
+	return acks.CanInt() && acks.Int() != 0
+}

@@ -80,7 +80,7 @@ type processor struct {
 	stop     context.CancelCauseFunc
 
 	// These two belong to the receive loop.
-	lastStarted <-chan struct{} // closed when the last message received has had its turn
+	lastStarted <-chan struct{} // closed when the previous message has begun its first attempt
 	link        *amqp.Receiver  // the link of the last message received
 
 	drained chan struct{} // closed during shutdown, when the broker has stopped sending

@@ -13,21 +13,21 @@ import (
 var errUnsupportedBody = errors.New("the AMQP body is neither bytes nor text")
 
 // A lockedMessage has been received and not yet settled. It counts against the
-// processor's window at first, and against its waiting quota once it is parked.
+// processor's window at first, and against its waiting quota after moveToWaiting.
 type lockedMessage struct {
 	*processor
-	message *azservicebus.ReceivedMessage
-	turn    <-chan struct{} // If not nil, the first attempt waits until it is closed.
-	started chan struct{}   // It is closed when the first attempt begins or is given up.
-	size    int
-	parked  bool
-	settled bool // A settlement was attempted, and no other may follow.
+	message   *azservicebus.ReceivedMessage
+	turn      <-chan struct{} // If not nil, the first attempt waits until it is closed.
+	started   chan struct{}   // It is closed when the first attempt begins or is given up.
+	size      int
+	isWaiting bool
+	settled   bool // A settlement was attempted, and no other may follow.
 }
 
 // process takes a message from receipt to settlement. When ctx ends, the
 // message is released unless its handler is running.
 func (l *lockedMessage) process(ctx, handlerCtx context.Context) {
-	defer l.forget()
+	defer l.releaseCapacity()
 	// The lock is renewed during shutdown too. Losing it ends any wait.
 	lockCtx, unlock := context.WithCancel(context.WithoutCancel(ctx))
 	waitCtx, stopWaiting := context.WithCancel(ctx)
@@ -61,8 +61,8 @@ func (l *lockedMessage) process(ctx, handlerCtx context.Context) {
 	for failures := uint32(0); ready; failures++ {
 		err := l.deliver(handlerCtx, delivery)
 		if err == nil && !l.settled {
-			if !l.parked && l.waiting.TryAcquire(l.size) {
-				l.park()
+			if !l.isWaiting && l.waiting.TryAcquire(l.size) {
+				l.moveToWaiting()
 			}
 			l.complete(ctx)
 		}
@@ -84,26 +84,26 @@ func (l *lockedMessage) deliver(ctx context.Context, d ingress.Delivery) error {
 	return report.Err
 }
 
-// backOff waits before a retry, and parks the message as soon as the quota
+// backOff waits before a retry, and leaves the window as soon as the waiting quota
 // allows. It returns false if ctx ends first.
 func (l *lockedMessage) backOff(ctx context.Context, failures uint32) bool {
 	delay, cancel := context.WithTimeout(ctx, l.backoff.Delay(failures))
 	defer cancel()
-	if !l.parked && (l.waiting.TryAcquire(l.size) || l.waiting.Acquire(delay, l.size)) {
-		l.park()
+	if !l.isWaiting && (l.waiting.TryAcquire(l.size) || l.waiting.Acquire(delay, l.size)) {
+		l.moveToWaiting()
 	}
 	<-delay.Done()
 	return ctx.Err() == nil
 }
 
-// park makes room for another message. The caller has acquired the waiting quota.
-func (l *lockedMessage) park() {
-	l.parked = true
+// moveToWaiting makes room for another message. The caller has acquired the waiting quota.
+func (l *lockedMessage) moveToWaiting() {
+	l.isWaiting = true
 	l.window.remove()
 }
 
-func (l *lockedMessage) forget() {
-	if l.parked {
+func (l *lockedMessage) releaseCapacity() {
+	if l.isWaiting {
 		l.waiting.Release(l.size)
 	} else {
 		l.window.remove()

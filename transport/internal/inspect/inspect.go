@@ -8,11 +8,14 @@ import (
 	"reflect"
 )
 
-// Field follows a path of field names through structs and pointers.
+// Field follows a path of field names through structs, pointers and interfaces.
 // It returns the zero Value if there is no such field, or a pointer is nil.
 func Field(v reflect.Value, path ...string) reflect.Value {
 	for _, name := range path {
-		if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+		for v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface {
+			v = v.Elem()
+		}
+		if v.Kind() != reflect.Struct {
 			return reflect.Value{}
 		}
 		found, ok := v.Type().FieldByName(name)

@@ -3,7 +3,6 @@ package eventcontract
 import (
 	"cmp"
 	"crypto/rand"
-	"encoding/hex"
 	"strings"
 	"time"
 
@@ -39,11 +38,10 @@ func newID() string {
 	rand.Read(b[:])
 	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
 	text := [36]byte{8: '-', 13: '-', 18: '-', 23: '-'}
-	hex.Encode(text[:], b[:4])
-	hex.Encode(text[9:], b[4:6])
-	hex.Encode(text[14:], b[6:8])
-	hex.Encode(text[19:], b[8:10])
-	hex.Encode(text[24:], b[10:])
+	const digits = "0123456789abcdef"
+	for i, at := range &[16]uint8{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34} {
+		text[at], text[at+1] = digits[b[i]>>4], digits[b[i]&0x0f]
+	}
 	return string(text[:])
 }
 

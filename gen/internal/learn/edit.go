@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/jsonvalue"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
@@ -24,7 +23,11 @@ const (
 	reasonCondition = `a keyword such as "not", "if" or "contains" depends on the object's schema`
 	reasonShared    = "another use of the same definition describes them"
 	reasonReleased  = `the released Go type is a map; add "properties": {} to the object to make it a struct, and learn again`
+	reasonRequired  = `they were released as required members that may hold anything, so a type would be a breaking change`
+	reasonUntyped   = `its schema allows any value; give it "type": "object" (in "items", for an array), and learn again`
 )
+
+const noteBecomesStruct = `the payload was released with no members, and now becomes a Go struct; check reports that until you run: eventcontract release --accept "REASON"`
 
 func (r *Result) note(path, reason string) {
 	note := fmt.Sprintf("%s has members that were not added, because %s", cmp.Or(path, "the payload"), reason)
@@ -34,7 +37,7 @@ func (r *Result) note(path, reason string) {
 }
 
 // Result returns the payload schema with the members that have been observed.
-// If released is true, it leaves alone the nested objects that are maps in Go.
+// If released is true, it leaves alone required members, and the nested objects that are maps in Go.
 func (l *Learner) Result(released bool) *Result {
 	file := &l.payload.Files[0]
 	tested := testedSchemas(l.payload.Root)
@@ -52,18 +55,23 @@ func (l *Learner) Result(released bool) *Result {
 			result.noteDataKeys(&o.undeclared, o.path)
 			continue
 		}
-		host, written, reason := o.host(file)
+		host, reason := o.host(file)
+		bare := !slices.ContainsFunc(o.place.Nodes(), hasProperties)
 		switch {
 		case host == nil:
 			result.note(o.path, reason)
-		case done[written]:
+		case done[host.Written()]:
 		case tested[host]:
 			result.note(o.path, reasonCondition)
-		case released && o.path != "" && !slices.ContainsFunc(o.place.Nodes(), hasProperties):
+		case released && bare && o.path != "":
 			result.note(o.path, reasonReleased)
 		default:
+			written := host.Written()
 			done[written] = true
-			members := result.newMembers(users[host], o.path, !slices.ContainsFunc(o.place.Nodes(), hasProperties))
+			members := result.newMembers(users[host], o.path, bare, released)
+			if released && bare && members != nil {
+				result.Notes = append(result.Notes, noteBecomesStruct)
+			}
 			if properties := written.Get("properties"); members != nil && properties != nil {
 				edits = append(edits, jsonvalue.Append(properties, members...))
 			} else if members != nil {
@@ -79,7 +87,7 @@ func (l *Learner) Result(released bool) *Result {
 
 // newMembers returns the members to add to a schema, given all the objects to which it applies.
 // If bare is true, the schema declares no member, so it may have been meant as a map.
-func (r *Result) newMembers(objects []*declaredObject, path string, bare bool) []jsonvalue.Member {
+func (r *Result) newMembers(objects []*declaredObject, path string, bare, released bool) []jsonvalue.Member {
 	all := &objects[0].undeclared
 	if len(objects) > 1 {
 		all = &shape{}
@@ -99,6 +107,8 @@ func (r *Result) newMembers(objects []*declaredObject, path string, bare bool) [
 			r.note(path, reasonDataKeys)
 		case slices.ContainsFunc(objects, func(o *declaredObject) bool { return o.describes(name) }):
 			r.note(path, reasonShared)
+		case released && slices.ContainsFunc(objects, func(o *declaredObject) bool { return o.place.Requires(name) }):
+			r.note(path, reasonRequired)
 		default:
 			return false
 		}
@@ -116,12 +126,14 @@ func hasProperties(n *schema.Node) bool {
 	return has
 }
 
-// host returns the schema that should declare the object's new members, with
-// its text in the file, or else the reason why there is none.
-func (o *declaredObject) host(file *jsonvalue.File) (host *schema.Node, written *jsonvalue.Value, reason string) {
+// host returns the schema that should declare the object's new members, or else the reason why there is none.
+func (o *declaredObject) host(file *jsonvalue.File) (host *schema.Node, reason string) {
 	// Readers may tolerate new members in a closed object. Only the schema that closes it can declare them.
 	closed := slices.DeleteFunc(o.place.Nodes(), func(n *schema.Node) bool { return n.AdditionalProperties == nil || !n.AdditionalProperties.Never })
 	reason, best := reasonAmbiguous, 0
+	if !slices.ContainsFunc(o.place.Nodes(), func(n *schema.Node) bool { return hostRank(n) > 0 }) {
+		reason = reasonUntyped
+	}
 	for _, n := range o.place.Always {
 		rank := hostRank(n)
 		if rank == 0 || len(closed) > 1 || len(closed) == 1 && closed[0] != n {
@@ -132,17 +144,19 @@ func (o *declaredObject) host(file *jsonvalue.File) (host *schema.Node, written 
 			continue
 		}
 		// Among equals the last wins, which is the branch of a union and not the schema around it.
-		if value, found := file.Root.Find(strings.TrimPrefix(n.Location, "#")); found && value.IsObject() && rank >= best {
-			host, written, best = n, value, rank
+		if rank >= best {
+			host, best = n, rank
 		}
 	}
-	return host, written, reason
+	return host, reason
 }
 
 // hostRank says how well a schema suits new members. It is 0 if it does not.
 func hostRank(n *schema.Node) int {
 	_, typed := n.Keywords["type"]
 	switch {
+	case !n.Written().IsObject():
+		return 0
 	case n.Ref != nil && len(n.Properties) == 0: // before draft 2019-09, keywords beside $ref have no effect
 		return 0
 	case hasProperties(n) && n.DefName == "":

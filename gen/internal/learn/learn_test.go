@@ -178,6 +178,32 @@ func TestMembersGoWhereTheObjectIsDeclared(t *testing.T) {
 	assert.Empty(t, result.Notes)
 }
 
+func TestMembersGoToTheBranchThatADiscriminatorSelects(t *testing.T) {
+	const tagged = `"type": "object", "required": ["k"], "properties": {"k": {"type": "string"}}`
+	result := learned(t, `{"oneOf": [{"$ref": "#/$defs/A"}, {"$ref": "#/$defs/B"}], "discriminator": {"propertyName": "k"},
+		"$defs": {"A": {`+tagged+`}, "B": {`+tagged+`}}}`, `{"k":"A","x":1}`, `{"k":"B","x":"s"}`)
+	assert.Equal(t, `{"type":"integer"}`, at(t, result, "/$defs/A/properties/x"))
+	assert.Equal(t, `{"type":"string"}`, at(t, result, "/$defs/B/properties/x"))
+}
+
+func TestObjectsWithNoSchemaGetANote(t *testing.T) {
+	result := learned(t, `{"properties": {"a": {"type": "array"}, "b": {"type": "array"}, "c": {}}}`, `{"a":[{"n":1}],"b":[{"n":1}],"c":{"n":1}}`)
+	const note = " has members that were not added, because " + reasonUntyped
+	assert.Equal(t, []string{"a[]" + note, "b[]" + note, "c" + note}, result.Notes)
+}
+
+func TestReleasedRequiredMembersGetNoType(t *testing.T) {
+	result := observe(t, `{"type": "object", "required": ["a"], "properties": {}}`, `{"a":1,"b":1}`).Result(true)
+	assert.Equal(t, `{"b":{"type":"integer"}}`, at(t, result, "/properties"))
+	assert.Equal(t, []string{"the payload has members that were not added, because " + reasonRequired}, result.Notes)
+}
+
+func TestAReleasedPayloadWithNoMembersBecomesAStruct(t *testing.T) {
+	result := observe(t, `{"type": "object"}`, `{"a":1}`).Result(true)
+	assert.Equal(t, `{"a":{"type":"integer"}}`, at(t, result, "/properties"))
+	assert.Equal(t, []string{noteBecomesStruct}, result.Notes)
+}
+
 func TestReleasedMapStaysAMap(t *testing.T) {
 	result := observe(t, `{"type": "object", "properties": {"meta": {"type": "object"}}}`, `{"meta":{"a":1}}`).Result(true)
 	assert.Nil(t, result.Text)

@@ -48,6 +48,9 @@ func (l *Learner) site(place model.Place, path string) *site {
 		}
 		key.WriteByte('|')
 	}
+	if len(place.Nodes()) == 0 {
+		key.WriteString(path) // Positions that have no schema have nothing in common.
+	}
 	if s := l.sites[key.String()]; s != nil {
 		return s
 	}
@@ -169,7 +172,7 @@ func (l *Learner) readDeclared(r *wire.Reader, s *site) {
 		again := wire.NewStringReader(text, readLimits)
 		l.readMembers(again.Reader, l.object(s, readTags(text, s.tags)))
 		r.Check(again.Close() == nil)
-	case kind == wire.Object && len(s.whole.Nodes()) > 0:
+	case kind == wire.Object:
 		l.readMembers(r, l.object(s, nil))
 	case kind == wire.Array && len(s.whole.Nodes()) > 0:
 		for i, more := 0, r.Array(); more; i, more = min(i+1, len(s.items)-1), r.More() {

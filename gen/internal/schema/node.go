@@ -140,3 +140,6 @@ func (n *Node) Property(name string) *Node {
 	}
 	return nil
 }
+
+// Written returns the schema as it stands in its file, or nil if a convention such as "discriminator" implies it.
+func (n *Node) Written() *jsonvalue.Value { return n.written }

@@ -54,7 +54,7 @@ func (d *Document) build(c *compiler, literal bool) error {
 	if !literal {
 		root = z.normalize(root)
 	}
-	d.Root, d.Warnings, d.problem, d.normalized = root, b.warnings, b.firstProblem, z.changed
+	d.Root, d.Warnings, d.problem, d.normalized = root, append(b.warnings, z.warnings...), b.firstProblem, z.changed
 	return checkCycles(root)
 }
 

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -51,7 +52,7 @@ func (z *normalizer) discriminators(root *Node) *Node {
 	}
 	var limits []tagLimit
 	for _, n := range nodes {
-		limits = append(append(limits, tagLimits(n, n.OneOf)...), tagLimits(n, n.AnyOf)...)
+		limits = append(append(limits, z.tagLimits(n, n.OneOf)...), z.tagLimits(n, n.AnyOf)...)
 	}
 	z.applyTagLimits(limits, nodes)
 	return z.selectSubtypes(root, nodes)
@@ -155,7 +156,7 @@ func (z *normalizer) applyTagLimits(limits []tagLimit, nodes []*Node) {
 }
 
 // tagLimits returns, for the branches of a union that need it, the tags that select each.
-func tagLimits(union *Node, branches []*Node) (limits []tagLimit) {
+func (z *normalizer) tagLimits(union *Node, branches []*Node) (limits []tagLimit) {
 	if len(branches) == 0 {
 		return nil
 	}
@@ -172,6 +173,7 @@ func tagLimits(union *Node, branches []*Node) (limits []tagLimit) {
 			listers[tag]++
 		}
 	}
+	selecting := map[string]bool{}
 	for i, branch := range branches {
 		if len(listed[i]) == 1 && branch.Title == "" && HasUnion(branch.written) {
 			_ = json.Unmarshal([]byte(listed[i][0]), &branch.Title) // pydantic gives a nested union no name but its tag.
@@ -186,8 +188,26 @@ func tagLimits(union *Node, branches []*Node) (limits []tagLimit) {
 		if len(tags) > 0 && len(tags) != len(listed[i]) && canHoldTag(branch, d.Property) {
 			limits = append(limits, tagLimit{branch, holder, d.Property, tags})
 		}
+		for _, tag := range tags {
+			selecting[tag] = true
+		}
+	}
+	// The mapping of a base, or of a union of unions, may name more schemas than these branches.
+	if holder == union && !slices.ContainsFunc(branches, func(n *Node) bool { return HasUnion(cmp.Or(n.Ref, n).written) }) {
+		z.warnOfUnusedTags(d, selecting)
 	}
 	return limits
+}
+
+// warnOfUnusedTags warns of the tags of a mapping that select no branch.
+func (z *normalizer) warnOfUnusedTags(d Discriminator, selecting map[string]bool) {
+	for _, m := range d.Mapping {
+		// pydantic also maps tags that are not strings, such as 1 and True.
+		if !selecting[string(jsonvalue.Quote(m.Name))] && !selecting[strings.ToLower(m.Name)] {
+			z.warnings = append(z.warnings, Warning{m.Pos, RuleIgnoredKeyword,
+				fmt.Sprintf(`the tag %q selects no branch; make %q the "$ref" of a branch that allows the tag`, m.Name, m.Value.Str())})
+		}
+	}
 }
 
 // selectors returns, as JSON, the tags that the discriminator gives to each

@@ -19,6 +19,7 @@ import (
 type normalizer struct {
 	subtypes map[*jsonvalue.Value][]subtype // of each schema that has a discriminator and no union
 	changed  bool
+	warnings []Warning
 }
 
 // normalize rewrites a graph in place, and returns its root.

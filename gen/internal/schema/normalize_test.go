@@ -63,6 +63,13 @@ func TestConventionsAreReadAsTheirAuthorsMeantThem(t *testing.T) {
 	}
 }
 
+func TestATagThatSelectsNoBranchGetsAWarning(t *testing.T) {
+	d := parse(t, `{"oneOf":[{"$ref":"#/$defs/Cat"},{"$ref":"#/$defs/Dog"}],"$defs":{"Cat":{},"Dog":{}},
+		"discriminator":{"propertyName":"k","mapping":{"cat":"#/$defs/Kat","dog":"#/$defs/Dog"}}}`)
+	require.Len(t, d.Warnings, 1)
+	assert.Contains(t, d.Warnings[0].Message, `the tag "cat" selects no branch`)
+}
+
 func TestDefinitionsKeepTheNamesThatTheirAuthorsChose(t *testing.T) {
 	d := parse(t, `{"prefixItems":[{"$id":"Address","type":"object"},{"$id":"Address","type":"object"},{"$id":"T0"},{"$ref":"#/$defs/__schema0"}],"$defs":{"__schema0":{}}}`)
 	items := d.Root.PrefixItems

@@ -19,7 +19,7 @@ import (
 func readerSchema(m *model.Model, prefix string) (*jsonvalue.Value, error) {
 	original := eventNode(m)
 	event := schema.Copy(original)
-	originals, copies := allNodes(original), allNodes(event)
+	originals, copies := schema.All(original), schema.All(event)
 	wide := wideNumbers(m)
 	for i, n := range copies { // parents come before their children
 		if err := standardizeNode(n, wide[originals[i]]); err != nil {
@@ -41,11 +41,6 @@ func readerSchema(m *model.Model, prefix string) (*jsonvalue.Value, error) {
 		}
 	}
 	return withClassNames(bundle.With("properties", jsonvalue.Object(properties...)), prefix), nil
-}
-
-func allNodes(root *schema.Node) (nodes []*schema.Node) {
-	schema.Walk(root, func(n *schema.Node) { nodes = append(nodes, n) })
-	return nodes
 }
 
 // wideNumbers returns the schemas of the numbers that may not fit int64.

@@ -25,8 +25,8 @@ type normalizer struct {
 // normalize rewrites a graph in place, and returns its root.
 func (z *normalizer) normalize(root *Node) *Node {
 	root = z.discriminators(root)
-	nameDefinitions(root, allNodes(root))
-	nodes := allNodes(root)
+	nameDefinitions(root, All(root))
+	nodes := All(root)
 	nullable := slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return nullableKeyword(n) == "" })
 	for _, n := range nodes {
 		z.integerFormat(n)
@@ -42,11 +42,6 @@ func (z *normalizer) normalize(root *Node) *Node {
 		z.allowNull(n)
 	}
 	return root
-}
-
-func allNodes(root *Node) (nodes []*Node) {
-	Walk(root, func(n *Node) { nodes = append(nodes, n) })
-	return nodes
 }
 
 // imply records that n now has a keyword because of what stands at pos.

@@ -118,7 +118,7 @@ func (d *Document) Check() error {
 	for _, s := range d.sources {
 		files[s.Path] = s.File
 	}
-	for _, n := range allNodes(d.Root) {
+	for _, n := range All(d.Root) {
 		f := files[n.Pos.File]
 		if f == nil || n.written == nil {
 			continue

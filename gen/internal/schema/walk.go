@@ -103,6 +103,12 @@ func checkCycles(root *Node) error {
 	return err
 }
 
+// All returns the nodes that Walk visits, in its order.
+func All(root *Node) (nodes []*Node) {
+	Walk(root, func(n *Node) { nodes = append(nodes, n) })
+	return nodes
+}
+
 // Conjuncts returns n and the schemas that apply whenever it does, through $ref and allOf.
 func (n *Node) Conjuncts() []*Node {
 	return closure([]*Node{n}, func(n *Node) []*Node { return append([]*Node{n.Ref}, n.AllOf...) })

@@ -18,7 +18,7 @@ const (
 	highBits = 0x8080808080808080
 )
 
-// word loads s[i:i+8]. The caller makes proven that those bytes exist.
+// word loads s[i:i+8]. The caller makes sure that those bytes exist.
 func word(s string, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
@@ -28,17 +28,17 @@ func halfWord(s string, i int) uint32 {
 	return binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
 
-// byteAt loads s[i]. The caller makes proven that it exists.
+// byteAt loads s[i]. The caller makes sure that it exists.
 func byteAt(s string, i int) byte {
 	return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))
 }
 
-// between returns s[i:j]. The caller makes proven that s has more than j bytes.
+// between returns s[i:j]. The caller makes sure that s has more than j bytes.
 func between(s string, i, j int) string {
 	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i)), j-i)
 }
 
-// putWord stores b[i:i+8]. The caller makes proven that b has the capacity.
+// putWord stores b[i:i+8]. The caller makes sure that b has the capacity.
 func putWord(b []byte, i int, w uint64) {
 	binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), i))[:], w)
 }

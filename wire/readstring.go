@@ -171,6 +171,9 @@ func appendUnescaped(dst []byte, content string) []byte {
 			return append(dst, content...)
 		}
 		char, size := escape(content[i:])
+		if size == 0 { // half a surrogate pair, which a schema file may hold; it becomes U+FFFD
+			size = len(`\uD800`)
+		}
 		dst = utf8.AppendRune(append(dst, content[:i]...), char)
 		content = content[i+size:]
 	}

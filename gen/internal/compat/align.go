@@ -96,7 +96,7 @@ func (a *aligner) visit(p pair) {
 			continue
 		}
 		if len(matches) == 0 {
-			if !p.conditional && hasFallback(p.after.Whole()) {
+			if !p.conditional && len(old.Always) > 0 && hasFallback(p.after.Whole()) {
 				a.findRemovedBranch(p, old)
 			}
 			continue

@@ -31,6 +31,11 @@ func (d direction) decide() {
 		}
 	}
 	declared, written := d.writers.written(d.writer), d.writers.written(reading)
+	if d.forward {
+		// A writer also validates as its reader does. That is stricter where a
+		// condition or a oneOf depends on something open.
+		written = d.reader.And(written, d.reader.Term(d.writers.schemas.Always...))
+	}
 	waivers := solver.Waivers{}
 	for range maxBreaks {
 		lenient := d.reader

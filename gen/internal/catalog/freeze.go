@@ -72,7 +72,7 @@ type PendingRelease struct {
 // has changed since the latest one and there is no break to put on record.
 // Otherwise v lists the release from now on, so that its generated files can be
 // rendered before anything is written.
-func (v *Version) NextRelease(accepted *Acceptance) (*PendingRelease, error) {
+func (v *Version) NextRelease(accepted *Acceptance, summarize func(*Version) (*Summary, error)) (*PendingRelease, error) {
 	if same, err := v.Unchanged(); err != nil || same != nil && accepted == nil {
 		return nil, err
 	}
@@ -93,15 +93,15 @@ func (v *Version) NextRelease(accepted *Acceptance) (*PendingRelease, error) {
 	m.Accepted, m.GoNames = accepted, p.Names()
 	if len(releases) > 0 {
 		m.Previous = releases[len(releases)-1].Digest
+		if m.Summary, err = summarize(v); err != nil {
+			return nil, err
+		}
 	}
 	m.Digest = m.fullDigest()
 	if files[schema.ReleaseFile], err = m.encode(); err != nil {
 		return nil, err
 	}
-	next, err := v.revisionOf(len(releases)+1, &m)
-	if err != nil {
-		return nil, err
-	}
+	next := v.revisionOf(len(releases)+1, &m)
 	next.InSequence = true
 	v.releases = func() ([]*Revision, error) { return append(slices.Clip(releases), next), nil }
 	return &PendingRelease{v.ID, next.Dir, v.Policy.Draft, accepted, files}, nil

@@ -40,8 +40,16 @@ type manifest struct {
 	OldestWriter  int           `json:"oldestWriter,omitempty"`
 	Accepted      *Acceptance   `json:"accepted,omitempty"`
 	GoNames       *golang.Names `json:"goNames,omitempty"`
+	Summary       *Summary      `json:"summary,omitempty"`
 
 	Digest string `json:"digest"` // of all the above
+}
+
+// Summary is what the reference page says of a release in relation to the earlier
+// ones. It is stored so that an unchanged version need not load its whole history.
+type Summary struct {
+	Changes []string       `json:"changes,omitempty"` // since the previous release, in Markdown
+	Since   map[string]int `json:"since,omitempty"`   // the release that added each field, unless that is the first
 }
 
 // Acceptance is the record of the breaks that a revision was released with.
@@ -91,6 +99,10 @@ func (m *manifest) fullDigest() string {
 	if m.GoNames != nil {
 		names, _ := json.Marshal(m.GoNames) // it holds only strings, in slices and maps
 		fields = append(fields, string(names))
+	}
+	if m.Summary != nil {
+		summary, _ := json.Marshal(m.Summary) // it holds only strings and integers
+		fields = append(fields, string(summary))
 	}
 	var text []byte
 	for _, field := range fields {

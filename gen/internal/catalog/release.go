@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/eventcontract/eventcontract/gen/internal/parallel"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
@@ -22,6 +23,8 @@ type Record struct {
 	// InSequence is set if the release was checked against the releases that now
 	// precede it. It is not set if a merge has renumbered the release.
 	InSequence bool
+	// Summary is nil in the first release, in format 1, and if the release is not in sequence.
+	Summary *Summary
 
 	previous string
 }
@@ -31,8 +34,9 @@ func (v *Version) ReleaseDir(number int) string {
 	return path.Join(v.Dir, ReleasedDir, strconv.Itoa(number))
 }
 
-// Releases returns the frozen revisions, oldest first. It loads them on first
-// use. If one was edited, the error wraps an *EditedError.
+// Releases returns the frozen revisions, oldest first. It verifies them on first
+// use. If one was edited, the error wraps an *EditedError. Only the latest is sure
+// to have a Payload and Profiles: the others load theirs in [Revision.Model].
 func (v *Version) Releases() ([]*Revision, error) { return v.releases() }
 
 // Unchanged returns the latest release if the working files are the same as its files, and nil otherwise.
@@ -115,7 +119,12 @@ func (v *Version) loadReleases() ([]*Revision, error) {
 	releases, err := parallel.Map(numbers, v.loadRelease)
 	previous := ""
 	for _, r := range releases {
-		r.InSequence, previous = r.Format == 1 || r.previous == previous, r.Digest
+		if r.InSequence, previous = r.Format == 1 || r.previous == previous, r.Digest; !r.InSequence {
+			r.Summary = nil
+		}
+	}
+	if len(releases) > 0 {
+		err = releases[len(releases)-1].loadSchemas()
 	}
 	return releases, err
 }
@@ -125,30 +134,41 @@ func (v *Version) loadRelease(number int) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.revisionOf(number, m)
+	return v.revisionOf(number, m), nil
 }
 
-// revisionOf loads the schemas of the release that a manifest describes.
-func (v *Version) revisionOf(number int, m *manifest) (*Revision, error) {
+// revisionOf returns the release that a manifest describes.
+func (v *Version) revisionOf(number int, m *manifest) *Revision {
 	dir := v.ReleaseDir(number)
 	r := &Revision{
 		ID: v.ID, Number: number, Dir: dir, Type: m.Type, Name: m.Name, goNames: m.GoNames,
 		Policy: Policy{Compatibility: m.Compatibility, OldestReader: m.OldestReader, OldestWriter: m.OldestWriter, Tolerance: ToleranceOf(m.Tolerate)},
-		Record: Record{Format: m.Format, Digest: m.Digest, Content: m.contentDigest(), Accepted: m.Accepted, previous: m.Previous},
+		Record: Record{Format: m.Format, Digest: m.Digest, Content: m.contentDigest(), Accepted: m.Accepted, Summary: m.Summary, previous: m.Previous},
 	}
 	// The latest release usually equals the working files, which are loaded already.
 	if content, err := v.ContentDigest(); err == nil && content == r.Content {
 		r.Payload, r.Profiles, r.twin = v.Payload, v.Profiles, &v.Revision
-		return r, nil
+		return r
 	}
-	var documents []*schema.Document
-	for _, name := range append([]string{m.Payload}, m.Profiles...) {
-		d, err := v.catalog.loader.Load(path.Join(dir, name))
-		if err != nil {
-			return nil, err
+	r.load = sync.OnceValue(func() error {
+		var documents []*schema.Document
+		for _, name := range append([]string{m.Payload}, m.Profiles...) {
+			d, err := v.catalog.loader.Load(path.Join(dir, name))
+			if err != nil {
+				return err
+			}
+			documents = append(documents, d)
 		}
-		documents = append(documents, d)
+		r.Payload, r.Profiles = documents[0], documents[1:]
+		return nil
+	})
+	return r
+}
+
+// loadSchemas sets Payload and Profiles, unless they are set.
+func (r *Revision) loadSchemas() error {
+	if r.load == nil {
+		return nil
 	}
-	r.Payload, r.Profiles = documents[0], documents[1:]
-	return r, nil
+	return r.load()
 }

@@ -45,6 +45,7 @@ type Revision struct {
 	working *Version      // set if the revision is that version's working files
 	twin    *Revision     // the working revision, if a release has the same schemas and tolerance
 	goNames *golang.Names // as a release stores them
+	load    func() error  // sets the Payload and Profiles of a release
 	model   lazy[*model.Model]
 	golang  lazy[*golang.Package]
 }
@@ -167,6 +168,9 @@ func (r *Revision) Model() (*model.Model, error) {
 		return r.twin.Model()
 	}
 	return r.model.get(func() (*model.Model, error) {
+		if err := r.loadSchemas(); err != nil {
+			return nil, err
+		}
 		return model.Build(model.Input{Type: r.Type, Name: r.Name, Major: r.Major, Payload: r.Payload, Profiles: r.Profiles, Tolerance: r.Policy.Tolerance})
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/generate"
+	"github.com/eventcontract/eventcontract/gen/internal/refdoc"
 	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
@@ -134,7 +135,7 @@ func checkVersion(c *catalog.Catalog, v *catalog.Version, options Options) (vers
 		return result, err
 	}
 	if options.Release != nil && options.Release(v.ID) {
-		if result.release, err = v.NextRelease(acceptance(result.breaks, options.Reason)); err != nil {
+		if result.release, err = v.NextRelease(acceptance(result.breaks, options.Reason), refdoc.Summarize); err != nil {
 			return result, err
 		}
 	}

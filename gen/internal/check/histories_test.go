@@ -19,6 +19,7 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/finding"
 	"github.com/eventcontract/eventcontract/gen/internal/gentest"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
+	"github.com/eventcontract/eventcontract/gen/internal/refdoc"
 )
 
 var histories = flag.Int("histories", 12, "how many random histories to release; 12 cover every mode and tolerance")
@@ -129,7 +130,7 @@ func releaseHistory(t *testing.T, r random, seed int) (released []releasedRevisi
 		for _, b := range breaks {
 			revision.accepted = append(revision.accepted, strings.Split(b.finding.Change.Pointer+"/", "/")[1])
 		}
-		next, err := v.NextRelease(acceptance(breaks, "A test."))
+		next, err := v.NextRelease(acceptance(breaks, "A test."), refdoc.Summarize)
 		require.NoError(t, err)
 		require.NoError(t, catalog.WriteReleases([]*catalog.PendingRelease{next}))
 		_, breaks = checkRevision(t, dir, payload, policy)

@@ -11,24 +11,60 @@ import (
 // fieldTable lists the fields of a payload at every depth. A type that is used in
 // several places is expanded at the first, which keeps the table as small as the schema.
 type fieldTable struct {
-	rows     [][]string
 	expanded map[*model.Type]string // the path at which each type's fields are listed
+	visit    func(row fieldRow)
+}
+
+// fieldRow is a field at one path.
+type fieldRow struct {
+	field
+	at       string // its path
+	when     string // the condition under which it is there
+	seeAlso  string
+	revision int // the first that has it
+	// key identifies the row in [catalog.Summary.Since]. Releases store it, so its form must not change.
+	key string
+}
+
+func visitRows(m *model.Model, earlier []*model.Type, visit func(fieldRow)) {
+	t := fieldTable{map[*model.Type]string{}, visit}
+	t.expand(fieldsOf(m.Root), fieldRow{}, earlier)
+}
+
+// firstRevisions returns the revision that added each field of m, unless that is the first.
+func firstRevisions(m *model.Model, releases []*model.Model) map[string]int {
+	earlier := make([]*model.Type, len(releases))
+	for i, r := range releases {
+		earlier[i] = r.Root
+	}
+	since := map[string]int{}
+	visitRows(m, earlier, func(row fieldRow) {
+		if row.revision > 1 {
+			since[row.key] = row.revision
+		}
+	})
+	return since
 }
 
 // fieldRows returns the path, type, presence, unit, first revision and meaning of each field.
-func fieldRows(m *model.Model, releases []release) [][]string {
-	earlier := make([]*model.Type, len(releases))
-	for i, r := range releases {
-		earlier[i] = r.model.Root
-	}
-	t := fieldTable{expanded: map[*model.Type]string{}}
-	t.expand(fieldsOf(m.Root), "", "", earlier)
-	return t.rows
+func fieldRows(m *model.Model, since map[string]int) (rows [][]string) {
+	visitRows(m, nil, func(row fieldRow) {
+		required := ""
+		if row.required {
+			required = "yes"
+		}
+		schemas := row.constraints()
+		rows = append(rows, []string{
+			code(row.at), row.typeName(), required, text(annotations(schemas).Unit), strconv.Itoa(max(since[row.key], 1)),
+			conditional(row.when, sentences(meaning(schemas), row.seeAlso)),
+		})
+	})
+	return rows
 }
 
-// expand adds the rows of fields and of all below them. Earlier holds the type
+// expand visits the rows of fields and of all below them. Earlier holds the type
 // that each release has at their parent's path, or nil where it has none.
-func (t *fieldTable) expand(fields []field, parent, condition string, earlier []*model.Type) {
+func (t *fieldTable) expand(fields []field, parent fieldRow, earlier []*model.Type) {
 	fields = slices.DeleteFunc(fields, func(f field) bool {
 		_, listed := t.expanded[f.owner]
 		return listed
@@ -37,7 +73,7 @@ func (t *fieldTable) expand(fields []field, parent, condition string, earlier []
 		return
 	}
 	for _, f := range fields {
-		t.expanded[f.owner] = parent
+		t.expanded[f.owner] = parent.at
 	}
 	indexes := make([]fieldIndex, len(earlier))
 	for i, old := range earlier {
@@ -52,17 +88,16 @@ func (t *fieldTable) expand(fields []field, parent, condition string, earlier []
 				since, below[i] = min(since, i+1), old.Type
 			}
 		}
-		required := ""
-		if f.required {
-			required = "yes"
+		children := fieldsOf(f.Type)
+		row := fieldRow{
+			field: f, at: f.path(parent.at), when: cmp.Or(f.condition, parent.when), seeAlso: t.seeAlso(children),
+			revision: since, key: f.path(parent.key),
 		}
-		path, condition, children := f.path(parent), cmp.Or(f.condition, condition), fieldsOf(f.Type)
-		schemas := f.constraints()
-		t.rows = append(t.rows, []string{
-			code(path), f.typeName(), required, text(annotations(schemas).Unit), strconv.Itoa(since),
-			conditional(condition, sentences(meaning(schemas), t.seeAlso(children))),
-		})
-		t.expand(children, path, condition, below)
+		if f.condition != "" {
+			row.key += " (" + f.condition + ")"
+		}
+		t.visit(row)
+		t.expand(children, row, below)
 	}
 }
 

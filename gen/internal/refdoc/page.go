@@ -16,7 +16,7 @@ func renderPage(v *catalog.Version, example *jsonvalue.File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	releases, err := loadReleases(v)
+	h, err := loadHistory(v)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func renderPage(v *catalog.Version, example *jsonvalue.File) ([]byte, error) {
 
 	page.paragraph("## Payload")
 	page.paragraph("%s", sentences("`data` is of type "+rootField(m).typeName()+".", sentences(rules(payload)...)))
-	if rows := fieldRows(m, releases); len(rows) > 0 {
+	if rows := fieldRows(m, h.since); len(rows) > 0 {
 		page.table([]string{"Field", "Type", "Required", "Unit", "Since", "Meaning"}, rows)
 		page.paragraph("Since is the revision that added the field. A later revision may add optional fields, so a reader should keep those that it does not know.")
 	}
@@ -54,6 +54,6 @@ func renderPage(v *catalog.Version, example *jsonvalue.File) ([]byte, error) {
 		page.paragraph("From [%s](%s/%s/%s):", text(name), source, catalog.ExamplesDir, url.PathEscape(name))
 		page.jsonBlock(example.Root.Raw)
 	}
-	writeRevisions(page, m, releases)
+	writeRevisions(page, h)
 	return page.Bytes(), nil
 }

@@ -79,10 +79,10 @@ func TestFields(t *testing.T) {
 func TestSinceIsTheFirstReleaseWithTheField(t *testing.T) {
 	current := build(t, `{"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"properties": {"first": {}, "second": {}, "next": {}}}}}`)
 	since := map[string]string{}
-	for _, row := range fieldRows(current, []release{
-		{model: build(t, `{"properties": {"a": {"properties": {"first": {}}}}}`)},
-		{model: build(t, `{"properties": {"a": {"allOf": [{"properties": {"first": {}, "second": {}}}]}}}`)},
-	}) {
+	for _, row := range fieldRows(current, firstRevisions(current, []*model.Model{
+		build(t, `{"properties": {"a": {"properties": {"first": {}}}}}`),
+		build(t, `{"properties": {"a": {"allOf": [{"properties": {"first": {}, "second": {}}}]}}}`),
+	})) {
 		since[row[0]] = row[4]
 	}
 	assert.Equal(t, map[string]string{"`a`": "1", "`a.first`": "1", "`a.second`": "2", "`a.next`": "3"}, since)
@@ -140,9 +140,10 @@ func TestRevisions(t *testing.T) {
 	second := strings.NewReplacer(`"gone": {}`, `"note": {"type": "string"}`, "5", `9, "deprecated": true`).Replace(first)
 	accepted := &catalog.Acceptance{Reason: "a <typo>", Findings: []catalog.AcceptedFinding{{Rule: "REMOVED", Against: "release 1", Message: "gone is removed"}}}
 	page := &markdown{}
-	writeRevisions(page, build(t, second, `{"properties": {"subject": {}, "dataschema": {}, "region": {}}}`), []release{
-		{&catalog.Revision{Number: 1}, build(t, first), nil},
-		{&catalog.Revision{Number: 2, Record: catalog.Record{Accepted: accepted}}, build(t, second), changes(build(t, first), build(t, second))},
+	writeRevisions(page, history{
+		releases:   []*catalog.Revision{{Number: 1}, {Number: 2, Record: catalog.Record{Accepted: accepted}}},
+		changes:    [][]string{nil, changes(build(t, first), build(t, second))},
+		unreleased: changes(build(t, second), build(t, second, `{"properties": {"subject": {}, "dataschema": {}, "region": {}}}`)),
 	})
 	assert.Equal(t, strings.ReplaceAll(`
 ## Revisions

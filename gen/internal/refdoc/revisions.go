@@ -11,49 +11,82 @@ import (
 	"github.com/eventcontract/eventcontract/gen/internal/parallel"
 )
 
-// release is a released revision with its model.
-type release struct {
-	*catalog.Revision
-	model   *model.Model
-	changes []string // since the release before it
-}
-
-func loadReleases(v *catalog.Version) ([]release, error) {
-	revisions, err := v.Releases()
+// Summarize returns what the next release of a version stores for its page.
+func Summarize(v *catalog.Version) (*catalog.Summary, error) {
+	m, err := v.Model()
 	if err != nil {
 		return nil, err
 	}
-	// A long history of a large schema is most of the work of a page.
-	return parallel.Map(revisions, func(r *catalog.Revision) (release, error) {
-		m, err := r.Model()
-		if err != nil || r.Number == 1 {
-			return release{Revision: r, model: m}, err
-		}
-		previous, err := revisions[r.Number-2].Model()
+	releases, err := v.Releases()
+	if err != nil || len(releases) == 0 {
+		return &catalog.Summary{}, err
+	}
+	models, err := parallel.Map(releases, (*catalog.Revision).Model)
+	if err != nil {
+		return nil, err
+	}
+	return &catalog.Summary{Changes: changes(models[len(models)-1], m), Since: firstRevisions(m, models)}, nil
+}
+
+// history is what a page says about a version's releases.
+type history struct {
+	releases   []*catalog.Revision
+	changes    [][]string // of each release, since the one before it
+	unreleased []string
+	since      map[string]int
+}
+
+// loadHistory loads the schemas of earlier releases only for what no stored summary says.
+func loadHistory(v *catalog.Version) (h history, err error) {
+	if h.releases, err = v.Releases(); err != nil {
+		return h, err
+	}
+	same, err := v.Unchanged()
+	if err != nil {
+		return h, err
+	}
+	if same != nil && same.Summary != nil {
+		h.since = same.Summary.Since
+	} else {
+		next, err := Summarize(v)
 		if err != nil {
-			return release{}, err
+			return h, err
 		}
-		return release{r, m, changes(previous, m)}, nil
+		h.unreleased, h.since = next.Changes, next.Since
+	}
+	h.changes, err = parallel.Map(h.releases, func(r *catalog.Revision) ([]string, error) {
+		switch {
+		case r.Number == 1:
+			return nil, nil
+		case r.Summary != nil:
+			return r.Summary.Changes, nil
+		}
+		models, err := parallel.Map(h.releases[r.Number-2:r.Number], (*catalog.Revision).Model)
+		if err != nil {
+			return nil, err
+		}
+		return changes(models[0], models[1]), nil
 	})
+	return h, err
 }
 
 // writeRevisions lists what each release changed and which breaks it accepted, the latest first.
-func writeRevisions(page *markdown, current *model.Model, releases []release) {
-	if len(releases) == 0 {
+func writeRevisions(page *markdown, h history) {
+	if len(h.releases) == 0 {
 		return
 	}
 	page.paragraph("## Revisions")
-	if unreleased := changes(releases[len(releases)-1].model, current); unreleased != nil {
+	if h.unreleased != nil {
 		page.paragraph("### Not yet released")
-		page.list(unreleased)
+		page.list(h.unreleased)
 	}
-	for i, r := range slices.Backward(releases) {
+	for i, r := range slices.Backward(h.releases) {
 		page.paragraph("### Revision %d", r.Number)
 		switch {
 		case i == 0:
 			page.paragraph("The first release.")
-		case r.changes != nil:
-			page.list(r.changes)
+		case h.changes[i] != nil:
+			page.list(h.changes[i])
 		default:
 			page.paragraph("The fields and attributes are as before.")
 		}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,6 +54,7 @@ func withEffects(f finding.Finding, effects []finding.Finding) finding.Finding {
 	change := *f.Change
 	for _, e := range effects {
 		change.Forward, change.Replay = change.Forward || e.Change.Forward, change.Replay || e.Change.Replay
+		change.RenamedFrom = cmp.Or(change.RenamedFrom, e.Change.RenamedFrom)
 	}
 	var mentions []string
 	for len(effects) > 0 {
@@ -77,12 +79,12 @@ func causes(cause, effect *finding.Change) bool {
 		return false
 	default:
 	}
+	memberGone := cause.Kind == finding.Removed && cause.Values == nil
 	if !encloses(cause, effect) {
-		return false
+		return memberGone && effect.RenamedFrom != "" && effect.RenamedFrom == cause.Pointer && effect.Envelope == cause.Envelope
 	}
 	samePlace := encloses(effect, cause)
-	reshaped := cause.Kind == finding.TypeChanged || cause.Keyword == "anyOf" || cause.Keyword == "oneOf"
-	memberGone := cause.Kind == finding.Removed && cause.Values == nil
+	reshaped := cause.Kind == finding.TypeChanged || slices.Contains([]string{"anyOf", "oneOf", "x-open-union"}, cause.Keyword)
 	switch effect.Kind {
 	case finding.ExampleRefused:
 		return cause.Replay && (samePlace || reshaped || cause.Kind == finding.ObjectClosed)

@@ -27,7 +27,7 @@ func Diff(before, after *schema.Document, policy catalog.Policy) (compat.Report,
 	}
 	report := compat.Compare(models[0], models[1], compat.Options{})
 	report.Findings = termsOf(policy, 1, 1).violations(report.Findings)
-	s := situation{policy: policy, policyFile: catalog.PolicyFile, successor: "a new major version", nextNumber: "<that release>"}
+	s := situation{policy: policy, policyFile: catalog.PolicyFile, successor: "a new major version", nextNumber: "<that release>", tolerated: policy.Tolerance}
 	for i, f := range report.Findings {
 		report.Findings[i].Message += "; " + s.advise(f)
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -20,6 +21,8 @@ type Break struct {
 	against string          // such as "release 1, origin/main"
 	advice  string
 	shared  bool // its place is outside the version's folder
+	// untolerated is the word whose removal from "tolerate" causes the break, or "".
+	untolerated string
 }
 
 // cause identifies an edit by its place in the working files.
@@ -30,10 +33,20 @@ type cause struct {
 
 // mergeRevisions makes one Break of the violations that have the same cause. They are in the order of their baselines.
 func mergeRevisions(h history, violations []violation) []*Break {
+	// The policy may check an edit in both directions against one release, and in only one against another.
+	bothDirections := map[cause]string{}
+	for _, v := range violations {
+		if v.Change.Forward && v.Change.Replay {
+			bothDirections[v.place()] = v.Rule
+		}
+	}
 	var order []cause
 	groups := map[cause][]violation{}
 	for _, v := range violations {
-		key := cause{v.Pos, v.Rule, v.Change.Keyword, eventPointer(v.Change)}
+		key := v.place()
+		if key.rule = v.Rule; v.Change.Forward != v.Change.Replay && bothDirections[v.place()] != "" {
+			key.rule = bothDirections[v.place()]
+		}
 		switch {
 		case isSourceChange(v.Change):
 			key.within = v.Change.Origin
@@ -48,21 +61,32 @@ func mergeRevisions(h history, violations []violation) []*Break {
 	breaks := make([]*Break, len(order))
 	for i, key := range order {
 		group := groups[key]
-		shown := slices.MaxFunc(group, func(a, b violation) int { return a.prominence() - b.prominence() })
+		shown := slices.MaxFunc(group, func(a, b violation) int {
+			return cmp.Or(a.severity()-b.severity(), a.against.number-b.against.number)
+		})
+		s := situationOf(h, group, shown)
 		breaks[i] = &Break{
-			Version: h.ID, finding: shown.Finding, against: describeBaselines(group),
-			advice: situationOf(h, group).advise(shown.Finding), shared: !strings.HasPrefix(shown.Pos.File, h.Dir+"/"),
+			Version: h.ID, finding: shown.Finding, against: describeBaselines(group), advice: s.advise(shown.Finding),
+			shared: !strings.HasPrefix(shown.Pos.File, h.Dir+"/"), untolerated: s.untolerated(shown.Change),
 		}
 	}
 	return breaks
 }
 
-// prominence ranks the violations with one cause: a failure over a warning, and then a later revision over an earlier one.
-func (v violation) prominence() int {
-	if v.Warning {
-		return -1
+// place returns the cause of a violation without its rule.
+func (v violation) place() cause {
+	return cause{pos: v.Pos, keyword: v.Change.Keyword, within: eventPointer(v.Change)}
+}
+
+// severity ranks a break of both directions over any other failure, and that over a warning.
+func (v violation) severity() int {
+	switch {
+	case v.Warning:
+		return 0
+	case v.Change.Forward && v.Change.Replay:
+		return 2
 	}
-	return v.against.number
+	return 1
 }
 
 // describeBaselines lists what a group of violations is against, as in "release 1 to release 3, origin/main".
@@ -117,6 +141,9 @@ func Findings(breaks []*Break) []finding.Finding {
 		}
 		findings[i] = first.finding
 		findings[i].Message = fmt.Sprintf("%sagainst %s: %s; %s", subject, first.against, first.finding.Message, first.advice)
+		if more := len(group) - 1 - len(others); first.untolerated != "" && more > 0 {
+			findings[i].Message += fmt.Sprintf(". The setting decides this in %d places", more+1)
+		}
 		if others != nil {
 			findings[i].Message += ". The same edit affects " + strings.Join(slices.Compact(others), ", ")
 		}
@@ -127,6 +154,9 @@ func Findings(breaks []*Break) []finding.Finding {
 // sharedCause is equal for breaks that come from one edit. The path to a shared
 // definition differs from event to event, so only a member's own name counts.
 func (b *Break) sharedCause() cause {
+	if b.untolerated != "" {
+		return cause{keyword: "tolerate", within: b.untolerated}
+	}
 	f, c := b.finding, b.finding.Change
 	key := cause{f.Pos, f.Rule, c.Keyword, fmt.Sprint(f.Warning, c.Kind, c.New, c.Values)}
 	switch {

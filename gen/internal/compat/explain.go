@@ -159,9 +159,22 @@ func (d direction) explainRequired(f fault, change *finding.Change) string {
 		return "was required and is now optional"
 	}
 	if change.Kind = finding.MadeRequired; f.meant.Declarations(f.Name) == nil {
+		change.RenamedFrom = renamedFrom(f.pointer, f.Name, f.meant, f.counterpart)
 		return "is new and required"
 	}
 	return "was optional and is now required"
+}
+
+// renamedFrom returns the pointer of the one required member that an object has
+// lost, if name is the one that it has gained. Otherwise it returns "".
+func renamedFrom(pointer, name string, old, now model.Place) string {
+	requiredOnlyBy := func(p, other model.Place) []string {
+		return slices.DeleteFunc(slices.Clone(p.Names()), func(name string) bool { return !p.Requires(name) || other.Declarations(name) != nil })
+	}
+	if lost := requiredOnlyBy(old, now); len(lost) == 1 && slices.Equal(requiredOnlyBy(now, old), []string{name}) {
+		return pointer + wire.PointerTo(lost[0])
+	}
+	return ""
 }
 
 // explainClosed is for a member that the reader's object does not allow.
@@ -190,6 +203,9 @@ func (d direction) explainClosed(f fault, change *finding.Change) string {
 	what := "is no longer allowed in its closed object"
 	if d.forward {
 		change.Kind, change.Keyword, what = finding.MemberAdded, "properties", "was added to a closed object"
+		if others == nil {
+			change.RenamedFrom = renamedFrom(f.pointer, f.name, f.counterpart, f.meant)
+		}
 	}
 	if others != nil {
 		what += " (also " + list(others) + ")"

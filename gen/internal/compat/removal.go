@@ -44,7 +44,8 @@ func (a *aligner) findRemovedMembers(p pair, old model.Place, matches []model.Pl
 // findRemovedValues reports the values that an open enum no longer lists.
 func (a *aligner) findRemovedValues(p pair, old model.Place, matches []model.Place) {
 	isOpen := func(n *schema.Node) bool { return n.OpenEnum }
-	if !slices.ContainsFunc(matches, func(match model.Place) bool { return slices.ContainsFunc(match.Nodes(), isOpen) }) {
+	openBranches := listed(old) != nil && hasFallback(p.after.Whole())
+	if !openBranches && !slices.ContainsFunc(matches, func(match model.Place) bool { return slices.ContainsFunc(match.Nodes(), isOpen) }) {
 		return
 	}
 	lost := []solver.Term{a.writer.Term(old.Always...), a.reader.Term(p.after.Always...)}
@@ -65,12 +66,20 @@ func (a *aligner) findRemovedValues(p pair, old model.Place, matches []model.Pla
 		what = "became an open enum that does not list " + shorten(string(witness.JSON()))
 	}
 	a.add(
-		finding.New(a.keywordPos("enum", matches...), ruleRemoved, "%s %s, which stored events may hold", describe(p.pointer), what),
+		finding.New(a.valuesPos(p, matches), ruleRemoved, "%s %s, which stored events may hold", describe(p.pointer), what),
 		finding.Change{
 			Kind: finding.Removed, Pointer: p.pointer, Keyword: "enum", Origin: originOf(stating("enum", old), p.pointer),
 			Values: values, Deprecated: p.deprecated,
 		},
 	)
+}
+
+// valuesPos returns where the new revision lists its values, in an enum or in a union.
+func (a *aligner) valuesPos(p pair, matches []model.Place) schema.Pos {
+	if hasFallback(p.after.Whole()) {
+		return a.keywordPos("oneOf", p.after.Whole())
+	}
+	return a.keywordPos("enum", matches...)
 }
 
 // findRemovedBranch reports an alternative whose values an open union or an open enum now takes as unknown.
@@ -79,12 +88,15 @@ func (a *aligner) findRemovedBranch(p pair, old model.Place) {
 	if outcome != solver.Found {
 		return
 	}
-	branch := old.Always[len(old.Always)-1]
+	branch, keyword := old.Always[len(old.Always)-1], "oneOf"
+	if listed(old) != nil { // it is the same edit however the old revision spelt its enum
+		keyword = "enum"
+	}
 	a.add(
 		finding.New(a.keywordPos("oneOf", p.after.Whole()), ruleRemoved,
 			"%s no longer declares %s, which stored events may hold", describe(p.pointer), shorten(string(witness.JSON()))),
 		finding.Change{
-			Kind: finding.Removed, Pointer: p.pointer, Keyword: "oneOf", Origin: originOf(branch, p.pointer),
+			Kind: finding.Removed, Pointer: p.pointer, Keyword: keyword, Origin: originOf(branch, p.pointer),
 			Values: listed(old), Deprecated: p.deprecated || isDeprecated(old),
 		},
 	)

@@ -29,6 +29,8 @@ type Change struct {
 	Values []string
 	// Deprecated is set if the old revision had deprecated what was removed.
 	Deprecated bool
+	// RenamedFrom is the Pointer of the required member whose place a new one has taken.
+	RenamedFrom string
 }
 
 // ChangeKind classifies an edit by the ways in which it can be made safely.

@@ -86,6 +86,10 @@ func (b *builder) tolerate(n *schema.Node) (edits []func()) {
 // openConstBranches returns the edits that open an enum which is written as a union.
 func (b *builder) openConstBranches(n *schema.Node) (edits []func()) {
 	for _, u := range unionsOf(n) {
+		// Tolerance takes a single branch for a constant, which is not meant to grow.
+		if len(b.candidates(conjunction{kinds: b.info(n).kinds &^ wire.Null}, u)) < 2 && !n.OpenEnum {
+			continue
+		}
 		if fallback := b.enumFallback(u); fallback != nil {
 			edits = append(edits, func() {
 				u.addBranch(fallback)
@@ -109,7 +113,7 @@ func CanOpenEnum(n *schema.Node) bool {
 // the union is an enum written with one const in each branch.
 func (b *builder) enumFallback(u union) *schema.Node {
 	kinds := b.info(u.node).kinds &^ wire.Null
-	if kinds != wire.String && kinds != wire.Integer || len(b.candidates(conjunction{kinds: kinds}, u)) < 2 {
+	if kinds != wire.String && kinds != wire.Integer {
 		return nil
 	}
 	listed, _ := b.listedByBranch(listing{u, kinds})

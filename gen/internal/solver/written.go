@@ -201,7 +201,9 @@ func (r *Reading) heldByUnion(t *model.Type, at Revisions) Term {
 		case v.Branch == nil:
 			held = r.And(r.Kind(remaining), held)
 		case v.Branch.Fallback:
-			held = r.And(held, r.Member(*t.Tag, r.newValues(at.member(*t.Tag).whole()).Not()))
+			for _, tag := range v.Branch.Required { // t has no Tag if a known branch makes it optional
+				held = r.And(held, r.Member(tag, r.newValues(at.member(tag).whole()).Not()))
+			}
 		case t.Inclusive && v.Type.Form == model.Struct && v.Type.Elem.Type == nil && !v.Type.OverBudget:
 			held = r.lazy(func() Term { return r.heldByOverlapping(t, v.Type, at) })
 		}

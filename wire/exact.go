@@ -59,8 +59,7 @@ const (
 
 // noteRounded records that the number just read, whose text is given, is not exactly f.
 func (r *Reader) noteRounded(f float64, text string) {
-	// The text must not share a block with the float, or the registry would keep both alive.
-	r.rounded = append(r.rounded, roundedNumber{math.Float64bits(f), strings.Clone(text), r.pos})
+	r.rounded = append(r.rounded, roundedNumber{math.Float64bits(f), cloneApart(text), r.pos})
 	r.roundedEnd = r.pos
 	r.charge(roundedNumberSize)
 }

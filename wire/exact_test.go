@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -185,4 +186,36 @@ func TestARequiredTimeMustBeSetOrRead(t *testing.T) {
 		assert.True(t, v.IsZero())
 		assert.True(t, accepts(v, true), text)
 	}
+}
+
+func readBase64(t *testing.T, text string) []byte {
+	t.Helper()
+	r := wire.NewReader([]byte(text), wire.Limits{})
+	v := wire.ReadText(r.Reader, wire.Base64Text(), nil)
+	wire.KeepExact(r.Reader, nil, "", v)
+	require.Nil(t, r.Close())
+	return v
+}
+
+func TestAShortValueWithAKeptTextIsCollected(t *testing.T) {
+	values := make([]weak.Pointer[byte], 1000)
+	for i := range values {
+		values[i] = weak.Make(&readBase64(t, `"aGk"`)[0])
+	}
+	runtime.GC()
+	runtime.GC()
+	alive := slices.DeleteFunc(values, func(p weak.Pointer[byte]) bool { return p.Value() == nil })
+	assert.Less(t, len(alive), 100)
+}
+
+func TestTheTextOfAnEmptySliceDoesNotReachOtherValues(t *testing.T) {
+	require.Empty(t, readBase64(t, `"\n"`))
+	w := wire.NewWriter(wire.Limits{}, true)
+	defer w.Close()
+	unrelated := readBase64(t, `""`)
+	wire.UseExact(w.Writer, wire.ExactNumbers{}, "", unrelated)
+	wire.WriteText(w.Writer, wire.Base64Text(), unrelated, nil)
+	text, fault := w.Finish()
+	require.Nil(t, fault)
+	assert.Equal(t, `""`, string(text))
 }

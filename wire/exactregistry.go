@@ -27,11 +27,28 @@ type registration struct {
 // registrationSize estimates the memory of an entry, the runtime's records included.
 const registrationSize = 256
 
-// addressOf returns what a pointer, slice or map refers to, and nil for any other value.
+// cloneApart copies a text that the registry may hold. The runtime packs
+// allocations under 16 bytes together, and a text that was packed with its own
+// value would keep that value, and so its entry, alive for ever.
+func cloneApart(text string) string {
+	if text == "" {
+		return ""
+	}
+	const minUnpacked = 16
+	return unsafeString(append(make([]byte, 0, max(len(text), minUnpacked)), text...))
+}
+
+// addressOf returns what a pointer, slice or map refers to. It returns nil for
+// any other value, and for an empty slice, whose address all empty slices share.
 func addressOf[T any](value T) *byte {
 	switch reflect.TypeFor[T]().Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Map:
-		return *(**byte)(unsafe.Pointer(&value)) // each of these starts with its pointer
+	case reflect.Pointer, reflect.Map:
+		return *(**byte)(unsafe.Pointer(&value))
+	case reflect.Slice:
+		if header := *(*[]byte)(unsafe.Pointer(&value)); len(header) > 0 {
+			return unsafe.SliceData(header)
+		}
+		return nil
 	default:
 		return nil
 	}

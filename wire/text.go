@@ -56,7 +56,7 @@ func parseText[T any](r *Reader, start int, codec TextCodec[T], text string, val
 	if original != "" {
 		r.charge(roundedNumberSize + len(original))
 	}
-	r.rounded, r.roundedEnd = append(r.rounded, roundedNumber{key, strings.Clone(original), r.pos}), r.pos
+	r.rounded, r.roundedEnd = append(r.rounded, roundedNumber{key, cloneApart(original), r.pos}), r.pos
 	return v
 }
 

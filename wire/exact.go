@@ -2,7 +2,9 @@ package wire
 
 import (
 	"hash/maphash"
+	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -40,6 +42,12 @@ type exactTable struct {
 	// one float64, byValue has "" and they are found by their original paths.
 	byValue map[uint64]string
 	byPath  map[numberPlace]string
+	placed  []placedNumber // all of them, in the order of the message
+}
+
+type placedNumber struct {
+	numberPlace
+	text string
 }
 
 type roundedNumber struct {
@@ -52,7 +60,7 @@ type numberPlace struct{ bits, path uint64 }
 
 // Estimates of memory, for the limit.
 const (
-	roundedNumberSize = 96
+	roundedNumberSize = 128
 	exactTableSize    = 128
 	exactMapsSize     = 256
 )
@@ -111,24 +119,75 @@ func (r *Reader) newExactTable() *exactTable {
 		t.byValue[n.bits] = n.text
 	}
 	// A number that was not rounded may have the same float64 as one that was.
-	text, paths := r.text[:r.pos], make([]uint64, 0, len(r.rounded))
+	text := r.text[:r.pos]
+	t.placed = make([]placedNumber, 0, len(r.rounded))
 	for s := (pathScanner{pos: r.exactStart}); s.nextValue(text); {
-		if len(paths) < len(r.rounded) && r.rounded[len(paths)].end == s.pos {
-			paths = append(paths, s.path())
+		if i := len(t.placed); i < len(r.rounded) && r.rounded[i].end == s.pos {
+			t.placed = append(t.placed, placedNumber{numberPlace{r.rounded[i].bits, s.path()}, r.rounded[i].text})
 		} else if bits := math.Float64bits(parseFloat(lastNumber(text[:s.pos]))); t.byValue[bits] != "" {
 			t.byValue[bits] = ""
 		}
 	}
-	for i, n := range r.rounded {
+	t.indexByPath()
+	return t
+}
+
+// indexByPath fills byPath with the numbers that byValue cannot tell apart.
+func (t *exactTable) indexByPath() {
+	for _, n := range t.placed {
 		if t.byValue[n.bits] != "" {
 			continue
 		}
 		if t.byPath == nil {
 			t.byPath = map[numberPlace]string{}
 		}
-		t.byPath[numberPlace{n.bits, paths[i]}] = n.text
+		t.byPath[n.numberPlace] = n.text
 	}
-	return t
+}
+
+// adjustedTo returns the table with which to write a container as it is now. If
+// a float64 occurs more often than it was read, the program has added one, which
+// must not get the digits of another. Such numbers are then found by path.
+func (t *exactTable) adjustedTo(container reflect.Value) *exactTable {
+	unmatched := make(map[uint64]int, len(t.byValue))
+	for _, n := range t.placed {
+		unmatched[n.bits]++
+	}
+	adjusted := t
+	eachFloat(container, func(f float64) {
+		bits := math.Float64bits(f)
+		if adjusted.byValue[bits] == "" {
+			return
+		}
+		if unmatched[bits]--; unmatched[bits] < 0 {
+			if adjusted == t { // other goroutines may be reading t
+				adjusted = &exactTable{byValue: maps.Clone(t.byValue), placed: t.placed}
+			}
+			adjusted.byValue[bits] = ""
+		}
+	})
+	if adjusted != t {
+		adjusted.indexByPath()
+	}
+	return adjusted
+}
+
+// eachFloat visits the numbers in pointers, slices and maps, to any depth.
+func eachFloat(v reflect.Value, visit func(float64)) {
+	switch v.Kind() {
+	case reflect.Float64:
+		visit(v.Float())
+	case reflect.Pointer:
+		eachFloat(v.Elem(), visit)
+	case reflect.Slice, reflect.Map:
+		if v.Type().Elem().Kind() == reflect.Uint8 {
+			return
+		}
+		for _, item := range v.Seq2() {
+			eachFloat(item, visit)
+		}
+	default:
+	}
 }
 
 // exactWriter is the part of a Writer that restores rounded numbers.
@@ -154,6 +213,9 @@ func useExact[T any](w *Writer, from ExactNumbers, name string, value T) {
 		if member := *from.place(name); member != nil {
 			table = member.numbers
 		}
+	}
+	if table != nil && table.placed != nil {
+		table = table.adjustedTo(reflect.ValueOf(value))
 	}
 	w.exact = exactWriter{active: true, table: table, scanner: pathScanner{pos: w.Len()}}
 }

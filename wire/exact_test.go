@@ -99,9 +99,20 @@ func TestRoundedNumbersAreWrittenAsTheyWereReadUntilTheyChange(t *testing.T) {
 func TestRoundedNumbersSurviveChangesToTheirSlice(t *testing.T) {
 	v := readMeasurement(t, `{"series":{"a":[9007199254740993, 7, 1e-400, 0.5]}}`)
 	v.series["b"] = append(v.series["a"][:1:1], 3)
+	v.series["a"] = v.series["a"][1:]
 	v.series["a"] = slices.DeleteFunc(v.series["a"], func(f float64) bool { return f == 7 })
 	slices.Sort(v.series["a"])
-	assert.Equal(t, `[0,{"a":[1e-400,0.5,9007199254740993],"b":[9007199254740993,3]}]`, v.String())
+	assert.Equal(t, `[0,{"a":[1e-400,0.5],"b":[9007199254740993,3]}]`, v.String())
+}
+
+func TestANewNumberDoesNotGetTheDigitsOfItsNeighbour(t *testing.T) {
+	v := readMeasurement(t, `{"series":{"a":[0.10000000000000001, 7, 1e-400, 9007199254740993]}}`)
+	unchanged := v
+	v.series = map[string][]float64{"a": slices.Clone(v.series["a"]), "b": {0}}
+	v.series["a"][1] = 0.1
+	assert.Equal(t, `[0,{"a":[0.10000000000000001,0.1,1e-400,9007199254740993],"b":[0]}]`, v.String())
+	slices.Reverse(unchanged.series["a"])
+	assert.Equal(t, `[0,{"a":[9007199254740993,1e-400,7,0.10000000000000001]}]`, unchanged.String())
 }
 
 func TestNumbersThatRoundToOneFloatKeepTheirPlaces(t *testing.T) {

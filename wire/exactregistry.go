@@ -14,12 +14,22 @@ import (
 // itself a slice or map, and a member that was copied into another struct. An
 // entry is removed when its value has been collected, and most programs never add one.
 var registry struct {
-	entries sync.Map // from uintptr to *registration
+	entries sync.Map // from registryKey to *registration
 	size    atomic.Int64
 }
 
+// minUnpacked is the size from which the runtime no longer packs allocations
+// together. Whatever the registry holds is at least this large: if it were packed
+// with a registered value, it would keep the value, and so itself, alive for ever.
+const minUnpacked = 16
+
+// registryKey is an address, padded to minUnpacked bytes.
+type registryKey [minUnpacked / 8]uint64
+
+func keyOf(value *byte) registryKey { return registryKey{uint64(uintptr(unsafe.Pointer(value)))} }
+
 type registration struct {
-	address uintptr
+	address registryKey
 	value   weak.Pointer[byte]
 	numbers *exactTable
 }
@@ -27,14 +37,11 @@ type registration struct {
 // registrationSize estimates the memory of an entry, the runtime's records included.
 const registrationSize = 256
 
-// cloneApart copies a text that the registry may hold. The runtime packs
-// allocations under 16 bytes together, and a text that was packed with its own
-// value would keep that value, and so its entry, alive for ever.
+// cloneApart copies a text that the registry may hold.
 func cloneApart(text string) string {
 	if text == "" {
 		return ""
 	}
-	const minUnpacked = 16
 	return unsafeString(append(make([]byte, 0, max(len(text), minUnpacked)), text...))
 }
 
@@ -55,7 +62,7 @@ func addressOf[T any](value T) *byte {
 }
 
 func register(value *byte, numbers *exactTable) {
-	entry := &registration{uintptr(unsafe.Pointer(value)), weak.Make(value), numbers}
+	entry := &registration{keyOf(value), weak.Make(value), numbers}
 	registry.size.Add(1)
 	registry.entries.Store(entry.address, entry)
 	runtime.AddCleanup(value, unregister, entry)
@@ -70,7 +77,7 @@ func registered(value *byte) *exactTable {
 	if value == nil {
 		return nil
 	}
-	found, _ := registry.entries.Load(uintptr(unsafe.Pointer(value)))
+	found, _ := registry.entries.Load(keyOf(value))
 	// An address can be reused before the cleanup of its previous value has run.
 	if entry, ok := found.(*registration); ok && entry.value.Value() == value {
 		return entry.numbers

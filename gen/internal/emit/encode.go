@@ -125,7 +125,7 @@ func (c *codec) writeUnion(t *golang.Type) {
 	}, "switch")
 }
 
-// writeRequired writes a field that a producer could forget to set.
+// writeRequired writes a field, an item or a map's value that a producer could forget to set.
 func (c *codec) writeRequired(u golang.Use, holder golang.Holder, from expr) {
 	if u.Type.Form == model.Time && holder == golang.Direct {
 		c.line("w.RequiredTime(%s)", from)
@@ -207,7 +207,7 @@ func (c *codec) writeItems(t *golang.Type, from expr) {
 	if t.Elem.Type.Form == model.Null {
 		c.line("for range %s {\nw.Null()\n}", from)
 	} else {
-		c.block(func() { c.writeUse(t.Elem, t.Elem.Holder(false), from.operand()+"["+i+"]") }, "for %s := range %s", i, from)
+		c.block(func() { c.writeRequired(t.Elem, t.Elem.Holder(false), from.operand()+"["+i+"]") }, "for %s := range %s", i, from)
 	}
 	c.line("w.EndArray()")
 }
@@ -219,6 +219,6 @@ func (c *codec) writeEntries(u golang.Use, from expr, key func(name, value expr)
 	}
 	c.block(func() {
 		key(name, value)
-		c.writeUse(u, u.Holder(false), value)
+		c.writeRequired(u, u.Holder(false), value)
 	}, "for %s, %s := range wire.SortedEntries(w, %s)", name, value, from)
 }

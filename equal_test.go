@@ -86,3 +86,10 @@ func TestNullableEqual(t *testing.T) {
 	assert.True(t, raw(`{"a":1,"b":2}`).Equal(raw(`{"b":2.0, "a":1}`)))
 	assert.False(t, eventcontract.Some("\xff").Equal(eventcontract.Some("\xfe")))
 }
+
+func TestANullableThatIsSetToNilIsEmptyAndNotNull(t *testing.T) {
+	assert.True(t, eventcontract.Some([]int64(nil)).Equal(eventcontract.Some([]int64{})))
+	text, err := eventcontract.Some(map[string]bool(nil)).MarshalJSON()
+	require.NoError(t, err)
+	assert.Equal(t, "{}", string(text))
+}

@@ -37,8 +37,8 @@ func (n Nullable[T]) Equal(other Nullable[T]) bool {
 	if n.Null != other.Null || n.Value == nil || other.Value == nil {
 		return n.Null == other.Null && n.Value == other.Value
 	}
-	first, firstErr := json.Marshal(n.Value)
-	second, secondErr := json.Marshal(other.Value)
+	first, firstErr := n.marshalValue()
+	second, secondErr := other.marshalValue()
 	if firstErr == nil && secondErr == nil && !bytes.Contains(append(first, second...), []byte(`\ufffd`)) {
 		return equalJSON(first, second)
 	}
@@ -55,8 +55,19 @@ func (n Nullable[T]) MarshalJSON() ([]byte, error) {
 	if n.Value != nil && n.Null {
 		return nil, refuse(StagePayload, Violation{Rule: "oneOf", Detail: "a Nullable cannot be both null and set"})
 	}
-	text, err := json.Marshal(n.Value)
+	text, err := n.marshalValue()
 	return text, n.withoutValue(err)
+}
+
+// marshalValue writes a nil slice or map as an empty one, as Encode does.
+func (n Nullable[T]) marshalValue() ([]byte, error) {
+	switch v := reflect.ValueOf(n.Value).Elem(); {
+	case v.Kind() == reflect.Slice && v.IsNil() && v.Type() != reflect.TypeFor[json.RawMessage]():
+		return json.Marshal(reflect.MakeSlice(v.Type(), 0, 0).Interface())
+	case v.Kind() == reflect.Map && v.IsNil():
+		return json.Marshal(reflect.MakeMap(v.Type()).Interface())
+	}
+	return json.Marshal(n.Value)
 }
 
 // UnmarshalJSON reads a value or null.

@@ -153,13 +153,13 @@ func TestTheProversEnvelopesAreThoseOfTheGeneratedEncode(t *testing.T) {
 		{`{"anyOf":[{"required":["a"]},{"properties":{"x1":{"const":"s"}}}],"maxProperties":8}`},
 	} {
 		for range 80 {
-			var attributes string
+			var attributes strings.Builder
 			for _, attribute := range []string{`"a":1,`, `"b":"s",`, `"c":true,`, `"x1":"s",`, `"subject":"s",`, `"dataschema":"https://example.com/s",`} {
 				if random.IntN(3) == 0 {
-					attributes += attribute
+					attributes.WriteString(attribute)
 				}
 			}
-			requests = append(requests, request{len(models), event(attributes, []byte("1"))})
+			requests = append(requests, request{len(models), event(attributes.String(), []byte("1"))})
 		}
 		models = append(models, build(t, model.Tolerance{}, `{"type":"integer"}`, profiles...))
 	}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"math"
 	"reflect"
 	"runtime"
 	"sync"
@@ -83,4 +84,13 @@ func registered(value *byte) *exactTable {
 		return entry.numbers
 	}
 	return nil
+}
+
+// RoundedFrom returns the text that a decoded number was rounded from. It
+// returns "" if the number was not rounded, or has changed since.
+func RoundedFrom(number *float64) string {
+	if t := registered(addressOf(number)); t != nil && t.single.bits == math.Float64bits(*number) {
+		return t.single.text
+	}
+	return ""
 }

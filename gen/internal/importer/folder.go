@@ -112,7 +112,7 @@ func splitName(name string) (segments [][]string, major int) {
 	return segments, major
 }
 
-// folderName joins words into a name that a catalog accepts. The filler stands in for no words, and mends a name that is reserved.
+// folderName joins words into a name that a catalog accepts. The filler stands in for no words, and corrects a name that is reserved.
 func folderName(words []string, filler string) string {
 	name := strings.Join(words, "-")
 	name = strings.TrimRight(name[:min(len(name), maxNameLength)], "-")

@@ -142,9 +142,9 @@ func (f *file) rules(variable string, t *table.Table) {
 }
 
 func examplesTest(schemaDir string, releases []string) *file {
-	patterns := `"examples/*.json"`
+	patterns := []string{"examples/*.json"}
 	for _, release := range releases {
-		patterns += `, "released/` + release + `/examples/*.json"`
+		patterns = append(patterns, "released/"+release+"/examples/*.json")
 	}
 	f := new(file)
 	f.line(`// TestExamples replays the examples of this version and of the releases that it must still read.
@@ -190,6 +190,6 @@ func examples(t *testing.T, patterns ...string) map[string][]byte {
 		}
 	}
 	return messages
-}`, patterns, table.Quote(schemaDir))
+}`, quoteAll(patterns, ", "), table.Quote(schemaDir))
 	return f
 }

@@ -13,7 +13,7 @@ import (
 // fill sets v to a value that is not zero, and returns how many references to rules that holds.
 func fill(v reflect.Value, pattern *wire.Pattern) (refs int) {
 	switch kind := v.Kind(); {
-	case v.Type() == reflect.TypeOf(pattern):
+	case v.Type() == reflect.TypeFor[*wire.Pattern]():
 		v.Set(reflect.ValueOf(pattern))
 	case kind == reflect.Struct:
 		for _, field := range v.Fields() {

@@ -86,9 +86,9 @@ func (f *protoFile) fieldType(s *apiSchema) (name, rules string) {
 	case s.Format == "date-time":
 		return "google.protobuf.Timestamp", ""
 	case s.Type == "string" && s.Enum != nil:
-		values := "UNSET = 0;"
+		values := []byte("UNSET = 0;")
 		for i, value := range s.Enum {
-			values += fmt.Sprintf(" %s = %d;", bytes.Trim(value, `"`), i+1)
+			values = fmt.Appendf(values, " %s = %d;", bytes.Trim(value, `"`), i+1)
 		}
 		fmt.Fprintf(&f.declarations, "\nmessage %s { enum Value { %s } }\n", name, values)
 		return name + ".Value", "enum: {defined_only: true}"

@@ -55,10 +55,10 @@ func printLibraries(operation string, timings []timing) {
 			if t.shape != shape {
 				continue
 			}
-			row := fmt.Sprintf("%s/%s\t%d", shape, t.name, t.meanBytes)
+			row := fmt.Appendf(nil, "%s/%s\t%d", shape, t.name, t.meanBytes)
 			for _, nanos := range t.nanos {
-				if row += "\t"; nanos > 0 {
-					row += fmt.Sprintf("%.0f", nanos)
+				if row = append(row, '\t'); nanos > 0 {
+					row = fmt.Appendf(row, "%.0f", nanos)
 				}
 			}
 			overOgen = append(overOgen, t.nanos[ogen]/t.nanos[ours])
@@ -100,11 +100,11 @@ func printRatios(ratios []ratio) {
 		values[r.label] = append(values[r.label], r.value)
 	}
 	for _, label := range labels {
-		row := label
+		row := []byte(label)
 		for _, v := range append(values[label], geometricMean(values[label])) {
-			row += fmt.Sprintf("\t%.2f", v)
+			row = fmt.Appendf(row, "\t%.2f", v)
 		}
-		rows = append(rows, row)
+		rows = append(rows, string(row))
 	}
 	Table("Ratios of CPU time on the medium events, lower is better:", "call\t"+strings.Join(workloads, "\t")+"\tmean", rows...)
 }

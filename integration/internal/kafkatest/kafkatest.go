@@ -39,6 +39,10 @@ func Config() *sarama.Config {
 	config.Consumer.MaxWaitTime = 100 * time.Millisecond
 	config.Consumer.Group.Session.Timeout = 2 * time.Second
 	config.Consumer.Group.Heartbeat.Interval = 200 * time.Millisecond
+	// If a member is killed during a rebalance, the others wait for it, and may get no
+	// answer at all. The rebalance must end before they give up, or each retry waits again.
+	config.Consumer.Group.Rebalance.Timeout = 3 * time.Second
+	config.Net.ReadTimeout = 10 * time.Second
 	config.Consumer.Group.Rebalance.Retry.Backoff = 200 * time.Millisecond
 	return config
 }

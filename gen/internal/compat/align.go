@@ -41,8 +41,8 @@ func (c *comparison) compareDeclarations() {
 	a.enqueue(pair{}, "", c.before.schemas, c.after.schemas)
 	if c.envelopes != nil {
 		a.findNewlyReadOnly()
-		for _, name := range c.envelopes[0].Writable {
-			if model.CloudEvents().Property(name) != nil && slices.Contains(c.envelopes[1].Writable, name) {
+		for _, name := range c.envelopes.before.Writable {
+			if model.CloudEvents().Property(name) != nil && slices.Contains(c.envelopes.after.Writable, name) {
 				a.enqueue(pair{}, wire.PointerTo(name), attribute(c.before.schemas, name), attribute(c.after.schemas, name))
 			}
 		}

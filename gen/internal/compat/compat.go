@@ -42,6 +42,18 @@ type Answer struct {
 	Witness json.RawMessage `json:"witness,omitempty"`
 }
 
+// record updates the verdict for one finding. A break outranks an undecided
+// finding, and the first witness is kept.
+func (a *Answer) record(kind finding.ChangeKind, witness json.RawMessage) {
+	switch {
+	case a.Verdict == Skipped:
+	case kind == finding.Undecided && a.Verdict == Compatible:
+		a.Verdict = Undecided
+	case kind != finding.Undecided && a.Witness == nil:
+		*a = Answer{Breaking, witness}
+	}
+}
+
 // Report is the outcome of a comparison. Each finding has a Change, and its
 // message states the cause and gives no advice.
 type Report struct {
@@ -58,7 +70,7 @@ func Compare(before, after *model.Model, options Options) Report {
 	report := newReport(options)
 	// An unchanged schema passes even if it is beyond the solver.
 	sameProfiles := slices.EqualFunc(before.Profiles, after.Profiles, sameDocument)
-	sameData := sameProfiles || len(before.Schemas.Always)+len(after.Schemas.Always) == 2
+	sameData := sameProfiles || !profilesDescribeData(before) && !profilesDescribeData(after)
 	if !sameData || !sameDocument(before.Payload, after.Payload) || before.Tolerance != after.Tolerance {
 		newComparison(report, payloadOf(before, after), payloadOf(after, nil), after.Reader.Pos).run()
 	}
@@ -68,7 +80,7 @@ func Compare(before, after *model.Model, options Options) Report {
 			start = after.Profiles[len(after.Profiles)-1].Root.Pos
 		}
 		c := newComparison(report, envelopeOf(before, after), envelopeOf(after, before), start)
-		c.envelopes = &[2]model.Envelope{before.Envelope, after.Envelope}
+		c.envelopes = &envelopes{before.Envelope, after.Envelope}
 		c.run()
 	}
 	report.Findings = finding.Sorted(report.Findings)
@@ -97,6 +109,9 @@ func Literal(before, after *schema.Document) (Report, error) {
 	return *report, nil
 }
 
+// profilesDescribeData reports whether a profile adds a schema to the payload's own.
+func profilesDescribeData(m *model.Model) bool { return len(m.Schemas.Always) > 1 }
+
 func sameDocument(a, b *schema.Document) bool {
 	return bytes.Equal(a.SelfContained(), b.SelfContained())
 }
@@ -116,14 +131,16 @@ func newReport(options Options) *Report {
 type comparison struct {
 	report        *Report
 	before, after side
-	start         schema.Pos         // stands for the new revision as a whole
-	envelopes     *[2]model.Envelope // the old and the new one, if those are compared
+	start         schema.Pos // stands for the new revision as a whole
+	envelopes     *envelopes // nil if payloads are compared
 	literal       bool
 
 	writer, reader *solver.Reading // the schemas as writers and as readers apply them
 	reported       map[cause]*finding.Change
 	pairings       map[[2]string][]int
 }
+
+type envelopes struct{ before, after model.Envelope }
 
 func newComparison(report *Report, before, after side, start schema.Pos) *comparison {
 	s := solver.New()
@@ -154,14 +171,11 @@ type cause struct {
 // add records a finding, and the verdicts that follow from it.
 func (c *comparison) add(f finding.Finding, change finding.Change) {
 	change.Envelope = c.envelopes != nil
-	for answer, affected := range map[*Answer]bool{&c.report.Forward: change.Forward, &c.report.Replay: change.Replay} {
-		switch {
-		case !affected || answer.Verdict == Skipped:
-		case change.Kind == finding.Undecided && answer.Verdict == Compatible:
-			answer.Verdict = Undecided
-		case change.Kind != finding.Undecided && answer.Witness == nil:
-			*answer = Answer{Breaking, f.Witness}
-		}
+	if change.Forward {
+		c.report.Forward.record(change.Kind, f.Witness)
+	}
+	if change.Replay {
+		c.report.Replay.record(change.Kind, f.Witness)
 	}
 	key := cause{f.Rule, change.Origin, change.Keyword, f.Pos}
 	if f.Rule == ruleUndecided || f.Rule == ruleRange { // these do not name their direction
@@ -180,15 +194,15 @@ func (c *comparison) add(f finding.Finding, change finding.Change) {
 
 // keywordPos returns where places of the new revision first state a keyword, or else where they start.
 func (c *comparison) keywordPos(keyword string, places ...model.Place) schema.Pos {
-	if n := stating(keyword, places...); n != nil {
+	if n := schemaWithKeyword(keyword, places...); n != nil {
 		return n.At(keyword)
 	}
 	return c.start
 }
 
-// stating returns the first schema that has a keyword, or else the first of all,
+// schemaWithKeyword returns the first schema that has a keyword, or else the first of all,
 // followed through references. It returns nil if the places have no schemas.
-func stating(keyword string, places ...model.Place) *schema.Node {
+func schemaWithKeyword(keyword string, places ...model.Place) *schema.Node {
 	var nodes []*schema.Node
 	for _, p := range places {
 		nodes = append(nodes, p.Nodes()...)

@@ -37,7 +37,7 @@ func (p position) item(i int, writer, reader model.Place) position {
 }
 
 func (p position) child(step string, parent, writer, reader model.Place) position {
-	if n := stating("properties", parent); n != nil {
+	if n := schemaWithKeyword("properties", parent); n != nil {
 		p.enclosing = n
 	}
 	return position{p.pointer + step, writer, reader, p.enclosing}

@@ -53,7 +53,7 @@ func (d direction) decide() {
 			}
 			continue
 		}
-		witness = d.plainest(witness, declared, written, refused)
+		witness = d.simplestWitness(witness, declared, written, refused)
 		f := d.diagnose(lenient, witness)
 		d.reportBreak(witness, f)
 		if d.waive(waivers, lenient, f); d.reader.BudgetExhausted() {
@@ -63,9 +63,9 @@ func (d direction) decide() {
 	d.addUndecided(position{}, "there are too many differences to list them all")
 }
 
-// plainest prefers a witness that holds only what the writer declares, and that
+// simplestWitness prefers a witness that holds only what the writer declares, and that
 // any validator confirms, not only one that asserts formats.
-func (d direction) plainest(v *jsonvalue.Value, declared, written, refused solver.Term) *jsonvalue.Value {
+func (d direction) simplestWitness(v *jsonvalue.Value, declared, written, refused solver.Term) *jsonvalue.Value {
 	goal := d.reader.And(written, refused)
 	prefer := func(t solver.Term) {
 		better, outcome := v, solver.Found

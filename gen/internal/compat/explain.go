@@ -36,7 +36,7 @@ func (d direction) explain(witness *jsonvalue.Value, f fault) (finding.Finding, 
 		what = d.explainKeyword(f, &change)
 	}
 
-	writer, reader := cmp.Or(stating(change.Keyword, f.meant), f.enclosing), f.Node
+	writer, reader := cmp.Or(schemaWithKeyword(change.Keyword, f.meant), f.enclosing), f.Node
 	if f.unpaired && len(f.meant.Always) > 0 {
 		writer = f.branch()
 	}

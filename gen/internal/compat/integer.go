@@ -27,7 +27,7 @@ func (a *aligner) compareRanges(p pair, old, match model.Place) {
 					"%s changes from %s to %s, and %s readers refuse %s", describe(p.pointer), nameOfInteger(before), nameOfInteger(after), readers, shorten(v.Raw)),
 				finding.Change{
 					Forward: forward, Replay: !forward, Pointer: p.pointer, Keyword: "x-go-type",
-					Origin: originOf(stating("type", old), p.pointer), Old: wire.Quote(nameOfInteger(before)), New: wire.Quote(nameOfInteger(after)),
+					Origin: originOf(schemaWithKeyword("type", old), p.pointer), Old: wire.Quote(nameOfInteger(before)), New: wire.Quote(nameOfInteger(after)),
 				},
 			)
 		}

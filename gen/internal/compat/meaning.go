@@ -70,7 +70,7 @@ func (a *aligner) compareMeaning(p pair, m meaning, olds, news []model.Place) {
 			"%s %s, so the same event would mean something else", describe(p.pointer), changedFrom(m.keyword, before, after)),
 		finding.Change{
 			Kind: finding.MeaningChanged, Forward: true, Replay: true, Pointer: p.pointer, Keyword: m.keyword,
-			Origin: originOf(stating(m.keyword, olds...), p.pointer), Old: before, New: after,
+			Origin: originOf(schemaWithKeyword(m.keyword, olds...), p.pointer), Old: before, New: after,
 		},
 	)
 }

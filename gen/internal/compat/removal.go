@@ -27,7 +27,7 @@ func (a *aligner) findRemovedMembers(p pair, old model.Place, matches []model.Pl
 	for _, name := range old.Names() {
 		declarations := old.Declarations(name)
 		if kept[name] || declarations == nil || kinds&wire.Object == 0 || a.kinds(model.At(declarations[0])) == 0 ||
-			p.pointer == "" && a.envelopes != nil && slices.Contains(a.envelopes[1].Writable, name) {
+			p.pointer == "" && a.envelopes != nil && slices.Contains(a.envelopes.after.Writable, name) {
 			continue
 		}
 		pointer := p.pointer + wire.PointerTo(name)
@@ -68,7 +68,7 @@ func (a *aligner) findRemovedValues(p pair, old model.Place, matches []model.Pla
 	a.add(
 		finding.New(a.valuesPos(p, matches), ruleRemoved, "%s %s, which stored events may hold", describe(p.pointer), what),
 		finding.Change{
-			Kind: finding.Removed, Pointer: p.pointer, Keyword: "enum", Origin: originOf(stating("enum", old), p.pointer),
+			Kind: finding.Removed, Pointer: p.pointer, Keyword: "enum", Origin: originOf(schemaWithKeyword("enum", old), p.pointer),
 			Values: values, Deprecated: p.deprecated,
 		},
 	)
@@ -104,7 +104,7 @@ func (a *aligner) findRemovedBranch(p pair, old model.Place) {
 
 // findNewlyReadOnly reports the attributes that became readOnly. Encode now refuses the events of producers that set one.
 func (a *aligner) findNewlyReadOnly() {
-	before, after := a.envelopes[0], a.envelopes[1]
+	before, after := a.envelopes.before, a.envelopes.after
 	for _, old := range before.Attributes {
 		if old.ReadOnly || !slices.Contains(after.ReadOnly, old.Name) {
 			continue

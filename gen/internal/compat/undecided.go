@@ -82,6 +82,6 @@ func (d direction) addUndecided(p position, reason string) {
 	}
 	d.add(
 		finding.New(d.keywordPos("pattern", after.Whole()), ruleUndecided, "%s: could neither prove nor disprove that %s, because %s", describe(p.pointer), claim, reason),
-		finding.Change{Kind: finding.Undecided, Forward: d.forward, Replay: !d.forward, Pointer: p.pointer, Origin: originOf(stating("", before), p.pointer)},
+		finding.Change{Kind: finding.Undecided, Forward: d.forward, Replay: !d.forward, Pointer: p.pointer, Origin: originOf(schemaWithKeyword("", before), p.pointer)},
 	)
 }

@@ -74,7 +74,7 @@ func (v *validator) decode(message []byte, e *Envelope, readPayload func(*wire.R
 	)
 	r := wire.NewReader(message, v.payload.Limits)
 	r.SetBudget(v.payload.Budget)
-	for r.Object(&members.cursor, envelopeShape); members.readUntilData(r.Reader, e, v.fast); {
+	for members.readUntilData(r.Reader, e, v.fast) {
 		if e.Type == "" || e.Type == v.Type {
 			payload, payloadFault = r.Attempt(readPayload)
 		} else {

@@ -125,6 +125,86 @@ func (e *Envelope) field(member int) *string {
 	return nil
 }
 
+// readUntilData reads attributes into e. It returns true when r is at the value
+// of data, which the caller must read, and false at the end of the event.
+func (s *envelopeReader) readUntilData(r *wire.Reader, e *Envelope, fast *fastPath) bool {
+	for r.Next(&s.cursor, envelopeShape) {
+		switch s.cursor.Member {
+		case memberSpecVersion:
+			if e.SpecVersion = r.NonEmptyString(fast.core[memberSpecVersion].expectedValue()); e.SpecVersion == "" {
+				s.readOther(r, memberSpecVersion)
+			}
+			if r.Peek(&s.cursor, 6) != `,"id":` || !r.Enter(&s.cursor, 1) {
+				continue
+			}
+			fallthrough
+		case memberID:
+			if e.ID = r.NonEmptyString(fast.core[memberID].expectedValue()); e.ID == "" {
+				s.readOther(r, memberID)
+			}
+			if r.Peek(&s.cursor, 10) != `,"source":` || !r.Enter(&s.cursor, 2) {
+				continue
+			}
+			fallthrough
+		case memberSource:
+			if e.Source = r.NonEmptyString(fast.core[memberSource].expectedValue()); e.Source == "" {
+				s.readOther(r, memberSource)
+			}
+			if r.Peek(&s.cursor, 8) != `,"type":` || !r.Enter(&s.cursor, 3) {
+				continue
+			}
+			fallthrough
+		case memberType:
+			if e.Type = r.NonEmptyString(fast.core[memberType].expectedValue()); e.Type == "" {
+				s.readOther(r, memberType)
+			}
+			if r.Peek(&s.cursor, 8) != `,"time":` || !r.Enter(&s.cursor, 4) {
+				continue
+			}
+			fallthrough
+		case memberTime:
+			s.readTime(r, e)
+			if r.Peek(&s.cursor, 19) != `,"datacontenttype":` || !r.Enter(&s.cursor, 5) {
+				continue
+			}
+			fallthrough
+		case memberDataContentType:
+			if e.DataContentType = r.NonEmptyString(fast.core[memberDataContentType].expectedValue()); e.DataContentType == "" {
+				s.readOther(r, memberDataContentType)
+			}
+			if r.Peek(&s.cursor, 8) != `,"data":` || !r.Enter(&s.cursor, 6) {
+				continue
+			}
+			fallthrough
+		case memberData:
+			s.dataKind = r.Kind()
+			return true
+		case memberSubject:
+			if e.Subject = r.NonEmptyString(fast.core[memberSubject].expectedValue()); e.Subject == "" {
+				s.readOther(r, memberSubject)
+			}
+			if r.Peek(&s.cursor, 14) != `,"dataschema":` || !r.Enter(&s.cursor, 8) {
+				continue
+			}
+			fallthrough
+		case memberDataSchema:
+			if e.DataSchema = r.NonEmptyString(fast.core[memberDataSchema].expectedValue()); e.DataSchema == "" {
+				s.readOther(r, memberDataSchema)
+			}
+			if r.Peek(&s.cursor, 15) != `,"data_base64":` || !r.Enter(&s.cursor, 9) {
+				continue
+			}
+			fallthrough
+		case memberDataBase64:
+			s.readBase64(r)
+		case wire.UnknownMember:
+			s.readExtension(r, fast)
+		}
+	}
+	e.extensions = s.sortedExtensions()
+	return false
+}
+
 func (f *fastPath) acceptsFields(e *Envelope) bool {
 	return f.core[memberSpecVersion].acceptsField(e.SpecVersion) &&
 		f.core[memberID].acceptsField(e.ID) &&

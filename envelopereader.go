@@ -9,51 +9,38 @@ import (
 
 // envelopeReader holds the state of reading the members of one structured event.
 type envelopeReader struct {
-	cursor     wire.Cursor
-	extensions *wire.List[attribute]
-	timeText   string
-	dataKind   wire.Kind // 0 if there is no data member
-	base64     *string
-	invalid    []rawMember // attributes that an Envelope cannot hold; any of them refuses the event
+	cursor   wire.Cursor
+	timeText string
+	dataKind wire.Kind // 0 if there is no data member
+	base64   *string
+	invalid  []rawMember // attributes that an Envelope cannot hold; any of them refuses the event
+
+	extensions        [4]attribute // the latest ones
+	extensionCount    int          // in that array
+	earlierExtensions *wire.List[attribute]
 }
 
-// readUntilData reads attributes into e. It returns true when r is at the value
-// of data, which the caller must read, and false at the end of the event.
-func (s *envelopeReader) readUntilData(r *wire.Reader, e *Envelope, fast *fastPath) bool {
-	for r.Next(&s.cursor) {
-		switch member := s.cursor.Member; {
-		case member == memberData:
-			s.dataKind = r.Kind()
-			return true
-		case member == wire.UnknownMember:
-			s.readExtension(r, fast)
-		case r.Kind() != wire.String:
-			if !r.Null() {
-				s.addInvalid(memberNames[member], r.RawString())
-			}
-		case member == memberTime:
-			if s.timeText = r.String(); !e.parseTime(s.timeText) {
-				s.addInvalid(memberNames[member], wire.Quote(s.timeText))
-			}
-		case member == memberDataBase64:
-			s.base64 = new(r.String())
-		default:
-			var text string
-			if expected := fast.core[member].expectedValue(); expected != "" {
-				text = r.ExpectedString(expected)
-			} else {
-				text = r.String()
-			}
-			if *e.field(member) = text; text == "" {
-				s.addInvalid(memberNames[member], `""`)
-			}
-		}
+// readOther reads an attribute whose value is anything but a string with some text.
+func (s *envelopeReader) readOther(r *wire.Reader, member int) {
+	if !r.Null() {
+		s.addInvalid(memberNames[member], r.RawString())
 	}
-	if s.extensions != nil {
-		e.extensions = s.extensions.Slice()
-		e.extensions.sort()
+}
+
+func (s *envelopeReader) readTime(r *wire.Reader, e *Envelope) {
+	if r.Kind() != wire.String {
+		s.readOther(r, memberTime)
+	} else if s.timeText = r.String(); !e.parseTime(s.timeText) {
+		s.addInvalid(memberNames[memberTime], wire.Quote(s.timeText))
 	}
-	return false
+}
+
+func (s *envelopeReader) readBase64(r *wire.Reader) {
+	if r.Kind() != wire.String {
+		s.readOther(r, memberDataBase64)
+	} else {
+		s.base64 = new(r.String())
+	}
 }
 
 func (s *envelopeReader) readExtension(r *wire.Reader, fast *fastPath) {
@@ -77,10 +64,28 @@ func (s *envelopeReader) readExtension(r *wire.Reader, fast *fastPath) {
 			a.value = Int(0) // also for -0
 		}
 	}
-	if s.extensions == nil {
-		s.extensions = wire.NewList[attribute](r)
+	if s.extensionCount == len(s.extensions) {
+		if s.earlierExtensions == nil {
+			s.earlierExtensions = wire.NewList[attribute](r)
+		}
+		s.earlierExtensions.Append(s.extensions[:])
+		s.extensionCount = 0
 	}
-	*s.extensions.Add() = a
+	s.extensions[s.extensionCount] = a
+	s.extensionCount++
+}
+
+// sortedExtensions returns all the extensions that were read.
+func (s *envelopeReader) sortedExtensions() (all attributeList) {
+	switch latest := s.extensions[:s.extensionCount]; {
+	case s.earlierExtensions != nil:
+		all = s.earlierExtensions.Slice(latest)
+	case len(latest) > 0:
+		all = make(attributeList, len(latest))
+		copy(all, latest)
+	}
+	all.sort()
+	return all
 }
 
 func (s *envelopeReader) addInvalid(name, value string) {

@@ -75,11 +75,14 @@ func newFastPath(eventType string, profile []schema) *fastPath {
 	}
 	f.extensionNames.Add(envelopeRules, envelopeRules[envelopeRule].PropertyNames)
 	for member, expected := range map[int]string{memberSpecVersion: specVersion, memberType: eventType, memberDataContentType: jsonType} {
-		if a := &f.core[member]; a.text.Valid(expected) && wire.Quote(expected) == `"`+expected+`"` {
+		if a := &f.core[member]; a.text.Valid(expected) && needsNoEscape(expected) {
 			a.expected = expected
 		}
 	}
 	f.core[memberSource].remembered = new(atomic.Pointer[string])
+	if eventType == "" {
+		f.core[memberType].remembered = new(atomic.Pointer[string])
+	}
 	f.mayConstrainTime = slices.ContainsFunc(profile, constrainsWholeObject) || !f.core[memberTime].text.AcceptsAll(wire.DateTime)
 	// The fast path has no budget for backtracking patterns.
 	f.disabled = f.mayConstrainTime || f.core[memberDataBase64].required ||
@@ -170,13 +173,15 @@ func (a *attributeRules) acceptsField(field string) bool {
 		return true
 	}
 	valid := a.text.Valid(field)
-	if valid && a.remembered != nil && a.remembered.Load() == nil && len(field) <= maxRemembered {
-		a.remembered.Store(new(strings.Clone(field))) // A valid source has nothing that JSON escapes.
+	if valid && a.remembered != nil && a.remembered.Load() == nil && len(field) <= maxRemembered && needsNoEscape(field) {
+		a.remembered.Store(new(strings.Clone(field)))
 	}
 	return valid
 }
 
 const maxRemembered = 256
+
+func needsNoEscape(text string) bool { return wire.Quote(text) == `"`+text+`"` }
 
 // expectedValue returns a likely value that is known to be valid, or "". Such a
 // value is neither copied nor validated again.

@@ -30,7 +30,7 @@ func Parse(message []byte) (Message, error) { return Limits{}.Parse(message) }
 func (l Limits) Parse(message []byte) (m Message, err error) {
 	var members envelopeReader
 	r := wire.NewReader(message, wire.Limits(l))
-	for r.Object(&members.cursor, envelopeShape); members.readUntilData(r.Reader, &m.Envelope, cloudEventsFastPath()); {
+	for members.readUntilData(r.Reader, &m.Envelope, cloudEventsFastPath()) {
 		m.data = new(r.RawString())
 	}
 	if fault := r.Close(); fault != nil {

@@ -37,13 +37,10 @@ func Marshal(rules wire.Rules, rule wire.Ref, encode func(*wire.Writer)) ([]byte
 }
 
 // Unmarshal decodes text into *dst. It leaves *dst unchanged if the rule refuses the text.
-func Unmarshal[T any](rules wire.Rules, rule wire.Ref, text []byte, dst *T, decode func(*T, *wire.Reader)) error {
+func Unmarshal[T any](rules wire.Rules, rule wire.Ref, text []byte, dst *T, decode func(*wire.Reader) T) error {
 	v := contract.Validator{Rules: rules, Root: rule, Budget: new(wire.Budget)}
 	var value T
-	err := v.Read(text, func(r *wire.Reader) {
-		value = *new(T)
-		decode(&value, r)
-	})
+	err := v.Read(text, func(r *wire.Reader) { value = decode(r) })
 	if err == nil {
 		*dst = value
 	}

@@ -11,16 +11,17 @@ type quantity int64
 
 var rules = wire.Rules{1: {Kinds: wire.Integer, Minimum: "1"}}
 
-func (q *quantity) decode(r *wire.Reader) {
-	*q = quantity(r.Int())
-	r.Check(*q >= 1)
+func decodeQuantity(r *wire.Reader) quantity {
+	q := quantity(r.Int())
+	r.Check(q >= 1)
+	return q
 }
 
 // Generated code calls Unmarshal from each type's UnmarshalJSON method.
 func ExampleUnmarshal() {
 	var q quantity
 	for _, text := range []string{"3", "0"} {
-		err := eventimpl.Unmarshal(rules, 1, []byte(text), &q, (*quantity).decode)
+		err := eventimpl.Unmarshal(rules, 1, []byte(text), &q, decodeQuantity)
 		fmt.Println(q, err == nil)
 	}
 	// Output:

@@ -38,7 +38,7 @@ func (r *Reader) isDuplicate(base int) bool {
 	}
 	last := names[len(names)-1]
 	for _, other := range names[:len(names)-1] {
-		if other.hash != last.hash || r.collisionBytes > len(r.text) {
+		if other.hash != last.hash || r.collisionsLeft < 0 {
 			continue
 		}
 		name := r.nameAt(last.at)
@@ -46,23 +46,24 @@ func (r *Reader) isDuplicate(base int) bool {
 			r.duplicate(last.at)
 			return true
 		}
-		r.collisionBytes += len(name)
+		r.collisionsLeft -= len(name)
 	}
 	return false
 }
 
 // endNames ends the set of names that starts at base.
 func (r *Reader) endNames(base int) {
-	if len(r.names)-base > maxLinearNames || r.collisionBytes > len(r.text) {
-		r.sortNames(r.names[base:])
+	if len(r.names)-base > maxLinearNames || r.collisionsLeft < 0 {
+		r.sortNames(base)
 	}
 	r.names = r.names[:base]
 }
 
 var hashSeed = maphash.MakeSeed()
 
-// sortNames refuses the first name that is a duplicate.
-func (r *Reader) sortNames(names []seenName) {
+// sortNames refuses the first duplicate among the names from base on.
+func (r *Reader) sortNames(base int) {
+	names := r.names[base:]
 	if r.fault != nil {
 		return
 	}

@@ -32,7 +32,7 @@ func readMeasurement(t *testing.T, text string) (v measurement) {
 	pooled := wire.NewReader([]byte(text), wire.Limits{})
 	r := pooled.Reader
 	var o wire.Cursor
-	for r.Object(&o, measurementShape); r.Next(&o); {
+	for r.Next(&o, measurementShape) {
 		switch o.Member {
 		case 0:
 			v.total = r.Float()
@@ -44,12 +44,8 @@ func readMeasurement(t *testing.T, text string) (v measurement) {
 			r.BeginExact()
 			v.series = wire.NewMap[[]float64](r)
 			var m wire.Cursor
-			for r.Object(&m, wire.MapShape); r.Next(&m); {
-				name, items := r.Name(), wire.NewList[float64](r)
-				for more := r.Array(); more; more = r.More() {
-					*items.Add() = r.Float()
-				}
-				wire.Put(r, v.series, name, items.Slice())
+			for r.Next(&m, wire.MapShape) {
+				wire.Put(r, v.series, r.Name(), wire.ReadSlice(r, (*wire.Reader).Float))
 			}
 			wire.KeepExact(r, &v.exact, "series", v.series)
 		}

@@ -11,7 +11,7 @@ func ExampleReader() {
 	shape := &wire.Shape{Unknown: wire.KeepUnknown, Members: []wire.Member{{Name: "id", Required: true}}}
 	r := wire.NewReader([]byte(`{"id": 7.0, "note": "kept"}`), wire.Limits{})
 	var o wire.Cursor
-	for r.Object(&o, shape); r.Next(&o); {
+	for r.Next(&o, shape) {
 		fmt.Println(r.Int())
 	}
 	note, _ := r.Unknown(&o).Get("note")

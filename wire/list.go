@@ -1,33 +1,17 @@
 package wire
 
-import (
-	"reflect"
-	"slices"
-	"unsafe"
-)
+import "slices"
 
-// List builds a slice whose length is not known in advance. It collects the
-// items in scratch space and then copies them to a slice of the exact size.
+// List builds a long slice whose length is not known in advance. It collects
+// the items in scratch space and then copies them to a slice of the exact size.
 type List[T any] struct {
 	chunk  []T // the one of chunks that is being filled
 	used   int // items in chunk
 	before int // items in the earlier chunks
 	chunks [][]T
 	filled int // how many chunks are full
-
-	reader     *Reader
-	storage    storage
-	generation int // of the allocator, when the list started
+	reader *Reader
 }
-
-// storage says where a short slice can share an allocation with other values.
-type storage uint8
-
-const (
-	ownAllocation storage = iota
-	inBlock
-	inHeaders
-)
 
 // The sizes, in bytes, of a list's first chunk and of the later ones.
 const (
@@ -51,102 +35,60 @@ func NewList[T any](r *Reader) *List[T] {
 				idle[i] = idle[last]
 			}
 			r.lists.idle = r.lists.idle[:len(idle)-1]
-			l.generation = r.generation
 			return l
 		}
 	}
-	l := &List[T]{reader: r, storage: storageOf(reflect.TypeFor[T]().Kind()), generation: r.generation}
+	l := &List[T]{reader: r}
 	l.chunk = l.newChunk(firstChunkSize)
 	return l
 }
 
-func storageOf(item reflect.Kind) storage {
-	switch item {
-	case reflect.Bool, reflect.Int64, reflect.Uint64, reflect.Float64:
-		return inBlock
-	case reflect.String:
-		return inHeaders
-	default:
-		return ownAllocation
-	}
-}
-
-func (l *List[T]) itemSize() int { return max(1, int(unsafe.Sizeof(l.chunk[0]))) }
-
 func (l *List[T]) newChunk(size int) []T {
-	chunk := make([]T, max(1, size/l.itemSize()))
+	chunk := make([]T, max(1, size/itemSize[T]()))
 	l.chunks = append(l.chunks, chunk)
-	l.reader.lists.bytes += len(chunk) * l.itemSize()
+	l.reader.lists.bytes += len(chunk) * itemSize[T]()
 	return chunk
 }
 
-// Len returns the number of items.
-func (l *List[T]) Len() int { return l.before + l.used }
+func (l *List[T]) len() int { return l.before + l.used }
 
-// Add appends a zero item and returns it.
-func (l *List[T]) Add() *T {
-	if l.used == len(l.chunk) {
+// Append adds items, which count against the memory limit.
+func (l *List[T]) Append(items []T) {
+	l.reader.charge(len(items) * itemSize[T]())
+	for {
+		n := copy(l.chunk[l.used:], items)
+		if l.used, items = l.used+n, items[n:]; len(items) == 0 {
+			return
+		}
 		l.nextChunk()
 	}
-	l.used++
-	return &l.chunk[l.used-1]
 }
 
 func (l *List[T]) nextChunk() {
-	l.reader.charge(l.used * l.itemSize())
-	l.before, l.used = l.Len(), 0
+	l.before, l.used = l.len(), 0
 	if l.filled++; l.filled == len(l.chunks) {
 		l.newChunk(laterChunkSize)
 	}
 	l.chunk = l.chunks[l.filled]
 }
 
-// Slice ends the list and returns its items. The result is never nil. It is
-// empty if the Reader has stopped.
-func (l *List[T]) Slice() []T {
-	r := l.reader
-	r.lists.idle = append(r.lists.idle, l)
-	if l.used == 0 {
-		return []T{}
+// Slice ends the list, and returns its items followed by last. The result is
+// never nil. It is empty if the Reader has stopped.
+func (l *List[T]) Slice(last []T) []T {
+	r, items := l.reader, []T{}
+	if r.charge(len(last) * itemSize[T]()); r.fault == nil {
+		items = make([]T, l.len()+len(last))
+		copy(items[l.len():], last)
 	}
-	r.charge(l.used * l.itemSize())
-	items, last := []T{}, l.chunk[:l.used]
-	switch {
-	case r.fault != nil:
-	case l.filled == 0:
-		items = l.clone(last)
-	default:
-		l.chunks[l.filled] = last
-		items = slices.Clip(slices.Concat(l.chunks[:l.filled+1]...))
-		l.chunks[l.filled] = l.chunk
-	}
-	if l.filled > 0 {
-		for _, chunk := range l.chunks[:l.filled] {
-			clear(chunk)
+	rest := items
+	for i, chunk := range l.chunks[:l.filled+1] {
+		if i == l.filled {
+			chunk = chunk[:l.used]
 		}
-		l.chunk, l.before, l.filled = l.chunks[0], 0, 0
+		rest = rest[copy(rest, chunk):]
+		clear(chunk)
 	}
-	clear(last)
-	l.used = 0
+	l.chunk, l.used, l.before, l.filled = l.chunks[0], 0, 0, 0
+	r.lists.idle = append(r.lists.idle, l)
 	return items
-}
-
-func (l *List[T]) clone(items []T) []T {
-	r, size := l.reader, len(items)*l.itemSize()
-	var shared unsafe.Pointer
-	switch {
-	case l.storage == inBlock && size <= maxShared:
-		shared = r.scalars(size)
-	case l.storage == inHeaders && len(items) <= headersPerArray/2 && l.generation == r.generation:
-		shared = unsafe.Pointer(&r.stringHeaders(len(items))[0])
-	default:
-		clone := make([]T, len(items))
-		copy(clone, items)
-		return clone
-	}
-	clone := unsafe.Slice((*T)(shared), len(items))
-	for i := range clone {
-		clone[i] = items[i]
-	}
-	return clone
 }

@@ -53,7 +53,7 @@ func (a *allocator) blockAt(i int) unsafe.Pointer {
 func (a *allocator) takeString(end int) string {
 	start := a.used
 	a.used = end
-	return unsafe.String((*byte)(a.blockAt(start)), end-start)
+	return stringAt(a.blockAt(start), end-start)
 }
 
 // reserve returns an empty slice with room for size bytes, to fill and commit.
@@ -98,7 +98,7 @@ func (a *allocator) scalars(size int) unsafe.Pointer {
 // stringHeaders returns up to headersPerArray variables for strings of the current block.
 func (a *allocator) stringHeaders(n int) []string {
 	if len(a.headers) < n {
-		a.headers = make([]string, headersPerArray)
+		a.headers = new([headersPerArray]string)[:]
 	}
 	// Taking from the end changes only the length, which needs no write barrier.
 	rest := len(a.headers) - n

@@ -14,15 +14,7 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-func readList[T any](r *wire.Reader, item func(*wire.Reader) T) []T {
-	items := wire.NewList[T](r)
-	for more := r.Array(); more; more = r.More() {
-		*items.Add() = item(r)
-	}
-	return items.Slice()
-}
-
-func readStrings(r *wire.Reader) []string { return readList(r, (*wire.Reader).String) }
+func readStrings(r *wire.Reader) []string { return wire.ReadSlice(r, (*wire.Reader).String) }
 
 func repeated(item string, n int) string { return "[" + strings.Repeat(item+",", n-1) + item + "]" }
 
@@ -52,11 +44,11 @@ func TestAKeptValueDoesNotKeepItsNeighbours(t *testing.T) {
 	for _, size := range []int{3, 100, 400, 20_000} {
 		neighbour := `["` + strings.Repeat("n", size) + `"]`
 		text := "[" + strings.Repeat(neighbour+",", 9) + `["kept"],` + repeated(neighbour, 9)[1:]
-		assert.Less(t, retained(t, text, func(r *wire.Reader) string { return readList(r, readStrings)[9][0] }), 600, size)
-		assert.Less(t, retained(t, text, func(r *wire.Reader) []string { return readList(r, readStrings)[9] }), 1200, size)
+		assert.Less(t, retained(t, text, func(r *wire.Reader) string { return wire.ReadSlice(r, readStrings)[9][0] }), 600, size)
+		assert.Less(t, retained(t, text, func(r *wire.Reader) []string { return wire.ReadSlice(r, readStrings)[9] }), 1200, size)
 		assert.Less(t, retained(t, text, func(r *wire.Reader) *string {
-			return readList(r, func(r *wire.Reader) []*string {
-				return readList(r, func(r *wire.Reader) *string { return r.NewString(r.String()) })
+			return wire.ReadSlice(r, func(r *wire.Reader) []*string {
+				return wire.ReadSlice(r, func(r *wire.Reader) *string { return r.NewString(r.String()) })
 			})[9][0]
 		}), 1200, size)
 	}
@@ -107,24 +99,24 @@ func TestTheMemoryLimitStopsEveryKindOfAllocation(t *testing.T) {
 		read func(*wire.Reader)
 	}{
 		"text":  {`"` + strings.Repeat("x", 2<<20) + `"`, (*wire.Reader).Skip},
-		"items": {repeated("{}", 100_000), func(r *wire.Reader) { readList(r, skip) }},
+		"items": {repeated("{}", 100_000), func(r *wire.Reader) { wire.ReadSlice(r, skip) }},
 		"short slices": {repeated("[{}]", 100_000), func(r *wire.Reader) {
-			readList(r, func(r *wire.Reader) []wide { return readList(r, skip) })
+			wire.ReadSlice(r, func(r *wire.Reader) []wide { return wire.ReadSlice(r, skip) })
 		}},
 		"pointers": {repeated("{}", 100_000), func(r *wire.Reader) {
-			readList(r, func(r *wire.Reader) *wide {
+			wire.ReadSlice(r, func(r *wire.Reader) *wide {
 				r.Skip()
 				return wire.New[wide](r)
 			})
 		}},
 		"maps": {repeated("{}", 10_000), func(r *wire.Reader) {
-			readList(r, func(r *wire.Reader) map[string]wide {
+			wire.ReadSlice(r, func(r *wire.Reader) map[string]wide {
 				m := wire.NewMap[wide](r)
 				wire.Put(r, m, "", skip(r))
 				return m
 			})
 		}},
-		"rounded numbers": {repeated("1e-400", 20_000), func(r *wire.Reader) { readList(r, (*wire.Reader).Float) }},
+		"rounded numbers": {repeated("1e-400", 20_000), func(r *wire.Reader) { wire.ReadSlice(r, (*wire.Reader).Float) }},
 		"tape":            {repeated("1", 200_000), func(r *wire.Reader) { r.Validate(wire.Rules{{}, {Kinds: wire.Array}}, 1) }},
 		"uniqueItems": {"[" + strings.Join(distinct, ",") + "]", func(r *wire.Reader) {
 			r.Validate(wire.Rules{{}, {UniqueItems: true}}, 1)

@@ -1,6 +1,9 @@
 package wire
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 // nameTable finds the position of a string in a fixed list: the member names of
 // an object, or the values of an enum.
@@ -59,13 +62,20 @@ func (e *nameEntry) differs(text string, i int) uint64 {
 	return (word(text, i)&e.masks[0] ^ e.words[0]) | (word(text, i+8)&e.masks[1] ^ e.words[1]) | (word(text, i+16)&e.masks[2] ^ e.words[2])
 }
 
+// entry returns entries[n]. The caller makes sure that it exists.
+func (t *nameTable) entry(n int) *nameEntry {
+	return (*nameEntry)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), n*int(unsafe.Sizeof(nameEntry{}))))
+}
+
+func (t *nameTable) sentinel() int { return len(t.entries) - 1 }
+
 func (t *nameTable) slot(hash uint64) int { return int(hash >> 32 * uint64(len(t.slots)) >> 32) }
 
 // firstCandidate returns the first position that find would try.
 func (t *nameTable) firstCandidate(hash uint64) int { return int(t.slots[t.slot(hash)]) }
 
 func (t *nameTable) find(name string, hash uint64) int {
-	for slot := t.slot(hash); int(t.slots[slot]) != len(t.entries)-1; slot = (slot + 1) & (len(t.slots) - 1) {
+	for slot := t.slot(hash); int(t.slots[slot]) != t.sentinel(); slot = (slot + 1) & (len(t.slots) - 1) {
 		if e := &t.entries[t.slots[slot]]; e.hash == hash && e.name == name {
 			return int(t.slots[slot])
 		}

@@ -2,17 +2,17 @@ package wire
 
 import "unsafe"
 
-// Cursor is the state of one object that is being read.
+// Cursor is the state of one object that is being read. The zero value stands before the object.
 type Cursor struct {
 	// Member is the index in [Shape.Members] of the member that [Reader.Next]
 	// stopped at, or [UnknownMember].
 	Member int
 
-	shape     *shapeIndex
-	guess     int    // the member that is likely to come next
-	separator byte   // what precedes the next member
-	seen      uint64 // a bit for each of the first 64 members
-	extra     cursorExtra
+	guess   int    // the member that is likely to come next
+	seen    uint64 // a bit for each of the first 64 members
+	keyEnd  int    // of the text that Peek returned
+	entered bool
+	extra   cursorExtra
 }
 
 // cursorExtra is the state that only objects with unknown or very many members need.
@@ -24,101 +24,107 @@ type cursorExtra struct {
 	seen      []uint64 // a bit for each member from index 64 on
 }
 
-// Object enters an object. The caller must call [Reader.Next] until it returns
-// false, and read one value after each true.
-func (r *Reader) Object(o *Cursor, shape *Shape) {
-	o.shape, o.separator = shape.index(), '{'
-	if r.depthLeft--; r.depthLeft < 0 {
-		r.pos = r.end() // where Next refuses
-	}
-}
-
 // maxAbsent is how many optional members Next tries in turn before it looks a name up.
 const maxAbsent = 2
 
-// Next moves to the value of the next member. At the end of the object it
-// checks that the required members were there, and returns false.
-func (r *Reader) Next(o *Cursor) bool {
-	text, i := r.text, r.pos
-	if c := byteAt(text, i); c == o.separator {
-		// Members usually come in the declared order, with some optional ones absent.
-		for n, last := o.guess, o.guess+maxAbsent; ; n++ {
-			m := &o.shape.entries[n]
-			if m.differs(text, i+1) == 0 {
-				if i += 1 + m.size; m.bit&^o.seen == 0 || byteAt(text, i) <= ' ' {
-					break
-				}
-				r.pos, o.Member, o.guess, o.seen, o.separator = i, n, n+1, o.seen|m.bit, ','
-				return true
-			}
-			if m.bit&o.shape.optional == 0 || n == last {
-				break
-			}
+// Next moves to the value of an object's next member, which the caller must
+// read. The first call enters the object. At its end, Next checks that the
+// required members were there, and returns false.
+func (r *Reader) Next(o *Cursor, shape *Shape) bool {
+	s, text, i := shape.cache.Load(), r.text, r.pos
+	switch c := byteAt(text, i); {
+	case !o.entered:
+		if c != '{' || r.depthLeft == 0 || s == nil {
+			return r.next(o, shape)
 		}
-	} else if c == '}' && o.separator == ',' && o.shape.required&^o.seen|o.extra.names.filter == 0 && o.shape.requiredRest == nil {
+	case c == '}' && s.required&^o.seen|o.extra.names.filter|uint64(len(s.requiredRest)) == 0:
 		r.pos = i + 1
 		r.depthLeft++
 		return false
+	case c != ',':
+		return r.next(o, shape)
 	}
-	return r.next(o)
+	// Members usually come in the declared order, with some optional ones absent.
+	n := o.guess
+	m := s.entry(n)
+	for m.differs(text, i+1) != 0 {
+		if m.bit&s.optional == 0 || n == o.guess+maxAbsent {
+			return r.next(o, shape)
+		}
+		n++
+		m = s.entry(n)
+	}
+	if i += 1 + m.size; m.bit&^o.seen == 0 || byteAt(text, i) <= ' ' {
+		return r.next(o, shape)
+	}
+	if !o.entered {
+		o.entered = true
+		r.depthLeft--
+	}
+	r.pos, o.Member, o.guess = i, n, n+1
+	o.seen |= m.bit
+	return true
 }
 
-// Follows reports whether key, which is a comma followed by a quoted name and a
-// colon of at most [MaxKeySize] bytes, comes next. With [Reader.Enter] it is a
-// shortcut for Next: both are inlined, and a constant key compiles to a few instructions.
-func (r *Reader) Follows(key string) bool {
-	at, last := unsafe.Add(unsafe.Pointer(unsafe.StringData(r.text)), r.pos), len(key)-8
-	if uint(last) > 8 {
-		return unsafe.String((*byte)(at), len(key)) == key
-	}
-	want := unsafe.Pointer(unsafe.StringData(key))
-	return *(*[8]byte)(at) == *(*[8]byte)(want) && *(*[8]byte)(unsafe.Add(at, last)) == *(*[8]byte)(unsafe.Add(want, last))
+// Peek returns the next size bytes, which may not be more than [MaxPeek]. If they
+// are a comma, a member's quoted name and a colon, [Reader.Enter] can move past
+// them. That is a shortcut for Next, which compiles to a few instructions.
+func (r *Reader) Peek(o *Cursor, size int) string {
+	next := stringAt(unsafe.Add(unsafe.Pointer(unsafe.StringData(r.text)), r.pos), size)
+	o.keyEnd = r.pos + size
+	return next
 }
 
-// The limits of [Reader.Follows] and [Reader.Enter].
+// The limits of [Reader.Peek] and [Reader.Enter].
 const (
-	MaxKeySize     = 8 * len(nameEntry{}.words)
+	MaxPeek        = padding - 1
 	MaxEnterMember = 63
 )
 
-// Enter moves to the value of member n, whose key follows. If it returns false
+// Enter moves to the value of member n, whose key Peek has returned. If it returns false
 // it has changed nothing, and Next must be called instead.
 func (r *Reader) Enter(o *Cursor, n int) bool {
-	value := r.pos + 1 + o.shape.entries[n].size
-	if o.seen&(1<<n) != 0 || byteAt(r.text, value) <= ' ' {
+	if o.seen&(1<<n) != 0 || byteAt(r.text, o.keyEnd) <= ' ' {
 		return false
 	}
-	r.pos, o.guess = value, n+1
+	r.pos, o.guess = o.keyEnd, n+1
 	o.seen |= 1 << n
 	return true
 }
 
 // next is the general case of Next: members in any order, with any white space.
-func (r *Reader) next(o *Cursor) bool {
-	text := r.text
+func (r *Reader) next(o *Cursor, shape *Shape) bool {
+	s, text := shape.index(), r.text
 	for i := r.pos; ; i = r.pos {
-		if i = skipSpace(text, i); byteAt(text, i) != o.separator {
-			return r.leave(o, i, o.separator == ',')
+		first := !o.entered
+		if first {
+			if byteAt(text, i) != '{' || r.depthLeft == 0 {
+				r.Refuse()
+				return false
+			}
+			o.entered = true
+			r.depthLeft--
+		} else if i = skipSpace(text, i); byteAt(text, i) != ',' {
+			return r.leave(o, s, i, true)
 		}
 		if i = skipSpace(text, i+1); byteAt(text, i) != '"' {
-			return r.leave(o, i, o.separator == '{')
+			return r.leave(o, s, i, first)
 		}
-		o.separator = ','
 
 		n, start := o.guess, i
-		if m := &o.shape.entries[n]; word(text, i)&m.masks[0] == m.words[0] && m.differs(text, i) == 0 {
+		if m := s.entry(n); word(text, i)&m.masks[0] == m.words[0] && m.differs(text, i) == 0 {
 			i += m.size
 		} else {
 			end, hash := scanName(text, i+1)
-			name := between(text, i+1, end)
 			if i = end + 2; !endsName(text, end) {
-				r.irregular = false
-				name, i = r.memberName(start)
-				hash, o.extra.irregular = hashOf(name), o.extra.irregular || r.irregular
+				n, hash, i = r.findIrregularName(o, s, start)
+			} else if n = s.firstCandidate(hash); n == s.sentinel() {
+				n = notFound
+			} else if s.entry(n).differs(text, start) != 0 {
+				n = s.find(between(text, start+1, end), hash)
 			}
-			n = o.shape.find(name, hash)
 			if n == notFound {
-				if r.unknownMember(o, hash, start, i) {
+				if r.unknownMember(o, s.policy, hash, start, i) {
 					return true
 				}
 				continue
@@ -139,9 +145,18 @@ func (r *Reader) next(o *Cursor) bool {
 	}
 }
 
+// findIrregularName looks up a name that is not plain or not directly followed
+// by its colon. It also returns its hash and the position after the colon.
+func (r *Reader) findIrregularName(o *Cursor, s *shapeIndex, start int) (n int, hash uint64, next int) {
+	r.irregular = false
+	name, next := r.memberName(start)
+	hash, o.extra.irregular = hashOf(name), o.extra.irregular || r.irregular
+	return s.find(name, hash), hash, next
+}
+
 // unknownMember handles a member that the shape does not declare, given where it
 // starts and where its colon ends. It reports whether the caller is to read it.
-func (r *Reader) unknownMember(o *Cursor, hash uint64, start, i int) bool {
+func (r *Reader) unknownMember(o *Cursor, policy UnknownMemberPolicy, hash uint64, start, i int) bool {
 	if o.extra.names.filter == 0 {
 		o.extra.names.base = len(r.names)
 	}
@@ -150,7 +165,7 @@ func (r *Reader) unknownMember(o *Cursor, hash uint64, start, i int) bool {
 	}
 	r.irregular = false
 	r.pos, r.name, o.Member = r.space(i), start, UnknownMember
-	switch o.shape.policy {
+	switch policy {
 	case KeepUnknown:
 		r.KeepMember(o)
 	case RefuseUnknown:
@@ -177,7 +192,6 @@ const shallowDepth = 16
 // KeepMember adds the member that Next reported as [UnknownMember] to the unknown ones.
 func (r *Reader) KeepMember(o *Cursor) {
 	c, start := &o.extra, r.name
-	r.deepBelow = r.depthLeft - shallowDepth
 	r.pos = r.skip(r.pos)
 	c.irregular = c.irregular || r.irregular
 	switch {
@@ -206,7 +220,7 @@ func (c *cursorExtra) markSeen(n int) (first bool) {
 func (c *cursorExtra) has(n int) bool { return len(c.seen) >= n/64 && c.seen[n/64-1]&(1<<(n%64)) != 0 }
 
 // leave ends the object at i, or refuses it.
-func (r *Reader) leave(o *Cursor, i int, mayEnd bool) bool {
+func (r *Reader) leave(o *Cursor, s *shapeIndex, i int, mayEnd bool) bool {
 	if r.text[i] != '}' || !mayEnd {
 		r.Refuse()
 		return false
@@ -216,8 +230,8 @@ func (r *Reader) leave(o *Cursor, i int, mayEnd bool) bool {
 	if o.extra.names.filter != 0 {
 		r.endNames(o.extra.names.base)
 	}
-	r.Check(o.shape.required&^o.seen == 0)
-	for _, n := range o.shape.requiredRest {
+	r.Check(s.required&^o.seen == 0)
+	for _, n := range s.requiredRest {
 		r.Check(o.extra.has(n))
 	}
 	return false

@@ -19,10 +19,10 @@ type Reader struct {
 
 	name           int        // the offset of the name of the latest unknown member
 	names          []seenName // the unknown members of all the objects that are open
-	collisionBytes int        // bytes of names that were compared because their hashes are equal
+	collisionsLeft int        // how many more bytes of names may be compared because their hashes are equal
 	runs           [][2]int   // the stretches of text that hold unknown members to keep
 	irregular      bool       // whether skipped text had white space or deep nesting
-	deepBelow      int        // the depthLeft below which skipped text counts as deep
+	levels         []level    // those around the one that skip is in
 	lookaheadBytes int        // bytes that were scanned in search of discriminators
 
 	rounded    []roundedNumber // of the member that is being read
@@ -82,7 +82,7 @@ func (r *Reader) fill(message string) {
 		r.buffer = make([]byte, size+min(size/8, 4<<10))
 	}
 	*(*[padding]byte)(r.buffer[copy(r.buffer, message):]) = [padding]byte{}
-	r.text, r.collisionBytes = unsafeString(r.buffer[:size]), 0
+	r.text, r.collisionsLeft = unsafeString(r.buffer[:size]), size
 }
 
 // end returns where the padding starts.

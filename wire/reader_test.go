@@ -31,7 +31,7 @@ func copyValue(r *wire.Reader, w *wire.Writer) {
 	case wire.Object:
 		var o wire.Cursor
 		w.Object()
-		for r.Object(&o, someMembers); r.Next(&o); copyValue(r, w) {
+		for ; r.Next(&o, someMembers); copyValue(r, w) {
 			if o.Member == wire.UnknownMember {
 				w.Key(r.Name())
 			} else {
@@ -67,7 +67,7 @@ func copyUnknown(r *wire.Reader, w *wire.Writer) {
 	}
 	var o wire.Cursor
 	w.Object()
-	for r.Object(&o, keepsAll); r.Next(&o); copyUnknown(r, w) {
+	for ; r.Next(&o, keepsAll); copyUnknown(r, w) {
 		w.Name(`"a":`)
 	}
 	w.Unknown(r.Unknown(&o))
@@ -248,7 +248,7 @@ func TestRequiredMembersPastTheSixtyFourth(t *testing.T) {
 	accepts := func(members []string) bool {
 		r := wire.NewReader([]byte("{"+strings.Join(members, ",")+"}"), wire.Limits{})
 		var o wire.Cursor
-		for r.Object(&o, shape); r.Next(&o); {
+		for r.Next(&o, shape) {
 			r.Int()
 		}
 		return r.Close() == nil
@@ -260,13 +260,7 @@ func TestRequiredMembersPastTheSixtyFourth(t *testing.T) {
 
 type tree []tree
 
-func readTree(r *wire.Reader) tree {
-	items := wire.NewList[tree](r)
-	for more := r.Array(); more; more = r.More() {
-		*items.Add() = readTree(r)
-	}
-	return items.Slice()
-}
+func readTree(r *wire.Reader) tree { return wire.ReadSlice(r, readTree) }
 
 func TestSlicesShareNothingWhateverCameBefore(t *testing.T) {
 	for _, width := range []int{3, 5000, 1, 40, 2} {
@@ -286,7 +280,7 @@ func TestSlicesShareNothingWhateverCameBefore(t *testing.T) {
 func TestUnknownMembers(t *testing.T) {
 	r := wire.NewReader([]byte(`{"\u0078": [1, 2], "a": 0, "": "\n", "z": null}`), wire.Limits{})
 	var o wire.Cursor
-	for r.Object(&o, keepsAll); r.Next(&o); {
+	for r.Next(&o, keepsAll) {
 		r.Int()
 	}
 	unknown := r.Unknown(&o)

@@ -15,7 +15,7 @@ func (r *Reader) String() string {
 		return r.slowString()
 	}
 	// Each word is copied before it is examined. Bytes past the end of the string land in unused space.
-	for out, n := r.block, r.used; n+8 <= len(out); i, n = i+8, n+8 {
+	for out, n, last := r.block, r.used, len(r.block)-8; n <= last; i, n = i+8, n+8 {
 		w := word(text, i)
 		putWord(out, n, w)
 		if m := notPlain(w); m != 0 {
@@ -106,11 +106,15 @@ func (r *Reader) borrowString() string {
 	return r.String()
 }
 
-// ExpectedString reads a string, which takes no memory if it is the expected
-// one. That must hold nothing that JSON escapes.
-func (r *Reader) ExpectedString(expected string) string {
+// NonEmptyString reads a string that is not empty. It returns "" for any other
+// value, and leaves that to be read. The expected string takes no memory. It may
+// be empty, and must hold nothing that JSON escapes.
+func (r *Reader) NonEmptyString(expected string) string {
 	text, start := r.text, r.pos+1
-	if end := start + len(expected); end < len(text) && byteAt(text, end) == '"' && byteAt(text, start-1) == '"' && text[start:end] == expected {
+	if byteAt(text, start-1) != '"' || byteAt(text, start) == '"' {
+		return ""
+	}
+	if end := start + len(expected); end < len(text) && byteAt(text, end) == '"' && between(text, start, end) == expected {
 		r.pos = end + 1
 		return expected
 	}

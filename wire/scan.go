@@ -35,7 +35,15 @@ func byteAt(s string, i int) byte {
 
 // between returns s[i:j]. The caller makes sure that s has more than j bytes.
 func between(s string, i, j int) string {
-	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i)), j-i)
+	return stringAt(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i), j-i)
+}
+
+// stringAt is [unsafe.String] without its checks.
+func stringAt(data unsafe.Pointer, size int) string {
+	return *(*string)(unsafe.Pointer(&struct {
+		data unsafe.Pointer
+		size int
+	}{data, size}))
 }
 
 // putWord stores b[i:i+8]. The caller makes sure that b has the capacity.
@@ -49,7 +57,13 @@ func unsafeString(b []byte) string { return unsafe.String(unsafe.SliceData(b), l
 // notPlain is non-zero if w holds a quote, a backslash, a control character or
 // a byte outside ASCII. Its lowest set bit is in the first of them.
 func notPlain(w uint64) uint64 {
-	return ((w ^ 0x02*eachByte - 0x21*eachByte) | (w ^ '\\'*eachByte - eachByte)) & highBits
+	return ((w ^ wide.x02 - wide.x21) | (w ^ wide.backslash - wide.x01)) & wide.x80
+}
+
+// wide holds bytes that are repeated to fill a word. As constants, each would
+// take an instruction of its own at every use.
+var wide = struct{ x01, x02, x21, x76, x80, backslash, zero uint64 }{
+	eachByte, 0x02 * eachByte, 0x21 * eachByte, 0x76 * eachByte, highBits, '\\' * eachByte, '0' * eachByte,
 }
 
 // plainEnd returns the first position from i on where padded text is not plain.
@@ -108,11 +122,13 @@ func digitsEnd(text string, i int) int {
 	return digitRunEnd(text, i)
 }
 
+// notDigit is non-zero if a byte of w is over 9. Its lowest set bit is in the first of them.
+func notDigit(w uint64) uint64 { return (w + wide.x76 | w) & wide.x80 }
+
 // digitRunEnd returns the first position from i on where padded text is not a digit.
 func digitRunEnd(text string, i int) int {
 	for ; ; i += 8 {
-		w := word(text, i) ^ '0'*eachByte
-		if m := (w + (0x80-10)*eachByte | w) & highBits; m != 0 {
+		if m := notDigit(word(text, i) ^ wide.zero); m != 0 {
 			return i + bits.TrailingZeros64(m)>>3
 		}
 	}

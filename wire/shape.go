@@ -15,7 +15,7 @@ const (
 // UnknownMember is the [Cursor.Member] of a member that the shape does not declare.
 const UnknownMember = -1
 
-// Shape lists the declared members of an object, for [Reader.Object]. It is
+// Shape lists the declared members of an object, for [Reader.Next]. It is
 // indexed on first use, so declaring one costs nothing when a program starts.
 type Shape struct {
 	Unknown UnknownMemberPolicy

@@ -33,84 +33,41 @@ func (r *Reader) Raw() json.RawMessage {
 	return slices.Clip(raw)
 }
 
-// skip returns the end of the value at i.
+// level is an array or an object that skip has entered.
+type level struct {
+	closer byte // the bracket that ends it, or 0 outside the value
+	names  nameSet
+}
+
+// skip returns the end of the value at i. Each turn of the loop reads a member's
+// name if there is one, the start of a value, and the brackets that follow.
 func (r *Reader) skip(i int) int {
-	text := r.text
-	switch w := word(text, i); byte(w) {
-	case '"':
-		if i = plainEnd(text, i+1); byteAt(text, i) == '"' {
-			return i + 1
-		}
-		i, _ = r.stringEnd(i)
-		return i
-	case '{':
-		return r.skipObject(i)
-	case '[':
-		return r.skipArray(i)
-	case 't', 'n':
-		if uint32(w) == trueWord || uint32(w) == nullWord {
-			return i + 4
-		}
-	case 'f':
-		if w&(1<<40-1) == falseWord {
-			return i + 5
-		}
-	default:
-		if end := numberEnd(text, i); end > 0 {
-			return end
-		}
-	}
-	return r.unexpected(i)
-}
-
-// descend opens a level, if the limit allows.
-func (r *Reader) descend() bool {
-	r.depthLeft--
-	r.irregular = r.irregular || r.depthLeft < r.deepBelow
-	return r.depthLeft >= 0
-}
-
-func (r *Reader) skipArray(i int) int {
-	if !r.descend() {
-		return r.stop(TooLarge, i, tooDeep(r.limits))
-	}
-	text := r.text
-	if i = r.space(i + 1); byteAt(text, i) != ']' {
-		for i = r.space(r.skip(i)); byteAt(text, i) == ','; {
-			i = r.space(r.skip(r.space(i + 1)))
-		}
-		if byteAt(text, i) != ']' {
-			return r.unexpected(i)
-		}
-	}
-	r.depthLeft++
-	return i + 1
-}
-
-func (r *Reader) skipObject(i int) int {
-	if !r.descend() {
-		return r.stop(TooLarge, i, tooDeep(r.limits))
-	}
-	text, names := r.text, nameSet{base: len(r.names)}
-	if i = r.space(i + 1); byteAt(text, i) == '}' {
-		r.depthLeft++
-		return i + 1
-	}
+	var (
+		text   = r.text
+		depth  int
+		closer byte
+		names  nameSet
+	)
 	for {
-		if byteAt(text, i) != '"' {
-			return r.unexpected(i)
+		if closer == '}' {
+			if byteAt(text, i) != '"' {
+				if i = r.space(i); byteAt(text, i) != '"' {
+					return r.unexpected(i)
+				}
+			}
+			at := i
+			end, hash := scanName(text, at+1)
+			if i = end + 2; !endsName(text, end) {
+				var name string
+				name, i = r.memberName(at)
+				hash = hashOf(name)
+			}
+			if names.add(r, hash, at) && r.isDuplicate(names.base) {
+				return r.pos
+			}
 		}
-		at := i
-		end, hash := scanName(text, at+1)
-		if i = end + 2; !endsName(text, end) {
-			var name string
-			name, i = r.memberName(at)
-			hash = hashOf(name)
-		}
-		if names.add(r, hash, at) && r.isDuplicate(names.base) {
-			return r.pos
-		}
-		// The most common values are handled here, to save a call.
+
+	value:
 		switch c := byteAt(text, i); {
 		case c == '"':
 			if i = plainEnd(text, i+1); byteAt(text, i) == '"' {
@@ -119,32 +76,73 @@ func (r *Reader) skipObject(i int) int {
 				i, _ = r.stringEnd(i)
 			}
 		case c-'1' < 9:
+			// Most numbers are positive and have no exponent.
 			start := i
 			if i = digitRunEnd(text, i); byteAt(text, i) == '.' && isDigit(byteAt(text, i+1)) {
 				i = digitRunEnd(text, i+1)
 			}
 			if byteAt(text, i)|0x20 == 'e' {
-				i = r.skip(start)
+				i = r.skipNumber(start)
 			}
+		case c|0x20 == '{': // or '['
+			if depth >= min(r.depthLeft, shallowDepth, len(r.levels)) && !r.descend(depth, i) {
+				return r.pos
+			}
+			r.levels[depth] = level{closer, names}
+			depth, closer, names = depth+1, c+'}'-'{', nameSet{base: len(r.names)}
+			if i = r.space(i + 1); byteAt(text, i) != closer {
+				continue
+			}
+		case halfWord(text, i) == trueWord || halfWord(text, i) == nullWord:
+			i += len("true")
+		case c == 'f' && halfWord(text, i+1) == falseWord>>8:
+			i += len("false")
+		case isSpace[c] && closer != 0:
+			i = r.skipAndNoteSpace(i)
+			goto value
 		default:
-			i = r.skip(r.space(i))
+			i = r.skipNumber(i)
 		}
-		if uint16(word(text, i)) == ','|'"'<<8 {
-			i++
-		} else if i = r.space(i); byteAt(text, i) == ',' {
-			i = r.space(i + 1)
-		} else {
-			break
+
+		for closer != 0 && byteAt(text, i) != ',' {
+			switch c := byteAt(text, i); {
+			case c == closer:
+				if r.endNames(names.base); r.fault != nil {
+					return r.pos
+				}
+				i, depth = i+1, depth-1
+				closer, names = r.levels[depth].closer, r.levels[depth].names
+			case isSpace[c]:
+				i = r.skipAndNoteSpace(i)
+			default:
+				return r.unexpected(i)
+			}
 		}
+		if closer == 0 {
+			return i
+		}
+		i++
 	}
-	if byteAt(text, i) != '}' {
-		return r.unexpected(i)
+}
+
+func (r *Reader) skipNumber(i int) int {
+	if end := numberEnd(r.text, i); end > 0 {
+		return end
 	}
-	if r.endNames(names.base); r.fault != nil {
-		return r.pos
+	return r.unexpected(i)
+}
+
+// descend prepares to enter the array or object at i from the given depth, if the limit allows.
+func (r *Reader) descend(depth, i int) bool {
+	if depth >= r.depthLeft {
+		r.stop(TooLarge, i, tooDeep(r.limits))
+		return false
 	}
-	r.depthLeft++
-	return i + 1
+	if depth == len(r.levels) {
+		r.levels = append(r.levels, level{})
+	}
+	r.irregular = r.irregular || depth >= shallowDepth
+	return true
 }
 
 // space skips white space, and records that there was some.

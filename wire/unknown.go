@@ -57,6 +57,6 @@ func (u Unknown) each(read func(*Reader) bool) {
 	r := NewReader(u.object(), noLimits)
 	defer r.Close()
 	var o Cursor
-	for r.Object(&o, MapShape); r.Next(&o) && read(r.Reader); {
+	for r.Next(&o, MapShape) && read(r.Reader) {
 	}
 }

@@ -31,7 +31,7 @@ func exportedCodecs(p *golang.Package) *file {
 		if !c.hasMethods(t) {
 			continue
 		}
-		c.line("\nfunc (codecs) %s(v *%s, r *wire.Reader) { %s }", exportedMethod("decode", t), t.Name, c.call(t, "decode", "v", "r"))
+		c.line("\nfunc (codecs) %s(r *wire.Reader) %s { return %s(r) }", exportedMethod("decode", t), t.Name, c.decoderOf(t))
 		c.line("\nfunc (codecs) %s(v *%s, w *wire.Writer) { %s }", exportedMethod("encode", t), t.Name, c.call(t, "encode", "v", "w"))
 		if c.holdsTenant[t] {
 			c.line("\nfunc (codecs) %s(v *%s, claims []string) []string { return %s }", exportedMethod("tenants", t), t.Name, c.call(t, "tenants", "v", "claims"))

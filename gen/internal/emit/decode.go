@@ -1,32 +1,42 @@
 package emit
 
 import (
+	"fmt"
+
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/model"
 	"github.com/eventcontract/eventcontract/gen/internal/table"
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-func (c *codec) decodeMethod(t *golang.Type) {
+func (c *codec) decodeFunction(t *golang.Type) {
 	c.place = t.Name
 	c.block(func() {
 		switch {
 		case t.Shared != nil:
-			c.read(t, "*v")
+			c.line("v = %s(%s(r))", t.Name, commonCodec("decode", t))
 		case t.Form == model.Struct:
 			c.readStruct(t)
 		case t.Form == model.Union:
 			c.readUnion(t)
 		case t.Form == model.Wrapper:
 			c.readMember(golang.WrapperField, t.Elem, t.Elem.Holder(false), "v."+golang.WrapperField)
+		case t == c.pkg.Root:
+			c.keepExact(t, exactMember{value: "v"}, func() { c.readInline(t, "v") })
 		default:
-			if t == c.pkg.Root {
-				c.keepExact(t, exactMember{value: "*v"}, func() { c.readInline(t, "*v") })
-			} else {
-				c.readInline(t, "*v")
-			}
+			c.readInline(t, "v")
 		}
-	}, "\nfunc (v *%s) decode%s(r *wire.Reader)", t.Name, t.CodecSuffix)
+		c.line("return v")
+	}, "\nfunc decode%s(r *wire.Reader) (v %s)", codecName(t), t.Name)
+}
+
+// decoderOf returns the function that reads a type. The common package has that of a shared type.
+// Decoders return values because storing pointers into a local variable needs no write barrier.
+func (c *codec) decoderOf(t *golang.Type) string {
+	if t.Shared != nil && t != c.pkg.Root {
+		return commonCodec("decode", t)
+	}
+	return "decode" + codecName(t)
 }
 
 func (c *codec) shape(t *golang.Type) {
@@ -61,7 +71,7 @@ func (c *codec) readStruct(t *golang.Type) {
 	if t.NonObject != nil {
 		c.block(func() {
 			c.read(t.NonObject, "v."+golang.NonObjectField)
-			c.line("return")
+			c.line("return v")
 		}, "if r.Kind() != wire.Object")
 	}
 	c.validateResidual(reading, t)
@@ -72,7 +82,7 @@ func (c *codec) readStruct(t *golang.Type) {
 			return
 		}
 		c.block(func() { c.readMembers(t) }, "switch o.Member")
-	}, "for r.Object(&o, %s); r.Next(&o);", shapeVariable(t))
+	}, "for r.Next(&o, %s)", shapeVariable(t))
 	if t.KeepsUnknown() {
 		c.line("v.unknown = r.Unknown(&o)")
 	}
@@ -87,7 +97,7 @@ func (c *codec) readMembers(t *golang.Type) {
 			c.line("r.Refuse()")
 		} else {
 			c.readMember(f.Member, f.Use, f.Holder(), expr("v."+f.Name))
-			c.fallThrough(t, i+1)
+			c.fallThrough("&o", t.Fields, i+1)
 		}
 	}
 	c.place = t.Name
@@ -111,12 +121,12 @@ func (c *codec) readMembers(t *golang.Type) {
 }
 
 // fallThrough prints a shortcut to member n, which is likely to come next.
-func (c *codec) fallThrough(t *golang.Type, n int) {
-	if n == len(t.Fields) || n > wire.MaxEnterMember {
+func (f *file) fallThrough(cursor string, fields []*golang.Field, n int) {
+	if n == len(fields) || n > wire.MaxEnterMember {
 		return
 	}
-	if key := wire.Quote(t.Fields[n].Member) + ":"; len(key) <= wire.MaxKeySize {
-		c.line("if !r.Follows(%s) || !r.Enter(&o, %d) {\ncontinue\n}\nfallthrough", table.Quote(","+key), n)
+	if key := "," + wire.Quote(fields[n].Member) + ":"; len(key) <= wire.MaxPeek {
+		f.line("if r.Peek(%s, %d) != %s || !r.Enter(%[1]s, %[4]d) {\ncontinue\n}\nfallthrough", cursor, len(key), table.Quote(key), n)
 	}
 }
 
@@ -198,7 +208,7 @@ func (c *codec) readPointer(t *golang.Type, into expr) {
 
 func (c *codec) read(t *golang.Type, into expr) {
 	if c.hasMethods(t) {
-		c.line("%s", c.call(t, "decode", into, "r"))
+		c.line("%s = %s(r)", into, c.decoderOf(t))
 	} else {
 		c.readInline(t, into)
 	}
@@ -241,20 +251,18 @@ func (c *codec) scalarValue(t *golang.Type) string {
 }
 
 func (c *codec) readSlice(t *golang.Type, into expr) {
-	items, item := c.local("items"), c.local("item")
-	c.line("%s := wire.NewList[%s](r)", items, t.Elem.Go())
-	c.block(func() {
-		if t.Size.HasMax {
-			c.line("r.Check(%s.Len() < %d)", items, t.Size.Max)
-		}
-		if t.Elem.Type.Form == model.Null {
-			c.line("%s.Add()", items)
-		} else {
-			c.line("%s := %s.Add()", item, items)
-		}
-		c.readUse(t.Elem, t.Elem.Holder(false), "*"+item)
-	}, "for more := r.Array(); more; more = r.More()")
-	c.line("%s = %s.Slice()", into, items)
+	call := "wire.ReadSlice(r"
+	if t.Size.HasMax {
+		call = fmt.Sprintf("wire.ReadSliceUpTo(r, %d", t.Size.Max)
+	}
+	if c.hasMethods(t.Elem.Type) && t.Elem.Holder(false) == golang.Direct && !t.Elem.Nullable {
+		c.line("%s = %s, %s)", into, call, c.decoderOf(t.Elem.Type))
+		return
+	}
+	item := c.local("item")
+	c.line("%s = %s, func(r *wire.Reader) (%s %s) {", into, call, item, t.Elem.Go())
+	c.readUse(t.Elem, t.Elem.Holder(false), item)
+	c.line("return %s\n})", item)
 }
 
 func (c *codec) readMap(t *golang.Type, into expr) {
@@ -268,7 +276,7 @@ func (c *codec) readMap(t *golang.Type, into expr) {
 			c.line("r.Check(%s)", c.allowsName(t, "r.Name()"))
 		}
 		c.readEntry(into, func(_, value expr) { c.readVariable(t.Elem, value) })
-	}, "for r.Object(&%s, wire.MapShape); r.Next(&%[1]s);", c.local("m"))
+	}, "for r.Next(&%s, wire.MapShape)", c.local("m"))
 }
 
 // readEntry adds the current member to a map. The code that read prints declares the value.

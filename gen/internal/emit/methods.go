@@ -35,7 +35,7 @@ func (c *codec) methods(t *golang.Type) {
 	if t.Form == model.Struct && t.Shared == nil {
 		c.shape(t)
 	}
-	c.decodeMethod(t)
+	c.decodeFunction(t)
 	c.encodeMethod(t)
 	if c.holdsTenant[t] {
 		c.tenantsMethod(t)
@@ -59,7 +59,7 @@ func (v %s) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads and validates v.
 func (v *%[1]s) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, %[2]s, text, v, (*%[1]s).decode)
+	return eventimpl.Unmarshal(rules, %[2]s, text, v, decode%[1]s)
 }`, t.Name, c.ruleNames.name(t.Rule, t.Name))
 	}
 }
@@ -91,8 +91,12 @@ func (c *codec) call(t *golang.Type, method string, v expr, argument string) exp
 	if t == c.pkg.Root {
 		pointer = expr("(*"+commonName(t)+")(") + pointer + ")"
 	}
-	function := golang.CommonPackage + "." + golang.CommonCodecs + "." + exportedMethod(method, t.Shared)
-	return expr(function+"(") + pointer + expr(", "+argument+")")
+	return expr(commonCodec(method, t)+"(") + pointer + expr(", "+argument+")")
+}
+
+// commonCodec returns how a version refers to a codec method of a shared type.
+func commonCodec(method string, t *golang.Type) string {
+	return golang.CommonPackage + "." + golang.CommonCodecs + "." + exportedMethod(method, t.Shared)
 }
 
 // exportedMethod returns the name under which the common package exports a codec method.

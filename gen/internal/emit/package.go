@@ -103,7 +103,7 @@ func (c *codec) contract() {
 	attributes("Tenant", tenant)
 	c.line("},")
 
-	c.line("Read: func(r *wire.Reader) (v Data) {\nv.decode(r)\nreturn v\n},")
+	c.line("Read: decodeData,")
 	c.line("Write: func(w *wire.Writer, v Data) { v.encode(w) },")
 	if hasKey(p.Root) {
 		c.line("Key: func(w *wire.Writer, v Data) {")

@@ -72,8 +72,7 @@ func (l *Learner) readValue(r *wire.Reader, s *shape, depth int) {
 		}
 	case kind == wire.Object:
 		var cursor wire.Cursor
-		r.Object(&cursor, wire.MapShape)
-		for first := true; r.Next(&cursor); first = false {
+		for first := true; r.Next(&cursor, wire.MapShape); first = false {
 			if first && l.counting {
 				s.objects++
 				s.nonEmpty.add(l.events)

@@ -192,7 +192,7 @@ func readTags(object string, names []string) map[string]string {
 	r := wire.NewStringReader(object, readLimits)
 	defer r.Close()
 	var cursor wire.Cursor
-	for r.Object(&cursor, wire.MapShape); r.Next(&cursor); {
+	for r.Next(&cursor, wire.MapShape) {
 		if name := r.Name(); r.Kind() == wire.String && slices.Contains(names, name) {
 			tags[name] = r.String()
 		} else {
@@ -207,7 +207,7 @@ func (l *Learner) readMembers(r *wire.Reader, o *declaredObject) {
 		o.undeclared.objects++
 	}
 	var cursor wire.Cursor
-	for r.Object(&cursor, wire.MapShape); r.Next(&cursor); {
+	for r.Next(&cursor, wire.MapShape) {
 		name := r.Name()
 		switch s, declared := o.members[name]; {
 		case s != nil:

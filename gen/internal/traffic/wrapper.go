@@ -64,7 +64,7 @@ func eachChild(r *wire.Reader, visit func(token string)) {
 	switch r.Kind() {
 	case wire.Object:
 		var cursor wire.Cursor
-		for r.Object(&cursor, wire.MapShape); r.Next(&cursor); {
+		for r.Next(&cursor, wire.MapShape) {
 			visit(wire.PointerTo(r.Name()))
 		}
 	case wire.Array:

@@ -22,10 +22,7 @@ var codec = eventimpl.Codec[Data]{
 		Declared: []string{"id", "source", "time", "datacontenttype", "subject", "dataschema"},
 		ReadOnly: []string{"subject", "dataschema"},
 	},
-	Read: func(r *wire.Reader) (v Data) {
-		v.decode(r)
-		return v
-	},
+	Read:  decodeData,
 	Write: func(w *wire.Writer, v Data) { v.encode(w) },
 	Key: func(w *wire.Writer, v Data) {
 		w.Int(v.ID)
@@ -39,15 +36,16 @@ var shapeData = &wire.Shape{
 	},
 }
 
-func (v *Data) decode(r *wire.Reader) {
+func decodeData(r *wire.Reader) (v Data) {
 	var o wire.Cursor
-	for r.Object(&o, shapeData); r.Next(&o); {
+	for r.Next(&o, shapeData) {
 		switch o.Member {
 		case 0:
 			v.ID = r.Int()
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Data) encode(w *wire.Writer) {

@@ -19,14 +19,14 @@ var shapeApprover = &wire.Shape{
 	},
 }
 
-func (v *Approver) decode(r *wire.Reader) {
+func decodeApprover(r *wire.Reader) (v Approver) {
 	var o wire.Cursor
-	for r.Object(&o, shapeApprover); r.Next(&o); {
+	for r.Next(&o, shapeApprover) {
 		switch o.Member {
 		case 0:
 			v.EmployeeID = r.String()
 			r.Check(pattern1.Match(v.EmployeeID))
-			if !r.Follows(`,"department":`) || !r.Enter(&o, 1) {
+			if r.Peek(&o, 14) != `,"department":` || !r.Enter(&o, 1) {
 				continue
 			}
 			fallthrough
@@ -36,6 +36,7 @@ func (v *Approver) decode(r *wire.Reader) {
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Approver) encode(w *wire.Writer) {
@@ -66,7 +67,7 @@ func (v Approver) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads and validates v.
 func (v *Approver) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, ruleApprover, text, v, (*Approver).decode)
+	return eventimpl.Unmarshal(rules, ruleApprover, text, v, decodeApprover)
 }
 
 // The indexes in rules of the schemas that the code refers to.

@@ -11,6 +11,6 @@ var Internal codecs
 
 type codecs struct{}
 
-func (codecs) DecodeApprover(v *Approver, r *wire.Reader) { v.decode(r) }
+func (codecs) DecodeApprover(r *wire.Reader) Approver { return decodeApprover(r) }
 
 func (codecs) EncodeApprover(v *Approver, w *wire.Writer) { v.encode(w) }

@@ -24,10 +24,7 @@ var codec = eventimpl.Codec[Data]{
 		Declared: []string{"time", "datacontenttype", "tenantid", "correlationid", "causationid", "traceparent", "tracestate", "id", "source"},
 		Tenant:   []string{"tenantid"},
 	},
-	Read: func(r *wire.Reader) (v Data) {
-		v.decode(r)
-		return v
-	},
+	Read:  decodeData,
 	Write: func(w *wire.Writer, v Data) { v.encode(w) },
 	Key: func(w *wire.Writer, v Data) {
 		w.String(strings.ToLower(v.TestID))
@@ -48,26 +45,26 @@ var shapeData = &wire.Shape{
 	},
 }
 
-func (v *Data) decode(r *wire.Reader) {
+func decodeData(r *wire.Reader) (v Data) {
 	var o wire.Cursor
-	for r.Object(&o, shapeData); r.Next(&o); {
+	for r.Next(&o, shapeData) {
 		switch o.Member {
 		case 0:
 			v.TestID = r.String()
 			r.Check(wire.UUID.Valid(v.TestID))
-			if !r.Follows(`,"startedAt":`) || !r.Enter(&o, 1) {
+			if r.Peek(&o, 13) != `,"startedAt":` || !r.Enter(&o, 1) {
 				continue
 			}
 			fallthrough
 		case 1:
 			v.StartedAt = r.Time()
-			if !r.Follows(`,"device":`) || !r.Enter(&o, 2) {
+			if r.Peek(&o, 10) != `,"device":` || !r.Enter(&o, 2) {
 				continue
 			}
 			fallthrough
 		case 2:
-			v.Device.decode(r)
-			if !r.Follows(`,"ambientNoise":`) || !r.Enter(&o, 3) {
+			v.Device = decodeDevice(r)
+			if r.Peek(&o, 16) != `,"ambientNoise":` || !r.Enter(&o, 3) {
 				continue
 			}
 			fallthrough
@@ -77,40 +74,34 @@ func (v *Data) decode(r *wire.Reader) {
 				r.CheckNumber(*v.AmbientNoise.Value >= 0 && *v.AmbientNoise.Value <= 140, &rules[ruleDataAmbientNoiseNumber])
 			}
 			wire.KeepExact(r, &v.exact, "ambientNoise", v.AmbientNoise.Value)
-			if !r.Follows(`,"ears":`) || !r.Enter(&o, 4) {
+			if r.Peek(&o, 8) != `,"ears":` || !r.Enter(&o, 4) {
 				continue
 			}
 			fallthrough
 		case 4:
-			items := wire.NewList[Ear](r)
-			for more := r.Array(); more; more = r.More() {
-				r.Check(items.Len() < 2)
-				item := items.Add()
-				item.decode(r)
-			}
-			v.Ears = items.Slice()
+			v.Ears = wire.ReadSliceUpTo(r, 2, decodeEar)
 			r.Check(len(v.Ears) >= 1)
-			if !r.Follows(`,"outcome":`) || !r.Enter(&o, 5) {
+			if r.Peek(&o, 11) != `,"outcome":` || !r.Enter(&o, 5) {
 				continue
 			}
 			fallthrough
 		case 5:
-			v.Outcome.decode(r)
-			if !r.Follows(`,"notes":`) || !r.Enter(&o, 6) {
+			v.Outcome = decodeOutcome(r)
+			if r.Peek(&o, 9) != `,"notes":` || !r.Enter(&o, 6) {
 				continue
 			}
 			fallthrough
 		case 6:
 			v.Notes = r.NewString(r.String())
 			r.Check(wire.HasLength(*v.Notes, 0, 2000))
-			if !r.Follows(`,"labels":`) || !r.Enter(&o, 7) {
+			if r.Peek(&o, 10) != `,"labels":` || !r.Enter(&o, 7) {
 				continue
 			}
 			fallthrough
 		case 7:
 			v.Labels = wire.NewMap[string](r)
 			var m wire.Cursor
-			for r.Object(&m, wire.MapShape); r.Next(&m); {
+			for r.Next(&m, wire.MapShape) {
 				name := r.Name()
 				value := r.String()
 				r.Check(wire.HasLength(value, 0, 200))
@@ -119,6 +110,7 @@ func (v *Data) decode(r *wire.Reader) {
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Data) encode(w *wire.Writer) {
@@ -185,21 +177,21 @@ var shapeDevice = &wire.Shape{
 	},
 }
 
-func (v *Device) decode(r *wire.Reader) {
+func decodeDevice(r *wire.Reader) (v Device) {
 	var o wire.Cursor
-	for r.Object(&o, shapeDevice); r.Next(&o); {
+	for r.Next(&o, shapeDevice) {
 		switch o.Member {
 		case 0:
 			v.Model = r.String()
 			r.Check(wire.HasLength(v.Model, 1, 80))
-			if !r.Follows(`,"serial":`) || !r.Enter(&o, 1) {
+			if r.Peek(&o, 10) != `,"serial":` || !r.Enter(&o, 1) {
 				continue
 			}
 			fallthrough
 		case 1:
 			v.Serial = r.String()
 			r.Check(pattern2.Match(v.Serial))
-			if !r.Follows(`,"calibratedOn":`) || !r.Enter(&o, 2) {
+			if r.Peek(&o, 16) != `,"calibratedOn":` || !r.Enter(&o, 2) {
 				continue
 			}
 			fallthrough
@@ -209,6 +201,7 @@ func (v *Device) decode(r *wire.Reader) {
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Device) encode(w *wire.Writer) {
@@ -241,23 +234,24 @@ func (v Device) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads and validates v.
 func (v *Device) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, ruleDevice, text, v, (*Device).decode)
+	return eventimpl.Unmarshal(rules, ruleDevice, text, v, decodeDevice)
 }
 
-func (v *Outcome) decode(r *wire.Reader) {
+func decodeOutcome(r *wire.Reader) (v Outcome) {
 	switch r.Discriminator("kind") {
 	case "passed":
 		v.Passed = wire.New[Passed](r)
-		v.Passed.decode(r)
+		*v.Passed = decodePassed(r)
 	case "referred":
 		v.Referred = wire.New[Referred](r)
-		v.Referred.decode(r)
+		*v.Referred = decodeReferred(r)
 	case "incomplete":
 		v.Incomplete = wire.New[Incomplete](r)
-		v.Incomplete.decode(r)
+		*v.Incomplete = decodeIncomplete(r)
 	default:
 		r.Refuse()
 	}
+	return v
 }
 
 func (v *Outcome) encode(w *wire.Writer) {
@@ -284,7 +278,7 @@ func (v Outcome) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads and validates v.
 func (v *Outcome) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, ruleOutcome, text, v, (*Outcome).decode)
+	return eventimpl.Unmarshal(rules, ruleOutcome, text, v, decodeOutcome)
 }
 
 var shapeEar = &wire.Shape{
@@ -295,27 +289,23 @@ var shapeEar = &wire.Shape{
 	},
 }
 
-func (v *Ear) decode(r *wire.Reader) {
+func decodeEar(r *wire.Reader) (v Ear) {
 	var o wire.Cursor
-	for r.Object(&o, shapeEar); r.Next(&o); {
+	for r.Next(&o, shapeEar) {
 		switch o.Member {
 		case 0:
 			v.Side = EarSide(r.Enum(enumEarSide))
-			if !r.Follows(`,"thresholds":`) || !r.Enter(&o, 1) {
+			if r.Peek(&o, 14) != `,"thresholds":` || !r.Enter(&o, 1) {
 				continue
 			}
 			fallthrough
 		case 1:
-			items := wire.NewList[Threshold](r)
-			for more := r.Array(); more; more = r.More() {
-				item := items.Add()
-				item.decode(r)
-			}
-			v.Thresholds = items.Slice()
+			v.Thresholds = wire.ReadSlice(r, decodeThreshold)
 			r.Check(len(v.Thresholds) >= 1)
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Ear) encode(w *wire.Writer) {
@@ -348,7 +338,7 @@ func (v Ear) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads and validates v.
 func (v *Ear) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, ruleEar, text, v, (*Ear).decode)
+	return eventimpl.Unmarshal(rules, ruleEar, text, v, decodeEar)
 }
 
 var shapePassed = &wire.Shape{
@@ -359,13 +349,13 @@ var shapePassed = &wire.Shape{
 	},
 }
 
-func (v *Passed) decode(r *wire.Reader) {
+func decodePassed(r *wire.Reader) (v Passed) {
 	var o wire.Cursor
-	for r.Object(&o, shapePassed); r.Next(&o); {
+	for r.Next(&o, shapePassed) {
 		switch o.Member {
 		case 0:
 			v.Kind = PassedKind(r.Enum(enumPassedKind))
-			if !r.Follows(`,"retestAfter":`) || !r.Enter(&o, 1) {
+			if r.Peek(&o, 15) != `,"retestAfter":` || !r.Enter(&o, 1) {
 				continue
 			}
 			fallthrough
@@ -375,6 +365,7 @@ func (v *Passed) decode(r *wire.Reader) {
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Passed) encode(w *wire.Writer) {
@@ -407,7 +398,7 @@ func (v Passed) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads and validates v.
 func (v *Passed) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, rulePassed, text, v, (*Passed).decode)
+	return eventimpl.Unmarshal(rules, rulePassed, text, v, decodePassed)
 }
 
 var shapeReferred = &wire.Shape{
@@ -419,19 +410,19 @@ var shapeReferred = &wire.Shape{
 	},
 }
 
-func (v *Referred) decode(r *wire.Reader) {
+func decodeReferred(r *wire.Reader) (v Referred) {
 	var o wire.Cursor
-	for r.Object(&o, shapeReferred); r.Next(&o); {
+	for r.Next(&o, shapeReferred) {
 		switch o.Member {
 		case 0:
 			v.Kind = ReferredKind(r.Enum(enumReferredKind))
-			if !r.Follows(`,"specialty":`) || !r.Enter(&o, 1) {
+			if r.Peek(&o, 13) != `,"specialty":` || !r.Enter(&o, 1) {
 				continue
 			}
 			fallthrough
 		case 1:
 			v.Specialty = ReferredSpecialty(r.Enum(enumReferredSpecialty))
-			if !r.Follows(`,"urgent":`) || !r.Enter(&o, 2) {
+			if r.Peek(&o, 10) != `,"urgent":` || !r.Enter(&o, 2) {
 				continue
 			}
 			fallthrough
@@ -440,6 +431,7 @@ func (v *Referred) decode(r *wire.Reader) {
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Referred) encode(w *wire.Writer) {
@@ -473,7 +465,7 @@ func (v Referred) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads and validates v.
 func (v *Referred) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, ruleReferred, text, v, (*Referred).decode)
+	return eventimpl.Unmarshal(rules, ruleReferred, text, v, decodeReferred)
 }
 
 var shapeIncomplete = &wire.Shape{
@@ -484,13 +476,13 @@ var shapeIncomplete = &wire.Shape{
 	},
 }
 
-func (v *Incomplete) decode(r *wire.Reader) {
+func decodeIncomplete(r *wire.Reader) (v Incomplete) {
 	var o wire.Cursor
-	for r.Object(&o, shapeIncomplete); r.Next(&o); {
+	for r.Next(&o, shapeIncomplete) {
 		switch o.Member {
 		case 0:
 			v.Kind = IncompleteKind(r.Enum(enumIncompleteKind))
-			if !r.Follows(`,"reason":`) || !r.Enter(&o, 1) {
+			if r.Peek(&o, 10) != `,"reason":` || !r.Enter(&o, 1) {
 				continue
 			}
 			fallthrough
@@ -500,6 +492,7 @@ func (v *Incomplete) decode(r *wire.Reader) {
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Incomplete) encode(w *wire.Writer) {
@@ -531,7 +524,7 @@ func (v Incomplete) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads and validates v.
 func (v *Incomplete) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, ruleIncomplete, text, v, (*Incomplete).decode)
+	return eventimpl.Unmarshal(rules, ruleIncomplete, text, v, decodeIncomplete)
 }
 
 var enumEarSide = &wire.Enum{
@@ -575,14 +568,14 @@ var shapeThreshold = &wire.Shape{
 	},
 }
 
-func (v *Threshold) decode(r *wire.Reader) {
+func decodeThreshold(r *wire.Reader) (v Threshold) {
 	var o wire.Cursor
-	for r.Object(&o, shapeThreshold); r.Next(&o); {
+	for r.Next(&o, shapeThreshold) {
 		switch o.Member {
 		case 0:
 			v.Frequency = r.Int()
 			r.Check(v.Frequency >= 125 && v.Frequency <= 16000)
-			if !r.Follows(`,"level":`) || !r.Enter(&o, 1) {
+			if r.Peek(&o, 9) != `,"level":` || !r.Enter(&o, 1) {
 				continue
 			}
 			fallthrough
@@ -592,13 +585,13 @@ func (v *Threshold) decode(r *wire.Reader) {
 				r.CheckNumber(*v.Level >= -10 && *v.Level <= 120, &rules[ruleThresholdLevelNumber])
 			}
 			wire.KeepExact(r, &v.exact, "level", v.Level)
-			if !r.Follows(`,"conduction":`) || !r.Enter(&o, 2) {
+			if r.Peek(&o, 14) != `,"conduction":` || !r.Enter(&o, 2) {
 				continue
 			}
 			fallthrough
 		case 2:
 			v.Conduction = ThresholdConduction(r.Enum(enumThresholdConduction))
-			if !r.Follows(`,"masked":`) || !r.Enter(&o, 3) {
+			if r.Peek(&o, 10) != `,"masked":` || !r.Enter(&o, 3) {
 				continue
 			}
 			fallthrough
@@ -607,6 +600,7 @@ func (v *Threshold) decode(r *wire.Reader) {
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Threshold) encode(w *wire.Writer) {
@@ -646,7 +640,7 @@ func (v Threshold) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads and validates v.
 func (v *Threshold) UnmarshalJSON(text []byte) error {
-	return eventimpl.Unmarshal(rules, ruleThreshold, text, v, (*Threshold).decode)
+	return eventimpl.Unmarshal(rules, ruleThreshold, text, v, decodeThreshold)
 }
 
 var enumThresholdConduction = &wire.Enum{

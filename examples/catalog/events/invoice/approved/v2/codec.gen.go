@@ -24,10 +24,7 @@ var codec = eventimpl.Codec[Data]{
 		Declared: []string{"time", "datacontenttype", "tenantid", "correlationid", "causationid", "traceparent", "tracestate", "id", "source", "subject"},
 		Tenant:   []string{"tenantid"},
 	},
-	Read: func(r *wire.Reader) (v Data) {
-		v.decode(r)
-		return v
-	},
+	Read:  decodeData,
 	Write: func(w *wire.Writer, v Data) { v.encode(w) },
 	Key: func(w *wire.Writer, v Data) {
 		w.String(v.InvoiceID)
@@ -46,34 +43,34 @@ var shapeData = &wire.Shape{
 	},
 }
 
-func (v *Data) decode(r *wire.Reader) {
+func decodeData(r *wire.Reader) (v Data) {
 	var o wire.Cursor
-	for r.Object(&o, shapeData); r.Next(&o); {
+	for r.Next(&o, shapeData) {
 		switch o.Member {
 		case 0:
 			v.InvoiceID = r.String()
 			r.Check(pattern4.Match(v.InvoiceID))
-			if !r.Follows(`,"approvalStatus":`) || !r.Enter(&o, 1) {
+			if r.Peek(&o, 18) != `,"approvalStatus":` || !r.Enter(&o, 1) {
 				continue
 			}
 			fallthrough
 		case 1:
 			v.ApprovalStatus = ApprovalStatus(r.Enum(enumApprovalStatus))
-			if !r.Follows(`,"approver":`) || !r.Enter(&o, 2) {
+			if r.Peek(&o, 12) != `,"approver":` || !r.Enter(&o, 2) {
 				continue
 			}
 			fallthrough
 		case 2:
 			v.Approver = wire.New[Approver](r)
-			common.Internal.DecodeApprover(v.Approver, r)
-			if !r.Follows(`,"sequence":`) || !r.Enter(&o, 3) {
+			*v.Approver = common.Internal.DecodeApprover(r)
+			if r.Peek(&o, 12) != `,"sequence":` || !r.Enter(&o, 3) {
 				continue
 			}
 			fallthrough
 		case 3:
 			v.Sequence = r.Int()
 			r.Check(v.Sequence >= 1)
-			if !r.Follows(`,"amount":`) || !r.Enter(&o, 4) {
+			if r.Peek(&o, 10) != `,"amount":` || !r.Enter(&o, 4) {
 				continue
 			}
 			fallthrough
@@ -83,6 +80,7 @@ func (v *Data) decode(r *wire.Reader) {
 		}
 	}
 	v.unknown = r.Unknown(&o)
+	return v
 }
 
 func (v *Data) encode(w *wire.Writer) {

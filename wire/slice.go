@@ -1,0 +1,97 @@
+package wire
+
+import (
+	"math"
+	"reflect"
+	"unsafe"
+)
+
+// The first items of an array are collected on the stack, where storing a pointer
+// needs no write barrier. Items over maxStackItem bytes would make the frame too large.
+const (
+	stackItems   = 16
+	maxStackItem = 256
+)
+
+// ReadSlice reads an array into a slice of the exact size, which is never nil.
+func ReadSlice[T any](r *Reader, decode func(*Reader) T) []T {
+	return ReadSliceUpTo(r, math.MaxInt, decode)
+}
+
+// ReadSliceUpTo is [ReadSlice] for an array that may have at most maxItems items.
+func ReadSliceUpTo[T any](r *Reader, maxItems int, decode func(*Reader) T) []T {
+	switch {
+	case !r.Array():
+		return []T{}
+	case itemSize[T]() > maxStackItem:
+		return readLargeItems(r, maxItems, decode)
+	}
+	var (
+		batch   [stackItems]T
+		earlier *List[T]
+	)
+	for n, generation := 0, r.generation; ; n++ {
+		r.Check(n < maxItems)
+		last := uint(n) % stackItems
+		batch[last] = decode(r)
+		switch more := r.More(); {
+		case !more && earlier == nil:
+			return cloneItems(r, batch[:last+1], generation)
+		case !more:
+			return earlier.Slice(batch[:last+1])
+		case last == stackItems-1:
+			if earlier == nil {
+				earlier = NewList[T](r)
+			}
+			earlier.Append(batch[:])
+		}
+	}
+}
+
+func readLargeItems[T any](r *Reader, maxItems int, decode func(*Reader) T) []T {
+	items := NewList[T](r)
+	for more := true; more; more = r.More() {
+		r.Check(items.len() < maxItems)
+		// The item counts while it is read, so that the limit also bounds the stack of a recursive type.
+		r.charge(itemSize[T]())
+		item := decode(r)
+		r.charge(-itemSize[T]())
+		items.Append([]T{item})
+	}
+	return items.Slice(nil)
+}
+
+func itemSize[T any]() int { return max(1, int(unsafe.Sizeof(*(*T)(nil)))) }
+
+// cloneItems copies items that were read from the given generation on. A short
+// slice of numbers, booleans or strings shares an allocation with other values.
+func cloneItems[T any](r *Reader, items []T, generation int) []T {
+	size := len(items) * itemSize[T]()
+	if r.charge(size); r.fault != nil {
+		return []T{}
+	}
+	var shared unsafe.Pointer
+	if itemSize[T]() <= headerSize {
+		switch reflect.TypeFor[T]().Kind() {
+		case reflect.Bool, reflect.Int64, reflect.Uint64, reflect.Float64:
+			if size <= maxShared {
+				shared = r.scalars(size)
+			}
+		case reflect.String:
+			if len(items) <= headersPerArray/2 && generation == r.generation {
+				shared = unsafe.Pointer(&r.stringHeaders(len(items))[0])
+			}
+		default:
+		}
+	}
+	if shared == nil {
+		clone := make([]T, len(items))
+		copy(clone, items)
+		return clone
+	}
+	clone := unsafe.Slice((*T)(shared), len(items))
+	for i := range clone {
+		clone[i] = items[i]
+	}
+	return clone
+}

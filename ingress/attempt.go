@@ -163,6 +163,9 @@ func (a *attempt) authorize(ctx context.Context) error {
 
 // checkTenant asks the AcceptTenant hook about each claim that is not the verified tenant.
 func (a *attempt) checkTenant(ctx context.Context) error {
+	if !a.route.hasTenant {
+		return nil
+	}
 	verified := a.delivery.Tenant
 	claims := slices.DeleteFunc(a.event.TenantClaims(), func(claim string) bool { return claim == verified && verified != "" })
 	slices.Sort(claims)

@@ -21,10 +21,10 @@ func (a *attempt) deduplicate(ctx context.Context) (Outcome, error) {
 	// Inboxes store these keys, so the way that they are made must never change.
 	keys := Keys{Consumer: a.config.Name, Version: route.version}
 	if a.delivery.Bare == nil {
-		keys.Delivery = a.key("delivery", id.ID)
+		keys.Delivery = a.key("delivery", nil, id.ID)
 	}
 	if hasFact {
-		keys.Business = a.key("business", route.name, string(fact))
+		keys.Business = a.key("business", fact, route.name)
 	}
 
 	a.watchdog.add(a)
@@ -45,19 +45,23 @@ func (a *attempt) deduplicate(ctx context.Context) (Outcome, error) {
 	}
 
 	// An upgrade has keys of its own, so that it also happens exactly once.
-	keys.Business = a.key("upgrade business", id.Type, string(fact))
+	keys.Business = a.key("upgrade business", fact, id.Type)
 	if a.delivery.Bare == nil {
-		keys.Delivery = a.key("upgrade delivery", id.Type, id.ID)
+		keys.Delivery = a.key("upgrade delivery", nil, id.Type, id.ID)
 	}
 	a.upgrading = true
 	return a.once(ctx, keys)
 }
 
 // key returns a key that is scoped by the consumer, the tenant and the source.
-func (a *attempt) key(kind string, fields ...string) Key {
+// The fact, which is nil for a delivery key, is the last of its fields.
+func (a *attempt) key(kind string, fact []byte, fields ...string) Key {
 	input := make([]byte, 0, 256)
 	input = appendFields(input, kind, a.config.Name, a.delivery.Tenant, a.report.Source)
 	input = appendFields(input, fields...)
+	if fact != nil {
+		input = appendField(input, fact)
+	}
 	return sha256.Sum256(appendFields(input, a.acceptedClaims...))
 }
 

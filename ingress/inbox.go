@@ -52,7 +52,11 @@ type Keys struct {
 // fields never give the same bytes.
 func appendFields(dst []byte, fields ...string) []byte {
 	for _, field := range fields {
-		dst = append(binary.AppendUvarint(dst, uint64(len(field))), field...)
+		dst = appendField(dst, field)
 	}
 	return dst
+}
+
+func appendField[T string | []byte](dst []byte, field T) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
 }

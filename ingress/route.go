@@ -70,6 +70,7 @@ type typeRoute struct {
 	name       string // The event's name, which all of its versions share.
 	version    int
 	hasKey     bool
+	hasTenant  bool // Some attribute or member is marked x-tenant.
 	hasUpgrade bool
 	backtracks bool // The schema has a pattern with a time budget.
 }
@@ -79,7 +80,8 @@ func newTypeRoute[T eventcontract.Payload[T]](h *handlers[T]) *typeRoute {
 	codec := zero.EventCodec()
 	return &typeRoute{
 		decoder: h, eventType: codec.Type, name: codec.Name, version: codec.Major,
-		hasKey: codec.Key != nil, hasUpgrade: h.upgrade != nil, backtracks: codec.Rules.Backtracks(),
+		hasKey: codec.Key != nil, hasTenant: codec.Tenants != nil || len(codec.Tenant) > 0,
+		hasUpgrade: h.upgrade != nil, backtracks: codec.Rules.Backtracks(),
 	}
 }
 

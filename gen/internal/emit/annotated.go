@@ -32,7 +32,7 @@ func (c *codec) writeKey(t *golang.Type, from expr) {
 	case t.Form == model.Time:
 		c.line("w.String(%s().Format(time.RFC3339Nano))", from.field("UTC"))
 	case slices.Contains(t.Formats, wire.UUID):
-		c.line("w.String(strings.ToLower(%s))", stringOf(t, from))
+		c.line("w.LowerCase(%s)", stringOf(t, from))
 	case t.IsText() && t.Form == model.Number:
 		c.line("w.Canonical(func() {")
 		c.writeText(t, from)

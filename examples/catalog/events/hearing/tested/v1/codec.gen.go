@@ -3,8 +3,6 @@
 package testedv1
 
 import (
-	"strings"
-
 	"github.com/eventcontract/eventcontract/eventimpl"
 	"github.com/eventcontract/eventcontract/wire"
 )
@@ -27,7 +25,7 @@ var codec = eventimpl.Codec[Data]{
 	Read:  decodeData,
 	Write: func(w *wire.Writer, v Data) { v.encode(w) },
 	Key: func(w *wire.Writer, v Data) {
-		w.String(strings.ToLower(v.TestID))
+		w.LowerCase(v.TestID)
 	},
 }
 

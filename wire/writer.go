@@ -205,12 +205,29 @@ func (w *Writer) Name(quoted string) { w.put(quoted) }
 // put appends text. While there is room it stores no pointer, which would cost
 // a write barrier whenever the collector runs.
 func (w *Writer) put(text string) {
-	if n := len(w.buf); cap(w.buf)-n >= len(text) {
-		w.buf = w.buf[:n+len(text)]
-		copy(w.buf[n:n+len(text)], text)
+	if buf, end := w.buf, len(w.buf)+len(text); uint(end) <= uint(cap(buf)) {
+		w.buf = w.buf[:end]
+		copy(buf[len(buf):end], text)
 	} else {
 		w.buf = append(w.buf, text...)
 	}
+}
+
+// room makes room for size more bytes, and returns the length of the text.
+func (w *Writer) room(size int) int {
+	if cap(w.buf)-len(w.buf) < size {
+		w.grow(size)
+	}
+	return len(w.buf)
+}
+
+//go:noinline
+func (w *Writer) grow(size int) { w.buf = slices.Grow(w.buf, size) }
+
+// endValue ends a value that has been stored up to end, in room for one more byte.
+func (w *Writer) endValue(end int) {
+	w.buf = w.buf[:end+1]
+	w.buf[end] = ','
 }
 
 // Key starts a member with any name.

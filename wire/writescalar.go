@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"math"
 	"math/bits"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -14,42 +13,39 @@ func (w *Writer) Null() { w.put("null,") }
 
 // Bool writes true or false.
 func (w *Writer) Bool(v bool) {
+	text, size := uint64(falseWord|','<<40), len("false,")
 	if v {
-		w.put("true,")
-	} else {
-		w.put("false,")
+		text, size = trueWord|','<<32, len("true,")
 	}
+	n := w.room(8)
+	putWord(w.buf, n, text)
+	w.buf = w.buf[:n+size]
 }
 
 // Int writes an integer.
 func (w *Writer) Int(v int64) {
-	if uint64(v) < 1e8 {
-		w.digits(uint32(v), ',')
+	if uint64(v) >= 1e8 {
+		w.room(numberSlack)
+		w.endValue(len(strconv.AppendInt(w.buf, v, 10)))
 		return
 	}
-	var scratch [24]byte
-	w.put(unsafeString(append(strconv.AppendInt(scratch[:0], v, 10), ',')))
+	n := w.room(numberSlack)
+	w.endValue(putDigits(w.buf, n, uint32(v)))
 }
 
-// digitsSlack is enough room for eight digits, a point, eight more digits and a comma.
-const digitsSlack = 24
+// numberSlack is enough room for any int64, or for a sign, eight digits, a point
+// and eight more digits, followed by a word.
+const numberSlack = 32
 
-// digits writes v < 1e8 and one more byte, in room of digitsSlack bytes.
-func (w *Writer) digits(v uint32, after byte) {
-	var digits uint64
-	if v < 1e4 {
-		digits = uint64(fourDigits(v)) << 32
-	} else {
-		digits = eightDigits(v)
+// putDigits stores v < 1e8 at n, and returns where it ends.
+func putDigits(buf []byte, n int, v uint32) int {
+	digits := uint64(fourDigits(v%1e4)) << 32
+	if v >= 1e4 {
+		digits |= uint64(fourDigits(v / 1e4))
 	}
 	zeros := bits.TrailingZeros64(digits|1<<56) >> 3
-	n := len(w.buf)
-	if cap(w.buf)-n < digitsSlack {
-		w.buf = slices.Grow(w.buf, digitsSlack)
-	}
-	putWord(w.buf, n, (digits|'0'*eachByte)>>(zeros*8&63))
-	putWord(w.buf, n+8-zeros, uint64(after))
-	w.buf = w.buf[:n+9-zeros]
+	putWord(buf, n, (digits|wide.zero)>>(zeros*8&63))
+	return n + 8 - zeros
 }
 
 // fourDigits returns the digits of n < 1e4, one to a byte, the first in the lowest.
@@ -88,23 +84,18 @@ func (w *Writer) Float(v float64) {
 		w.buf = append(strconv.AppendFloat(w.buf, v, 'f', -1, 64), ',')
 		return
 	}
-	if math.Signbit(v) {
-		w.buf = append(w.buf, '-')
-	}
-	whole, places := uint32(uint64(scaled)/1e8), uint32(uint64(scaled)%1e8)
-	if places == 0 {
-		w.digits(whole, ',')
-		return
-	}
-	w.digits(whole, '.')
-	digits, n := uint64(fourDigits(places/1e4)), len(w.buf)
+	n := w.room(numberSlack)
+	putWord(w.buf, n, '-')
+	n = putDigits(w.buf, n+int(math.Float64bits(v)>>63), uint32(uint64(scaled)/1e8))
+	places := uint32(uint64(scaled) % 1e8)
+	digits := uint64(fourDigits(places / 1e4))
 	if places%1e4 != 0 {
 		digits |= uint64(fourDigits(places%1e4)) << 32
 	}
-	end := n + (bits.Len64(digits)+7)/8 // without the trailing zeros
-	putWord(w.buf, n, digits|'0'*eachByte)
-	w.buf = w.buf[:end+1]
-	w.buf[end] = ','
+	putWord(w.buf, n, '.')
+	putWord(w.buf, n+1, digits|wide.zero)
+	length := (bits.Len64(digits) + 7) / 8 // without the trailing zeros
+	w.endValue(n + length + (length+7)/8)  // The point stays only if a digit does.
 }
 
 // Number writes a number as its text has it.
@@ -131,13 +122,13 @@ func (w *Writer) checkNumber(rule *Rule) {
 
 // Time writes an RFC 3339 date-time.
 func (w *Writer) Time(v time.Time) {
-	var scratch [len(`"2006-01-02T15:04:05.999999999+07:00",`)]byte
-	text, ok := AppendDateTime(append(scratch[:0], '"'), v)
+	w.room(len(`"2006-01-02T15:04:05.999999999+07:00",`))
+	text, ok := AppendDateTime(append(w.buf, '"'), v)
 	if !ok {
 		w.unwritable(errYear)
 		return
 	}
-	w.put(unsafeString(append(text, '"', ',')))
+	w.endValue(len(append(text, '"')))
 }
 
 // RequiredTime is [Writer.Time] for a required member. A strict Writer refuses

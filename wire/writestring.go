@@ -2,7 +2,6 @@ package wire
 
 import (
 	"math/bits"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -13,25 +12,23 @@ const stringSlack = 16
 
 // String writes a string, escaping only what JSON requires.
 func (w *Writer) String(s string) {
-	start := len(w.buf)
-	if cap(w.buf)-start < len(s)+stringSlack {
-		w.buf = slices.Grow(w.buf, len(s)+stringSlack)
-	}
+	start := w.room(len(s) + stringSlack)
 	buf, n := w.buf, start+1
 	putWord(buf, start, '"')
 	// Most strings need no escape. Their last word may overlap the one before it.
 	switch size := len(s); {
 	case size >= 8:
-		for i := 0; ; i += 8 {
-			i = min(i, size-8)
+		for i := 0; i < size-8; i += 8 {
 			bytes := word(s, i)
 			if putWord(buf, n+i, bytes); notPlain(bytes) != 0 {
 				w.escapedString(s, i)
 				return
 			}
-			if i == size-8 {
-				break
-			}
+		}
+		bytes := word(s, size-8)
+		if putWord(buf, n+size-8, bytes); notPlain(bytes) != 0 {
+			w.escapedString(s, size-8)
+			return
 		}
 	case size >= 4:
 		head, tail := uint64(halfWord(s, 0)), uint64(halfWord(s, size-4))
@@ -130,10 +127,7 @@ func (w *Writer) special(s string, i, n int) (int, int) {
 		} else {
 			w.buf = append(w.buf, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
 		}
-		if needed := len(s) - i + stringSlack; cap(w.buf)-len(w.buf) < needed {
-			w.buf = slices.Grow(w.buf, needed)
-		}
-		return i + 1, len(w.buf)
+		return i + 1, w.room(len(s) - i + stringSlack)
 	}
 	for buf := w.buf; i < len(s) && s[i] >= utf8.RuneSelf; {
 		size := runeSize(s[i:])

@@ -150,6 +150,7 @@ func (v *Version) revisionOf(number int, m *manifest) *Revision {
 		r.Payload, r.Profiles, r.twin = v.Payload, v.Profiles, &v.Revision
 		return r
 	}
+	r.reopen = func() *Revision { return v.revisionOf(number, m) }
 	r.load = sync.OnceValue(func() error {
 		var documents []*schema.Document
 		for _, name := range append([]string{m.Payload}, m.Profiles...) {
@@ -163,6 +164,18 @@ func (v *Version) revisionOf(number int, m *manifest) *Revision {
 		return nil
 	})
 	return r
+}
+
+// Transient returns a release for one comparison. Its schemas are freed with it,
+// so that a long history need not be in memory all at once. A release with no
+// summary is returned itself, because the reference page needs its schemas too.
+func (r *Revision) Transient() *Revision {
+	if r.reopen == nil || r.Summary == nil {
+		return r
+	}
+	transient := r.reopen()
+	transient.Record = r.Record
+	return transient
 }
 
 // loadSchemas sets Payload and Profiles, unless they are set.

@@ -42,10 +42,11 @@ type Revision struct {
 	Policy   Policy
 	Record   // empty for the working files
 
-	working *Version      // set if the revision is that version's working files
-	twin    *Revision     // the working revision, if a release has the same schemas and tolerance
-	goNames *golang.Names // as a release stores them
-	load    func() error  // sets the Payload and Profiles of a release
+	working *Version         // set if the revision is that version's working files
+	twin    *Revision        // the working revision, if a release has the same schemas and tolerance
+	goNames *golang.Names    // as a release stores them
+	load    func() error     // sets the Payload and Profiles of a release
+	reopen  func() *Revision // returns a release with nothing loaded
 	model   lazy[*model.Model]
 	golang  lazy[*golang.Package]
 }

@@ -69,13 +69,17 @@ func (h history) violations(b baseline) ([]violation, error) {
 	if t.declarations && (b.ref != "" || latest == nil || !h.releases[b.number].InSequence) {
 		s = scope{true, true, true}
 	}
-	all, err := compare(b.Revision, &h.Revision, s)
+	old := b.Revision
+	if latest != nil {
+		old = old.Transient()
+	}
+	all, err := compare(old, &h.Revision, s)
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}
 	var released []finding.Finding
 	if latest != nil {
-		if released, err = compare(b.Revision, latest, s); err != nil {
+		if released, err = compare(old, latest, s); err != nil {
 			return nil, err
 		}
 	}

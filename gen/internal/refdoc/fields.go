@@ -21,7 +21,7 @@ type fieldRow struct {
 	at       string // its path
 	when     string // the condition under which it is there
 	seeAlso  string
-	revision int // the first that has it
+	revision int // the one that added it, or that last brought it back
 	// key identifies the row in [catalog.Summary.Since]. Releases store it, so its form must not change.
 	key string
 }
@@ -43,6 +43,29 @@ func firstRevisions(m *model.Model, releases []*model.Model) map[string]int {
 			since[row.key] = row.revision
 		}
 	})
+	return since
+}
+
+// updatedRevisions is firstRevisions from the latest release alone, given its
+// result for that release and the next number. It returns nil if m lists an
+// existing field in a row that the release did not have.
+func updatedRevisions(m, latest *model.Model, latestSince map[string]int, next int) map[string]int {
+	listed := map[string]bool{}
+	visitRows(latest, nil, func(row fieldRow) { listed[row.key] = true })
+	since, complete := map[string]int{}, true
+	visitRows(m, []*model.Type{latest.Root}, func(row fieldRow) {
+		switch {
+		case row.revision > 1:
+			since[row.key] = next
+		case !listed[row.key]:
+			complete = false
+		case latestSince[row.key] > 1:
+			since[row.key] = latestSince[row.key]
+		}
+	})
+	if !complete {
+		return nil
+	}
 	return since
 }
 
@@ -86,6 +109,8 @@ func (t *fieldTable) expand(fields []field, parent fieldRow, earlier []*model.Ty
 		for i, index := range indexes {
 			if old, found := index.find(f); found {
 				since, below[i] = min(since, i+1), old.Type
+			} else {
+				since = len(earlier) + 1
 			}
 		}
 		children := fieldsOf(f.Type)

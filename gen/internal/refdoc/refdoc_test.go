@@ -88,6 +88,24 @@ func TestSinceIsTheFirstReleaseWithTheField(t *testing.T) {
 	assert.Equal(t, map[string]string{"`a`": "1", "`a.first`": "1", "`a.second`": "2", "`a.next`": "3"}, since)
 }
 
+func TestSinceFollowsFromTheLatestReleaseAlone(t *testing.T) {
+	const place = `, "$defs": {"place": {"properties": {"city": {}, "zip": {}}}}}`
+	history := []*model.Model{
+		build(t, `{"properties": {"gone": {}, "work": {"properties": {"city": {}}}}}`),
+		build(t, `{"properties": {"work": {"$ref": "#/$defs/place"}}`+place),
+	}
+	stored := firstRevisions(history[1], history[:1])
+
+	next := build(t, `{"properties": {"gone": {}, "new": {}, "work": {"$ref": "#/$defs/place"}}`+place)
+	want := map[string]int{"work.zip": 2, "gone": 3, "new": 3}
+	assert.Equal(t, want, firstRevisions(next, history))
+	assert.Equal(t, want, updatedRevisions(next, history[1], stored, 3))
+
+	// The latest release listed the fields of place under home alone, so its summary does not have work.zip.
+	shared := build(t, `{"properties": {"home": {"$ref": "#/$defs/place"}, "work": {"$ref": "#/$defs/place"}}`+place)
+	assert.Nil(t, updatedRevisions(next, shared, firstRevisions(shared, history), 4))
+}
+
 func TestDiamondOfReferencesStaysSmall(t *testing.T) {
 	var defs strings.Builder
 	for i := range 40 {

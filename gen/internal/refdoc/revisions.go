@@ -21,11 +21,23 @@ func Summarize(v *catalog.Version) (*catalog.Summary, error) {
 	if err != nil || len(releases) == 0 {
 		return &catalog.Summary{}, err
 	}
+	latest := releases[len(releases)-1]
+	before, err := latest.Model()
+	if err != nil {
+		return nil, err
+	}
+	summary := &catalog.Summary{Changes: changes(before, m)}
+	if latest.Summary != nil {
+		if summary.Since = updatedRevisions(m, before, latest.Summary.Since, latest.Number+1); summary.Since != nil {
+			return summary, nil
+		}
+	}
 	models, err := parallel.Map(releases, (*catalog.Revision).Model)
 	if err != nil {
 		return nil, err
 	}
-	return &catalog.Summary{Changes: changes(models[len(models)-1], m), Since: firstRevisions(m, models)}, nil
+	summary.Since = firstRevisions(m, models)
+	return summary, nil
 }
 
 // history is what a page says about a version's releases.

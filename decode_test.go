@@ -142,6 +142,16 @@ func TestDecodeKeepsWhatItDoesNotKnow(t *testing.T) {
 	assert.NotContains(t, shown(e)+shown(&e)+fmt.Sprintf("%+v", []completedv1.Event{e}), secret)
 }
 
+func TestAnyNumberOfExtensionsIsKeptInOrder(t *testing.T) {
+	var members []string
+	for n := range 300 {
+		members = append(members, fmt.Sprintf(`"x%03d":%[1]d`, 999-n))
+		e, err := completedv1.Decode(with(strings.Join(members, ",")))
+		require.NoError(t, err)
+		assert.Equal(t, "{"+strings.Join(slices.Sorted(slices.Values(members)), ",")+"}", extensions(t, e.Envelope))
+	}
+}
+
 func TestTheDefaultTimeOfDotNetIsATime(t *testing.T) {
 	message := edited("2026-03-17T10:24:10Z", "0001-01-01T00:00:00Z")
 	e, err := completedv1.Decode(message)

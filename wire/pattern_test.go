@@ -12,7 +12,7 @@ var (
 	patternSamples = []string{
 		``, `^`, `$`, `^$`, `$^`, `a*`, `a+`, `^a*$`, `b$`, `^a|b$`, `(^a|b)+c`, `a$|ab`, `^(a|ab)(c|bcd)$`, `a^b`, `[^\x00-\x{10FFFF}]`,
 		`^.{2,3}$`, `^[^\x00-\x1f]+$`, `^[ -~]*$`, `^[ -}]{2,}$`, `^(?s:.){9,}$`, `^[^\n]?$`, `^\pL+$`, `é.`, `\x{FFFD}`,
-		`\bab\b`, `(?m)^b$`, `(?i)^k`, `(?i)[a-c]b`, `a[ab]{20}$`,
+		`^[a-d]{2}c?$`, `\bab\b`, `(?m)^b$`, `(?i)^k`, `(?i)[a-c]b`, `a[ab]{20}$`,
 	}
 	patternTexts = []string{
 		"", "a", "b", "ab", "AB", "abc", "abcd", "bac", "x ab", "a\nb", "éé", "é\n", "😀😀😀", "\u212a", "\xff", "~~", "\x7f",
@@ -36,6 +36,28 @@ func FuzzPattern(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestChainsAgreeWithPackageRegexpOneEditAway(t *testing.T) {
+	for source, valid := range map[string]string{
+		`^[A-Z]{2}-[0-9]{6}$`:                           "AM-659111",
+		`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-0[01]$`: "00-28e701a89f9e4dfc1fd8e42c1bf0613c-49832a975b4d14d3-01",
+		`^[a-z]{63,65}$`:                                strings.Repeat("q", 64),
+		`^(?:[a-z0-9]+|a_b)$`:                           "a_b",
+		`^[a-zé]{2,4}(?:-[A-Z])?$`:                      "abc",
+		`^ab`:                                           "abc",
+	} {
+		p, re := NewPattern(source), regexp.MustCompile(source)
+		assert.True(t, p.Match(valid), source)
+		assert.NotNil(t, p.chain, source)
+		for i := range len(valid) + 1 {
+			for _, edit := range []string{"", "a", "Z", "0", "-", "_", "é", "\x00", "\xff", "aa"} {
+				for _, s := range []string{valid[:i] + edit, valid[:i] + edit + valid[i:], valid[:i] + edit + valid[min(i+1, len(valid)):]} {
+					assert.Equal(t, re.MatchString(s), p.Match(s), "%q on %q", source, s)
+				}
+			}
+		}
+	}
 }
 
 func TestPatternTableIsBounded(t *testing.T) {

@@ -34,7 +34,7 @@ import (
 	"github.com/eventcontract/eventcontract/integration/bench/measure"
 )
 
-const allTables = "decode,encode,peers,calls,code,startup,catalog,validate"
+const allTables = "decode,encode,peers,calls,code,memory,startup,catalog,validate"
 
 var (
 	tables     = flag.String("tables", allTables, "the tables to print")
@@ -103,6 +103,7 @@ func run() (err error) {
 	}{
 		{wantCodecs, func() error { return w.timeCodecs(contracts, plan) }},
 		{want["code"], func() error { return w.compareCode(contracts) }},
+		{want["memory"], w.measureMemory},
 		{want["startup"], func() error { return w.timeStartup(*packages) }},
 		{want["catalog"], func() error { return w.timeCatalogs(slices.Concat(caseFiles...)) }},
 		{want["validate"], func() error { return w.timeValidate(*megabytes) }},

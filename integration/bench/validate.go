@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"syscall"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -49,10 +48,6 @@ func (w *workspace) timeValidate(megabytes int) (err error) {
 	if err != nil {
 		return err
 	}
-	peak := float64(used.state.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
-	if runtime.GOOS != "darwin" {
-		peak *= 1024
-	}
 
 	sample := min(size, peerBytes/len(block)*len(block))
 	took, err := w.timeSDKLoop(dir, contracts, io.NewSectionReader(file, 0, int64(sample)))
@@ -60,9 +55,9 @@ func (w *workspace) timeValidate(megabytes int) (err error) {
 		return err
 	}
 	rate := func(size int, d time.Duration) float64 { return float64(size) / 1e6 / d.Seconds() }
-	measure.Table("Validating a JSON Lines file", "program\tMB read\tcores\tMB/s\tMB per CPU second\tpeak MB of memory",
-		fmt.Sprintf("eventcontract validate\t%d\t%d\t%.0f\t%.0f\t%.0f", size/1e6, runtime.NumCPU(), rate(size, used.wall), rate(size, used.cpu), peak),
-		fmt.Sprintf("sdk-go and santhosh-tekuri/jsonschema\t%d\t1\t%.0f\t\t", sample/1e6, rate(sample, took)))
+	measure.Table("Validating a JSON Lines file", "program\tMB read\tcores\tMB/s\tMB per CPU second",
+		fmt.Sprintf("eventcontract validate\t%d\t%d\t%.0f\t%.0f", size/1e6, runtime.NumCPU(), rate(size, used.wall), rate(size, used.cpu)),
+		fmt.Sprintf("sdk-go and santhosh-tekuri/jsonschema\t%d\t1\t%.0f\t", sample/1e6, rate(sample, took)))
 	return nil
 }
 

@@ -62,10 +62,7 @@ func (w *workspace) write(name string, content []byte) error {
 }
 
 // usage is what one command took.
-type usage struct {
-	wall, cpu time.Duration
-	state     *os.ProcessState
-}
+type usage struct{ wall, cpu time.Duration }
 
 // run runs a command in a folder of the workspace. Its error holds the end of
 // the command's messages, and of its output unless that goes to stdout.
@@ -81,7 +78,7 @@ func (w *workspace) run(dir string, stdout io.Writer, name string, args ...strin
 	if err := cmd.Run(); err != nil {
 		return usage{}, fmt.Errorf("%s %s: %w\n%s", filepath.Base(name), args[0], err, messages.Bytes()[max(messages.Len()-2000, 0):])
 	}
-	return usage{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), cmd.ProcessState}, nil
+	return usage{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, nil
 }
 
 // The catalogs that a workspace copies, by their folder there.

@@ -62,6 +62,11 @@ func (e *nameEntry) differs(text string, i int) uint64 {
 	return (word(text, i)&e.masks[0] ^ e.words[0]) | (word(text, i+8)&e.masks[1] ^ e.words[1]) | (word(text, i+16)&e.masks[2] ^ e.words[2])
 }
 
+// isAt is a form of differs that is quicker when the entry is often not there.
+func (e *nameEntry) isAt(text string, i int) bool {
+	return word(text, i)&e.masks[0] == e.words[0] && (word(text, i+8)&e.masks[1]^e.words[1])|(word(text, i+16)&e.masks[2]^e.words[2]) == 0
+}
+
 // entry returns entries[n]. The caller makes sure that it exists.
 func (t *nameTable) entry(n int) *nameEntry {
 	return (*nameEntry)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.entries)), n*int(unsafe.Sizeof(nameEntry{}))))

@@ -47,7 +47,7 @@ func (r *Reader) Next(o *Cursor, shape *Shape) bool {
 	// Members usually come in the declared order, with some optional ones absent.
 	n := o.guess
 	m := s.entry(n)
-	for m.differs(text, i+1) != 0 {
+	for !m.isAt(text, i+1) {
 		if m.bit&s.optional == 0 || n == o.guess+maxAbsent {
 			return r.next(o, shape)
 		}
@@ -112,7 +112,7 @@ func (r *Reader) next(o *Cursor, shape *Shape) bool {
 		}
 
 		n, start := o.guess, i
-		if m := s.entry(n); word(text, i)&m.masks[0] == m.words[0] && m.differs(text, i) == 0 {
+		if m := s.entry(n); m.isAt(text, i) {
 			i += m.size
 		} else {
 			end, hash := scanName(text, i+1)

@@ -106,7 +106,6 @@ import (
 	"os"
 
 	"github.com/go-faster/jx"
-	"google.golang.org/protobuf/proto"
 
 	"` + module + `/integration/bench/measure"
 %s
@@ -126,6 +125,9 @@ func main() {
 // timeCodecs builds and runs the program that prints the tables of the codecs.
 func (w *workspace) timeCodecs(contracts []contract, plan measure.Plan) error {
 	var imports, schemas []byte
+	if slices.ContainsFunc(contracts, contract.hasProtobuf) {
+		imports = []byte(`	"google.golang.org/protobuf/proto"`)
+	}
 	for _, c := range contracts {
 		imports = fmt.Appendf(imports, programImports, c.name, c.ours(), c.ogen(), c.plain())
 		newMessage := "nil"

@@ -16,9 +16,9 @@ type Budget struct {
 
 const baseBudget = time.Second
 
-// Exhausted reports whether the time has run out. From then on, every value
+// isExhausted reports whether the time has run out. From then on, every value
 // that is validated against the budget is refused.
-func (b *Budget) Exhausted() bool { return b != nil && b.exhausted }
+func (b *Budget) isExhausted() bool { return b != nil && b.exhausted }
 
 // match runs a backtracking pattern on s, which is part of a text of textSize bytes.
 func (b *Budget) match(p *Pattern, s string, textSize int) bool {

@@ -25,7 +25,7 @@ func (rules Rules) Explain(root Ref, text string, show NameFilter, options Expla
 	switch {
 	case r.overLimit:
 		return TooLarge, []Violation{tooMuchMemory(r.limits).at("")}
-	case r.budget.Exhausted():
+	case r.budget.isExhausted():
 		return Invalid, []Violation{errTimeout.at("")}
 	}
 	var violations []Violation

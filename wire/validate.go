@@ -72,7 +72,7 @@ func (c *validator) canHold(entries int) bool {
 }
 
 // aborted reports whether validation ran out of time or memory, so that its results mean nothing.
-func (c *validator) aborted() bool { return c.overLimit || c.budget.Exhausted() }
+func (c *validator) aborted() bool { return c.overLimit || c.budget.isExhausted() }
 
 func missingMember(object int, name string) failure {
 	return failure{object, PointerTo(name), problem{"required", "is missing"}}

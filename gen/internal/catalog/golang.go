@@ -9,10 +9,8 @@ import (
 
 	"github.com/eventcontract/eventcontract/gen/internal/golang"
 	"github.com/eventcontract/eventcontract/gen/internal/parallel"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
-
-// CommonDir is the folder in schemas/ whose definitions all versions may share.
-const CommonDir = "common"
 
 // Go returns the revision's model with its Go names. A release has the names
 // that it was made with, and the working files keep those of the latest release.
@@ -84,7 +82,7 @@ func (v *Version) commonFiles() map[string]string {
 	for _, d := range v.Documents() {
 		for _, f := range d.Files {
 			// A domain may be named common too, and the files of its versions are their own.
-			if name := Rel(v.catalog.Path(SchemasDir, CommonDir), f.Path); filepath.IsLocal(name) && !filepath.IsLocal(Rel(v.Dir, f.Path)) {
+			if name := Rel(v.catalog.Path(SchemasDir, schema.CommonDir), f.Path); filepath.IsLocal(name) && !filepath.IsLocal(Rel(v.Dir, f.Path)) {
 				files[f.Path] = name
 			}
 		}
@@ -97,7 +95,7 @@ func (v *Version) commonFiles() map[string]string {
 func (c *Catalog) Common() *golang.Common { return c.common() }
 
 func (c *Catalog) collectCommon() *golang.Common {
-	if _, err := os.Stat(c.Path(SchemasDir, CommonDir)); err != nil || c.ImportPath == "" {
+	if _, err := os.Stat(c.Path(SchemasDir, schema.CommonDir)); err != nil || c.ImportPath == "" {
 		return nil
 	}
 	common := golang.NewCommon(path.Join(c.ImportPath, EventsDir, golang.CommonPackage))

@@ -34,7 +34,7 @@ func (m member) spelling() string {
 	if m.typ == nil {
 		return "a method"
 	}
-	text, inner := m.typ.Held(m.holder), m.typ
+	text, inner := m.typ.inHolder(m.holder), m.typ
 	for !inner.named && inner.Elem.Type != nil {
 		inner = inner.Elem.Type
 	}

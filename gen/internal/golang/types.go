@@ -103,8 +103,8 @@ const (
 	ThreeState               // eventcontract.Nullable[T]
 )
 
-// Nilable reports whether the Go type has a nil of its own.
-func (t *Type) Nilable() bool {
+// nilable reports whether the Go type has a nil of its own.
+func (t *Type) nilable() bool {
 	return t.Form == model.Raw || t.Form == model.Slice || t.Form == model.Map || t.ExplicitType == schema.GoBytes
 }
 
@@ -113,7 +113,7 @@ func (u Use) Holder(optional bool) Holder {
 	switch {
 	case optional && u.Nullable:
 		return ThreeState
-	case (optional || u.Nullable) && !u.Type.Nilable():
+	case (optional || u.Nullable) && !u.Type.nilable():
 		return Pointer
 	}
 	return Direct
@@ -131,16 +131,16 @@ func (f *Field) Holder() Holder {
 func (v *Variant) Holder() Holder { return Use{Type: v.Type}.Holder(true) }
 
 // Go returns the Go type of the field.
-func (f *Field) Go() string { return f.Type.Held(f.Holder()) }
+func (f *Field) Go() string { return f.Type.inHolder(f.Holder()) }
 
 // Go returns the Go type of a value that cannot be absent.
-func (u Use) Go() string { return u.Type.Held(u.Holder(false)) }
+func (u Use) Go() string { return u.Type.inHolder(u.Holder(false)) }
 
 // Go returns the Go type of the variant's field.
-func (v *Variant) Go() string { return v.Type.Held(v.Holder()) }
+func (v *Variant) Go() string { return v.Type.inHolder(v.Holder()) }
 
-// Held returns the Go type within a holder.
-func (t *Type) Held(h Holder) string {
+// inHolder returns the Go type within a holder.
+func (t *Type) inHolder(h Holder) string {
 	switch h {
 	case Pointer:
 		return "*" + t.Go()

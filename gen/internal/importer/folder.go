@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/eventcontract/eventcontract/gen/internal/catalog"
+	"github.com/eventcontract/eventcontract/gen/internal/schema"
 )
 
 var (
@@ -120,7 +121,7 @@ func folderName(words []string, filler string) string {
 		return filler
 	}
 	id, err := catalog.ParseID(name + "/" + name + "/v1")
-	if err != nil || id.CheckNaming() != nil || name == "common" {
+	if err != nil || id.CheckNaming() != nil || name == schema.CommonDir {
 		return filler + "-" + name
 	}
 	return name

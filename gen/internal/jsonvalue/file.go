@@ -80,15 +80,15 @@ func ReadFile(path string) (*File, error) {
 	return ParseFile(filepath.ToSlash(path), text)
 }
 
-// HasYAMLExtension reports whether a path ends in .yaml or .yml.
-func HasYAMLExtension(path string) bool {
+// hasYAMLExtension reports whether a path ends in .yaml or .yml.
+func hasYAMLExtension(path string) bool {
 	extension := strings.ToLower(filepath.Ext(path))
 	return extension == ".yaml" || extension == ".yml"
 }
 
 // HasKnownExtension reports whether a path ends in .json, .yaml or .yml.
 func HasKnownExtension(path string) bool {
-	return HasYAMLExtension(path) || strings.EqualFold(filepath.Ext(path), ".json")
+	return hasYAMLExtension(path) || strings.EqualFold(filepath.Ext(path), ".json")
 }
 
 // ParseFile parses JSON or YAML 1.2, as the path's extension says. If it says
@@ -102,7 +102,7 @@ func ParseFile(path string, text []byte) (*File, error) {
 	if len(start) == 0 {
 		return nil, Errorf(Pos{path, 1, 1}, "the file is empty")
 	}
-	isYAML := HasYAMLExtension(path) || !HasKnownExtension(path) && start[0] != '{' && start[0] != '['
+	isYAML := hasYAMLExtension(path) || !HasKnownExtension(path) && start[0] != '{' && start[0] != '['
 	f := &File{Path: path, Text: text}
 	var err error
 	// All JSON is YAML 1.2, but the YAML library refuses some, such as escaped surrogate pairs.

@@ -9,19 +9,19 @@ import (
 	"github.com/eventcontract/eventcontract/wire"
 )
 
-// MaxDigits limits both the length and the exponent of a number, because exact
+// maxDigits limits both the length and the exponent of a number, because exact
 // arithmetic writes out every digit.
-const MaxDigits = 9999
+const maxDigits = 9999
 
-var errNumberTooLong = fmt.Errorf("a number may have at most %d digits, and an exponent between -%[1]d and %[1]d", MaxDigits)
+var errNumberTooLong = fmt.Errorf("a number may have at most %d digits, and an exponent between -%[1]d and %[1]d", maxDigits)
 
-// checkNumber returns an error if a JSON number exceeds MaxDigits.
+// checkNumber returns an error if a JSON number exceeds maxDigits.
 func checkNumber(text string) error {
 	exponent := 0
 	if i := strings.IndexAny(text, "eE"); i >= 0 {
 		exponent, _ = strconv.Atoi(text[i+1:]) // On overflow, Atoi returns the nearest int.
 	}
-	if len(text) > MaxDigits || exponent > MaxDigits || exponent < -MaxDigits {
+	if len(text) > maxDigits || exponent > maxDigits || exponent < -maxDigits {
 		return errNumberTooLong
 	}
 	return nil
@@ -50,9 +50,6 @@ func Number(n *big.Rat) *Value {
 	v.number = n
 	return v
 }
-
-// Int returns an integer.
-func Int(n int) *Value { return scalar(wire.Integer, strconv.Itoa(n)) }
 
 // Rat returns the exact value of a number, and nil for any other value. The caller must not modify it.
 func (v *Value) Rat() *big.Rat {

@@ -31,7 +31,7 @@ func TestCanonicalIsEqualOnlyForEqualValues(t *testing.T) {
 func TestObjectsKeepTheirOrder(t *testing.T) {
 	var members []Member
 	for i := range 40 {
-		members = append(members, Field(fmt.Sprint("m", 40-i), Int(i)))
+		members = append(members, Field(fmt.Sprint("m", 40-i), Number(big.NewRat(int64(i), 1))))
 	}
 	object := Object(members...).Without("m40").With("m1", Null()).With("a/b", Array(Bool(true)))
 	assert.Equal(t, "m39", object.Names()[0])
@@ -87,7 +87,7 @@ func TestEditsKeepTheRestOfAJSONFile(t *testing.T) {
 	assert.Equal(t, `{ "a": {}, "b": null }`, string(f.Edited(Remove(f.Root, "c"), Remove(f.Root.Get("a"), "x"), Replace(f.Root.Get("b"), Null()))))
 
 	f = parse(t, "v.json", "{\n\t\"a\": {},\n\t\"b\": {\"x\":1}\n}\n")
-	y := Field("y", Int(2))
+	y := Field("y", Number(big.NewRat(2, 1)))
 	assert.Equal(t, "{\n\t\"a\": {\"y\": 2},\n\t\"b\": {\"x\":1, \"y\": 2},\n\t\"y\": 2\n}\n",
 		string(f.Edited(Append(f.Root, y), Append(f.Root.Get("a"), y), Append(f.Root.Get("b"), y))))
 }

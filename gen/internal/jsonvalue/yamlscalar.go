@@ -61,7 +61,7 @@ func plainScalar(text string) (*Value, error) {
 		return nil, fmt.Errorf("JSON has no number %s; remove it, or put it in quotes if it is text", text)
 	}
 	if yamlRadix.MatchString(text) {
-		if len(text) > MaxDigits {
+		if len(text) > maxDigits {
 			return nil, errNumberTooLong
 		}
 		n, _ := new(big.Int).SetString(text, 0)

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// AttributesFile tells git hosts which files to collapse in reviews.
-const AttributesFile = ".gitattributes"
+// attributesFile tells git hosts which files to collapse in reviews.
+const attributesFile = ".gitattributes"
 
 var generatedPatterns = []string{"/events/**", "/schemas/*/*/v*/released/**"}
 
@@ -17,7 +17,7 @@ var generatedPatterns = []string{"/events/**", "/schemas/*/*/v*/released/**"}
 // the released files marked. It keeps what the file holds, and returns nil if
 // there is nothing to add.
 func markGenerated() ([]byte, error) {
-	text, err := os.ReadFile(AttributesFile)
+	text, err := os.ReadFile(attributesFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -24,8 +24,8 @@ type Imported struct {
 	notes    []importer.Note
 }
 
-// IsNew reports whether the message became a new version.
-func (m *Imported) IsNew() bool { return m.Skipped == nil && !m.Exists }
+// isNew reports whether the message became a new version.
+func (m *Imported) isNew() bool { return m.Skipped == nil && !m.Exists }
 
 // ImportReport is the outcome of Import.
 type ImportReport struct {
@@ -37,7 +37,7 @@ type ImportReport struct {
 // Import adds a version for each message of an AsyncAPI document. A message
 // that cannot become one is skipped and leaves no file. Nothing is overwritten.
 func Import(c *catalog.Catalog, file string) (*ImportReport, error) {
-	commonDir := c.Path(catalog.SchemasDir, commonFolder)
+	commonDir := c.Path(catalog.SchemasDir, schema.CommonDir)
 	document, err := importer.AsyncAPI(file, commonDir)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func Import(c *catalog.Catalog, file string) (*ImportReport, error) {
 	report := &ImportReport{Messages: assignFolders(c, document), Notes: document.Notes}
 	schemas := schemaFiles{}
 	for _, m := range report.Messages {
-		if m.IsNew() {
+		if m.isNew() {
 			m.files = versionFiles(c, m.ID, m.Message)
 			maps.Copy(schemas, m.files)
 			maps.Copy(schemas, m.newSharedFiles(commonDir))
@@ -56,14 +56,14 @@ func Import(c *catalog.Catalog, file string) (*ImportReport, error) {
 		return nil, err
 	}
 	_, _ = parallel.Map(report.Messages, func(m *Imported) (struct{}, error) {
-		if m.IsNew() {
+		if m.isNew() {
 			m.Skipped = schemas.inSource(m.verify(c))
 		}
 		return struct{}{}, nil
 	})
 	needed, examples := schemaFiles{}, map[string][]byte{}
 	for _, m := range report.Messages {
-		if m.IsNew() {
+		if m.isNew() {
 			maps.Copy(needed, m.files)
 			maps.Copy(needed, m.newSharedFiles(commonDir))
 			maps.Copy(examples, m.examples)
@@ -129,7 +129,7 @@ func assignFolders(c *catalog.Catalog, document *importer.Result) (messages []*I
 		}
 	}
 	for _, m := range messages {
-		if !m.IsNew() {
+		if !m.isNew() {
 			continue
 		}
 		for id := range m.Folders(c.Prefix, document.Title) {

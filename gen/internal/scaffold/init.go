@@ -74,7 +74,7 @@ func Init(prefix string) (written, kept []string, err error) {
 		return nil, nil, err
 	}
 	if attributes != nil {
-		changes, written = append(changes, generate.Change{Path: AttributesFile, Action: generate.Update, Text: attributes}), append(written, AttributesFile)
+		changes, written = append(changes, generate.Change{Path: attributesFile, Action: generate.Update, Text: attributes}), append(written, attributesFile)
 	}
 	return written, kept, generate.Apply(changes)
 }

@@ -19,8 +19,6 @@ import (
 //go:embed templates/payload.schema.json
 var payloadTemplate []byte
 
-const commonFolder = "common"
-
 // Source says where the schema of a new version comes from. At most one field is set.
 type Source struct {
 	GoType string // a type to draft it from, such as ./orders.Placed
@@ -126,7 +124,7 @@ func (d *draftVersion) discard(name string) {
 }
 
 func (d *draftVersion) takeFrom(location string) error {
-	result, err := importer.Schema(location, d.c.Path(catalog.SchemasDir, commonFolder))
+	result, err := importer.Schema(location, d.c.Path(catalog.SchemasDir, schema.CommonDir))
 	if err != nil {
 		return err
 	}

@@ -174,7 +174,7 @@ func (set *fileSet) byID(ref *reference, written, uri *url.URL) (*resource, erro
 	default:
 		return nil, Errorf(ref.value.Pos, "%q is the $id of both %s and %s; change one", uri, set.displayPath(owners[0]), set.displayPath(owners[1]))
 	}
-	vendored := filepath.Join(root.dir, "common", uri.Hostname(), filepath.FromSlash(path.Clean("/"+uri.Path)))
+	vendored := filepath.Join(root.dir, CommonDir, uri.Hostname(), filepath.FromSlash(path.Clean("/"+uri.Path)))
 	if uri.Host != "" {
 		if res, err := set.openFirst(vendored, vendored+".json", vendored+".yaml", vendored+".yml"); res != nil || err != nil {
 			return res, err
@@ -191,7 +191,7 @@ func (set *fileSet) byID(ref *reference, written, uri *url.URL) (*resource, erro
 	case !written.IsAbs():
 		return nil, Errorf(ref.value.Pos, "%q is neither a file nor a known $id; if it is the remote %s, vendor the file: save it as %s", written, uri, set.displayPath(vendored))
 	case uri.Host == "":
-		return nil, Errorf(ref.value.Pos, "no schema has the $id %q; vendor the file that has it: save it in %s", uri, set.displayPath(filepath.Join(root.dir, "common")))
+		return nil, Errorf(ref.value.Pos, "no schema has the $id %q; vendor the file that has it: save it in %s", uri, set.displayPath(filepath.Join(root.dir, CommonDir)))
 	}
 	return nil, Errorf(ref.value.Pos, "%q is remote, and nothing is fetched from the network; vendor the file: save it as %s", uri, set.displayPath(vendored))
 }

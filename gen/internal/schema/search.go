@@ -17,6 +17,9 @@ const (
 	ReleaseFile = "release.json"
 )
 
+// CommonDir is the folder in schemas/ whose definitions all versions may share.
+const CommonDir = "common"
+
 // Extensions are the endings of the names of schema files.
 var Extensions = []string{".json", ".yaml", ".yml"}
 
@@ -53,7 +56,7 @@ const legacyIDPrefix = "id "
 // It skips files that do not parse, because they need not be schemas.
 func (r searchRoot) index() map[string][]string {
 	paths := map[string][]string{}
-	common := filepath.Join(r.dir, "common")
+	common := filepath.Join(r.dir, CommonDir)
 	_ = filepath.WalkDir(r.dir, func(abs string, entry fs.DirEntry, _ error) error {
 		switch {
 		case abs == r.dir:

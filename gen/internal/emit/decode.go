@@ -10,7 +10,7 @@ import (
 )
 
 func (c *codec) decodeFunction(t *golang.Type) {
-	c.place = t.Name
+	c.place, c.decoding = t.Name, t
 	c.block(func() {
 		switch {
 		case t.Shared != nil:
@@ -192,6 +192,10 @@ func (c *codec) readUse(u golang.Use, holder golang.Holder, into expr) {
 var hasNewMethod = map[model.Form]bool{model.Bool: true, model.Int: true, model.Float: true, model.String: true, model.Time: true}
 
 func (c *codec) readPointer(t *golang.Type, into expr) {
+	if c.hasMethods(t) && c.recursive[c.decoding] {
+		c.line("%s = wire.ReadPointer(r, %s)", into, c.decoderOf(t))
+		return
+	}
 	if !hasNewMethod[t.Form] || t.IsText() || c.hasMethods(t) {
 		c.line("%s = wire.New[%s](r)", into, t.Go())
 		c.read(t, "*"+into)

@@ -8,7 +8,11 @@ import (
 )
 
 func newCodec(p *golang.Package) *codec {
-	return &codec{pkg: p, holdsTenant: model.Containing(p.All, func(t *golang.Type) bool { return t.Tenant })}
+	return &codec{
+		pkg:         p,
+		holdsTenant: model.Containing(p.All, func(t *golang.Type) bool { return t.Tenant }),
+		recursive:   model.Recursive(p.All),
+	}
 }
 
 // codecs prints the code that reads and writes the types of a package.

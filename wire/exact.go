@@ -110,7 +110,9 @@ func (r *Reader) newExactTable() *exactTable {
 	if r.roundedEnd == r.pos {
 		return &exactTable{single: roundedNumber{bits: r.rounded[0].bits, text: r.rounded[0].text}}
 	}
-	r.charge(exactMapsSize)
+	if r.charge(exactMapsSize); r.fault != nil {
+		return new(exactTable) // The Reader has moved away from the member's end.
+	}
 	t := &exactTable{byValue: make(map[uint64]string, len(r.rounded))}
 	for _, n := range r.rounded {
 		if other, ok := t.byValue[n.bits]; ok && other != n.text || n.bits == unformattedKey {

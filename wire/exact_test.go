@@ -119,6 +119,25 @@ func TestNumbersThatRoundToOneFloatKeepTheirPlaces(t *testing.T) {
 	assert.Equal(t, `[0,{"z":[4,0.10000000000000001]}]`, v.String())
 }
 
+func TestTheMemoryLimitMayEndWhileRoundedNumbersAreKept(t *testing.T) {
+	const message = `[[0.10000000000000001]]`
+	readNumbers := func(r *wire.Reader) []float64 {
+		r.BeginExact()
+		numbers := wire.ReadSlice(r, (*wire.Reader).Float)
+		wire.KeepExact(r, nil, "", numbers)
+		return numbers
+	}
+	for limit := 1; ; limit++ {
+		r := wire.NewReader([]byte(message), wire.Limits{MaxMemory: limit})
+		wire.ReadSlice(r.Reader, readNumbers)
+		fault := r.Close()
+		if fault == nil {
+			return
+		}
+		require.Equal(t, wire.TooLarge, fault.Class)
+	}
+}
+
 func TestLongFractionsAgreeWithStrconv(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range 20_000 {

@@ -312,3 +312,13 @@ func TestClosingTwiceLeavesTheNextBorrowerAlone(t *testing.T) {
 	assert.Nil(t, second.Close())
 	assert.Nil(t, third.Close())
 }
+
+func TestAPointWithNoDigitIsPartOfItsNumber(t *testing.T) {
+	for _, text := range []string{"1.", "9.e9", "0.", "-1.", "[1.]", `{"a":1.}`} {
+		r := wire.NewReader([]byte(text), wire.Limits{})
+		r.Skip()
+		fault := r.Close()
+		require.NotNil(t, fault, text)
+		assert.NotContains(t, fault.Violation(text, func(int, string) bool { return true }).Detail, "follows", text)
+	}
+}

@@ -78,7 +78,10 @@ func (r *Reader) skip(i int) int {
 		case c-'1' < 9:
 			// Most numbers are positive and have no exponent.
 			start := i
-			if i = digitRunEnd(text, i); byteAt(text, i) == '.' && isDigit(byteAt(text, i+1)) {
+			if i = digitRunEnd(text, i); byteAt(text, i) == '.' {
+				if !isDigit(byteAt(text, i+1)) {
+					return r.unexpected(i)
+				}
 				i = digitRunEnd(text, i+1)
 			}
 			if byteAt(text, i)|0x20 == 'e' {

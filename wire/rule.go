@@ -152,7 +152,7 @@ func (r *Rule) Property(name string) Ref {
 // Declares reports whether any rule names a member.
 func (rules Rules) Declares(name string) bool {
 	for i := range rules {
-		if rules[i].Property(name) != 0 || slices.Contains(rules[i].Required, name) {
+		if r := &rules[i]; r.Properties != nil && r.Property(name) != 0 || slices.Contains(r.Required, name) {
 			return true
 		}
 	}

@@ -13,8 +13,8 @@ import (
 // operation handles the message with the given index in its workload.
 type operation func(i int) error
 
-// turnLength is long enough to span several garbage collections, and short
-// enough that neighbouring turns meet the same load from other processes.
+// turnLength is an average. It is long enough to span several garbage collections,
+// and short enough that neighbouring turns meet the same load from other processes.
 const turnLength = 40 * time.Millisecond
 
 // timeInTurns lets the operations take turns, each for about total in all, and
@@ -37,7 +37,9 @@ func timeInTurns(operations []operation, messages int, total time.Duration) []fl
 			}
 			runtime.GC()
 			_ = run(0) // refills the pools
-			nanos := float64(repeat(run, passes[i], messages)) / float64(passes[i]*messages)
+			// Turns of one length would always end at the same point between two collections, which biases the result.
+			n := max(1, passes[i]*(7+round%7)/10)
+			nanos := float64(repeat(run, n, messages)) / float64(n*messages)
 			if i > 0 {
 				nanos /= turns[0][round]
 			}

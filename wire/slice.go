@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// The first items of an array are collected on the stack, where storing a pointer
+// The items of an array are collected in batches on the stack, where storing a pointer
 // needs no write barrier. Items over maxStackItem bytes would make the frame too large.
 const (
 	stackItems   = 16
@@ -48,6 +48,7 @@ func ReadSliceUpTo[T any](r *Reader, maxItems int, decode func(*Reader) T) []T {
 	}
 }
 
+// readLargeItems is [ReadSliceUpTo] within an array whose items are over maxStackItem bytes.
 func readLargeItems[T any](r *Reader, maxItems int, decode func(*Reader) T) []T {
 	items := NewList[T](r)
 	for more := true; more; more = r.More() {

@@ -148,12 +148,12 @@ func (c *Common) Finish() {
 	c.nameTypes(b)
 	c.nameImports()
 	for _, d := range c.declarations {
-		for i, t := range d.codecs[1:] {
-			t.Primary, t.CodecSuffix = d.codecs[0], codecSuffix(i+1)
+		for _, t := range d.codecs[1:] {
+			t.Primary = d.codecs[0]
 			t.copyMemberNames(t.Primary)
-			t.copyTypeNames()
 		}
 	}
+	nameFurtherCodecs(c.Types)
 }
 
 // leniencyOf ranks the codecs of one type by how much they accept.

@@ -54,6 +54,19 @@ func TestReleasedNamesStay(t *testing.T) {
 	}
 }
 
+func TestAFurtherCodecAvoidsTheNamesOfOtherTypes(t *testing.T) {
+	payload := func(constraint string) string {
+		return `{"type":"object","properties":{"a":{"$ref":"#/$defs/site"},"b":{"$ref":"#/$defs/site"` + constraint + `},"c":{"$ref":"#/$defs/other"}},
+			"$defs":{"site":{"type":"object","properties":{"n":{}}},"other":{"x-go-name":"Site_2","type":"object","properties":{"m":{}}}}}`
+	}
+	_, second := edit(t, payload(""), payload(`,"maxProperties":9`))
+	var codecs []string
+	for _, declared := range second.Types {
+		codecs = append(codecs, declared.Name+declared.CodecSuffix)
+	}
+	assert.ElementsMatch(t, []string{"Data", "Site", "Site_2", "Site_3"}, codecs)
+}
+
 func TestALabelRenamesNoConstantOfAReleaseInFormat1(t *testing.T) {
 	const payload = `{"type":"object","properties":{"x":{"enum":[1],"x-enumNames":["Low"]}}}`
 	fresh, err := build(t, payload)

@@ -33,22 +33,30 @@ func rejoinSplitTypes(types []*Type) {
 			}
 		}
 	}
-	codecs := map[*Type]int{}
 	for _, t := range types {
 		if t.Primary != nil {
 			t.Primary = t.Declared()
-			codecs[t.Primary]++
-			t.CodecSuffix = codecSuffix(codecs[t.Primary])
 		}
 	}
 }
 
-// codecSuffix returns what ends the names of a type's nth codec, counting from 0.
-func codecSuffix(n int) string {
-	if n == 0 {
-		return ""
+// nameFurtherCodecs gives each further codec of a type the names of that type and
+// its constants, and a suffix that tells it from the codecs of every other type.
+func nameFurtherCodecs(types []*Type) {
+	taken := scope{}
+	for _, t := range types {
+		taken[t.Name] = true
 	}
-	return "_" + strconv.Itoa(n+1)
+	for _, t := range types {
+		if t.Primary == nil {
+			continue
+		}
+		t.Name, t.Enum = t.Primary.Name, t.Primary.Enum
+		for n := 2; taken[t.Name+t.CodecSuffix]; n++ {
+			t.CodecSuffix = "_" + strconv.Itoa(n)
+		}
+		taken[t.Name+t.CodecSuffix] = true
+	}
 }
 
 // join makes two types of the same shape, and their parts, one Go type.
@@ -96,9 +104,4 @@ func (t *Type) copyMemberNames(from *Type) {
 	for i, v := range t.Variants {
 		v.Name = from.Variants[i].Name
 	}
-}
-
-// copyTypeNames gives a further codec of a type the names of that type and its constants.
-func (t *Type) copyTypeNames() {
-	t.Name, t.Enum = t.Primary.Name, t.Primary.Enum
 }

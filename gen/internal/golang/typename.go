@@ -34,11 +34,7 @@ func (b *builder) nameTypes() {
 	for _, t := range declared {
 		b.nameConstants(t, taken)
 	}
-	for _, t := range b.Types {
-		if t.Primary != nil {
-			t.copyTypeNames()
-		}
-	}
+	nameFurtherCodecs(b.Types)
 }
 
 func needsName(t *Type) bool {

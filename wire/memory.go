@@ -127,16 +127,6 @@ func New[T any](r *Reader) *T {
 	return v
 }
 
-// ReadPointer reads a value into new memory. A decoder that did so itself would
-// keep room on the stack for each type that it may read, at every level of a recursive type.
-//
-//go:noinline
-func ReadPointer[T any](r *Reader, decode func(*Reader) T) *T {
-	v := New[T](r)
-	*v = decode(r)
-	return v
-}
-
 // newScalar leaves the memory limit to be checked by the enclosing container.
 func newScalar[T int64 | float64 | bool](a *allocator, v T) *T {
 	const size = 8

@@ -24,6 +24,7 @@ type Reader struct {
 	irregular      bool       // whether skipped text had white space or deep nesting
 	levels         []level    // those around the one that skip is in
 	lookaheadBytes int        // bytes that were scanned in search of discriminators
+	stackBytes     int        // see BeginRecursive
 
 	rounded    []roundedNumber // of the member that is being read
 	roundedEnd int             // the offset after the latest number that float64 rounded

@@ -53,11 +53,7 @@ func readLargeItems[T any](r *Reader, maxItems int, decode func(*Reader) T) []T 
 	items := NewList[T](r)
 	for more := true; more; more = r.More() {
 		r.Check(items.len() < maxItems)
-		// The item counts while it is read, so that the limit also bounds the stack of a recursive type.
-		r.charge(itemSize[T]())
-		item := decode(r)
-		r.charge(-itemSize[T]())
-		items.Append([]T{item})
+		items.Append([]T{decode(r)})
 	}
 	return items.Slice(nil)
 }

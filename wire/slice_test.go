@@ -41,21 +41,3 @@ func checkLengths[T any](t *testing.T, decode func(*wire.Reader) T, item func(st
 		want, texts = append(want, item(fmt.Sprint(n))), append(texts, fmt.Sprintf(`"%d"`, n))
 	}
 }
-
-type largeTree struct {
-	children []largeTree
-	_        [10_000]int
-}
-
-func TestTheMemoryLimitBoundsTheDepthOfLargeItems(t *testing.T) {
-	var depth int
-	var decode func(*wire.Reader) largeTree
-	decode = func(r *wire.Reader) largeTree {
-		depth++
-		return largeTree{children: wire.ReadSlice(r, decode)}
-	}
-	r := wire.NewReader([]byte(strings.Repeat("[", 10_000)), wire.Limits{MaxDepth: 10_000, MaxMemory: 1 << 20})
-	decode(r.Reader)
-	require.NotNil(t, r.Close())
-	assert.Less(t, depth, 30)
-}

@@ -103,6 +103,8 @@ func (c *codec) claimsInline(t *golang.Type, from expr) {
 
 func (c *codec) claimsOfEach(u golang.Use, from expr) {
 	if c.holdsTenant[u.Type] {
-		c.block(func() { c.claims(u.Type, u.Holder(false), "item") }, "for _, item := range %s", from)
+		c.inOwnFrame(u, func() {
+			c.block(func() { c.claims(u.Type, u.Holder(false), "item") }, "for _, item := range %s", from)
+		})
 	}
 }

@@ -14,10 +14,12 @@ type codec struct {
 	pkg         *golang.Package
 	holdsTenant map[*golang.Type]bool // the types that hold a value marked x-tenant
 	recursive   map[*golang.Type]bool // the types that are a part of themselves
-	decoding    *golang.Type          // the type whose decoder is being printed
 	ruleNames   ruleNames
-	place       string // the type and field whose code is being printed, for naming rules
-	depth       int    // of the loops around the code that is being printed
+
+	// These describe the code that is being printed.
+	place           string // its type and field, for naming rules
+	depth           int    // of the loops around it
+	inRecursiveType bool
 }
 
 // side is the variable of a generated method that reads or writes.

@@ -10,8 +10,9 @@ import (
 )
 
 func (c *codec) decodeFunction(t *golang.Type) {
-	c.place, c.decoding = t.Name, t
+	c.place = t.Name
 	c.block(func() {
+		c.boundRecursion(t)
 		switch {
 		case t.Shared != nil:
 			c.line("v = %s(%s(r))", t.Name, commonCodec("decode", t))
@@ -114,7 +115,7 @@ func (c *codec) readMembers(t *golang.Type) {
 	}
 	c.line("if v.%s == nil {\nv.%[1]s = wire.NewMap[%s](r)\n}", golang.ExtraField, t.Elem.Go())
 	c.depth++
-	c.readEntry("v."+golang.ExtraField, func(name, value expr) {
+	c.readEntry(t.Elem, "v."+golang.ExtraField, func(name, value expr) {
 		c.keepExact(t.Elem.Type, exactMember{string(name), value}, func() { c.readVariable(t.Elem, value) })
 	})
 	c.depth--
@@ -192,7 +193,7 @@ func (c *codec) readUse(u golang.Use, holder golang.Holder, into expr) {
 var hasNewMethod = map[model.Form]bool{model.Bool: true, model.Int: true, model.Float: true, model.String: true, model.Time: true}
 
 func (c *codec) readPointer(t *golang.Type, into expr) {
-	if c.hasMethods(t) && c.recursive[c.decoding] {
+	if c.hasMethods(t) && c.inRecursiveType {
 		c.line("%s = wire.ReadPointer(r, %s)", into, c.decoderOf(t))
 		return
 	}
@@ -279,16 +280,18 @@ func (c *codec) readMap(t *golang.Type, into expr) {
 		if t.Keys != 0 {
 			c.line("r.Check(%s)", c.allowsName(t, "r.Name()"))
 		}
-		c.readEntry(into, func(_, value expr) { c.readVariable(t.Elem, value) })
+		c.readEntry(t.Elem, into, func(_, value expr) { c.readVariable(t.Elem, value) })
 	}, "for r.Next(&%s, wire.MapShape)", c.local("m"))
 }
 
 // readEntry adds the current member to a map. The code that read prints declares the value.
-func (c *codec) readEntry(into expr, read func(name, value expr)) {
+func (c *codec) readEntry(u golang.Use, into expr, read func(name, value expr)) {
 	name, value := c.local("name"), c.local("value")
-	c.line("%s := r.Name()", name)
-	read(name, value)
-	c.line("wire.Put(r, %s, %s, %s)", into, name, value)
+	c.inOwnFrame(u, func() {
+		c.line("%s := r.Name()", name)
+		read(name, value)
+		c.line("wire.Put(r, %s, %s, %s)", into, name, value)
+	})
 }
 
 // readVariable declares a variable and reads a value into it.

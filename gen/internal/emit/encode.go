@@ -217,8 +217,10 @@ func (c *codec) writeEntries(u golang.Use, from expr, key func(name, value expr)
 	if u.Type.Form == model.Null {
 		value = "_"
 	}
-	c.block(func() {
-		key(name, value)
-		c.writeRequired(u, u.Holder(false), value)
-	}, "for %s, %s := range wire.SortedEntries(w, %s)", name, value, from)
+	c.inOwnFrame(u, func() {
+		c.block(func() {
+			key(name, value)
+			c.writeRequired(u, u.Holder(false), value)
+		}, "for %s, %s := range wire.SortedEntries(w, %s)", name, value, from)
+	})
 }

@@ -36,6 +36,7 @@ func codecs(p *golang.Package) *file {
 }
 
 func (c *codec) methods(t *golang.Type) {
+	c.inRecursiveType = c.recursive[t]
 	if t.Form == model.Struct && t.Shared == nil {
 		c.shape(t)
 	}

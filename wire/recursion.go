@@ -1,26 +1,22 @@
 package wire
 
 // maxStackValues bounds the total size of the values of recursive types that are
-// being read at once. The stack holds a few copies of each, and Go ends the
-// process when a stack outgrows 1 GB, or 250 MB on a 32-bit system.
+// being read at once. Their codecs' frames take a few times as much, and Go ends
+// the process when a stack outgrows 1 GB, or 250 MB on a 32-bit system.
 const maxStackValues = 16 << 20
 
 var errStack = problem{"depth", "the value nests too deeply: its nested Go structs may take 16 MiB together"}
 
-// BeginRecursive counts a value of a recursive type against the limits on the
-// stack and on memory, until [EndRecursive] is called.
+// BeginRecursive counts a value of a recursive type against the limit on the
+// stack, until [EndRecursive] is called.
 func BeginRecursive[T any](r *Reader) {
 	if r.stackBytes += itemSize[T](); r.stackBytes > maxStackValues {
 		r.stop(TooLarge, r.pos, errStack)
 	}
-	r.charge(itemSize[T]())
 }
 
 // EndRecursive undoes [BeginRecursive].
-func EndRecursive[T any](r *Reader) {
-	r.stackBytes -= itemSize[T]()
-	r.memoryLeft += itemSize[T]()
-}
+func EndRecursive[T any](r *Reader) { r.stackBytes -= itemSize[T]() }
 
 // ReadPointer reads a value into new memory. A decoder that did so itself would
 // keep room on the stack for each type that it may read, at every level of a recursive type.

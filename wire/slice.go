@@ -53,7 +53,11 @@ func readLargeItems[T any](r *Reader, maxItems int, decode func(*Reader) T) []T 
 	items := NewList[T](r)
 	for more := true; more; more = r.More() {
 		r.Check(items.len() < maxItems)
-		items.Append([]T{decode(r)})
+		// The item counts while it is read, as the target of a pointer does.
+		r.charge(itemSize[T]())
+		item := decode(r)
+		r.charge(-itemSize[T]())
+		items.Append([]T{item})
 	}
 	return items.Slice(nil)
 }

@@ -88,8 +88,10 @@ func (c *codec) claimsInline(t *golang.Type, from expr) {
 		c.line("claims = append(claims, strconv.FormatUint(%s, 10))", from)
 	case model.Wrapper:
 		c.claims(t.Elem.Type, t.Elem.Holder(false), from.field(golang.WrapperField))
-	case model.Slice, model.Map:
-		c.claimsOfEach(t.Elem, from)
+	case model.Slice:
+		c.claimsOfItems(t.Elem, from)
+	case model.Map:
+		c.claimsOfEntries(t.Elem, from)
 	default:
 		for _, f := range t.Fields {
 			c.claims(f.Type, f.Holder(), from.field(f.Name))
@@ -97,14 +99,23 @@ func (c *codec) claimsInline(t *golang.Type, from expr) {
 		for _, v := range t.Variants {
 			c.claims(v.Type, v.Holder(), from.field(v.Name))
 		}
-		c.claimsOfEach(t.Elem, from.field(golang.ExtraField))
+		c.claimsOfEntries(t.Elem, from.field(golang.ExtraField))
 	}
 }
 
-func (c *codec) claimsOfEach(u golang.Use, from expr) {
-	if c.holdsTenant[u.Type] {
-		c.inOwnFrame(u, func() {
-			c.block(func() { c.claims(u.Type, u.Holder(false), "item") }, "for _, item := range %s", from)
-		})
+func (c *codec) claimsOfItems(u golang.Use, from expr) {
+	c.depth++
+	i := c.local("i")
+	c.block(func() { c.claims(u.Type, u.Holder(false), from.operand()+"["+i+"]") }, "for %s := range %s", i, from)
+	c.depth--
+}
+
+func (c *codec) claimsOfEntries(u golang.Use, from expr) {
+	if !c.holdsTenant[u.Type] {
+		return
 	}
+	// The loop copies each value, and Go may inline this short method into that of a recursive type.
+	c.inOwnFrame(func() {
+		c.block(func() { c.claims(u.Type, u.Holder(false), "item") }, "for _, item := range %s", from)
+	})
 }

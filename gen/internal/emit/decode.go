@@ -115,8 +115,10 @@ func (c *codec) readMembers(t *golang.Type) {
 	}
 	c.line("if v.%s == nil {\nv.%[1]s = wire.NewMap[%s](r)\n}", golang.ExtraField, t.Elem.Go())
 	c.depth++
-	c.readEntry(t.Elem, "v."+golang.ExtraField, func(name, value expr) {
-		c.keepExact(t.Elem.Type, exactMember{string(name), value}, func() { c.readVariable(t.Elem, value) })
+	c.outOfRecursiveFrame(func() {
+		c.readEntry("v."+golang.ExtraField, func(name, value expr) {
+			c.keepExact(t.Elem.Type, exactMember{string(name), value}, func() { c.readVariable(t.Elem, value) })
+		})
 	})
 	c.depth--
 }
@@ -228,7 +230,7 @@ func (c *codec) readInline(t *golang.Type, into expr) {
 	case model.Slice:
 		c.readSlice(t, into)
 	case model.Map:
-		c.readMap(t, into)
+		c.outOfRecursiveFrame(func() { c.readMap(t, into) })
 	default:
 		c.line("%s = %s", into, c.scalarValue(t))
 	}
@@ -280,18 +282,16 @@ func (c *codec) readMap(t *golang.Type, into expr) {
 		if t.Keys != 0 {
 			c.line("r.Check(%s)", c.allowsName(t, "r.Name()"))
 		}
-		c.readEntry(t.Elem, into, func(_, value expr) { c.readVariable(t.Elem, value) })
+		c.readEntry(into, func(_, value expr) { c.readVariable(t.Elem, value) })
 	}, "for r.Next(&%s, wire.MapShape)", c.local("m"))
 }
 
 // readEntry adds the current member to a map. The code that read prints declares the value.
-func (c *codec) readEntry(u golang.Use, into expr, read func(name, value expr)) {
+func (c *codec) readEntry(into expr, read func(name, value expr)) {
 	name, value := c.local("name"), c.local("value")
-	c.inOwnFrame(u, func() {
-		c.line("%s := r.Name()", name)
-		read(name, value)
-		c.line("wire.Put(r, %s, %s, %s)", into, name, value)
-	})
+	c.line("%s := r.Name()", name)
+	read(name, value)
+	c.line("wire.Put(r, %s, %s, %s)", into, name, value)
 }
 
 // readVariable declares a variable and reads a value into it.

@@ -217,7 +217,7 @@ func (c *codec) writeEntries(u golang.Use, from expr, key func(name, value expr)
 	if u.Type.Form == model.Null {
 		value = "_"
 	}
-	c.inOwnFrame(u, func() {
+	c.outOfRecursiveFrame(func() {
 		c.block(func() {
 			key(name, value)
 			c.writeRequired(u, u.Holder(false), value)

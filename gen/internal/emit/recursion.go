@@ -1,25 +1,26 @@
 package emit
 
-import (
-	"github.com/eventcontract/eventcontract/gen/internal/golang"
-	"github.com/eventcontract/eventcontract/gen/internal/model"
-)
+import "github.com/eventcontract/eventcontract/gen/internal/golang"
 
 // boundRecursion starts the decoder of a recursive type with the code that bounds its stack.
-// Encoding a value takes no more stack than decoding it did.
+// That also bounds the stack for encoding the decoded value.
 func (c *codec) boundRecursion(t *golang.Type) {
 	if c.inRecursiveType {
 		c.line("wire.BeginRecursive[%s](r)\ndefer wire.EndRecursive[%[1]s](r)", t.Name)
 	}
 }
 
-// inOwnFrame prints code that copies an item, a variant or a map's value to the stack.
-// A struct may be of any size, so a recursive type keeps such a copy out of its own frame.
-func (c *codec) inOwnFrame(u golang.Use, body func()) {
-	if !c.inRecursiveType || u.Type.Form < model.Struct || u.Holder(false) != golang.Direct {
+// outOfRecursiveFrame prints code that needs more stack than its member adds to a struct,
+// such as a loop over a map. A recursive type would pay for that at every level.
+func (c *codec) outOfRecursiveFrame(body func()) {
+	if c.inRecursiveType {
+		c.inOwnFrame(body)
+	} else {
 		body()
-		return
 	}
+}
+
+func (c *codec) inOwnFrame(body func()) {
 	c.line("wire.InOwnFrame(func() {")
 	body()
 	c.line("})")

@@ -14,13 +14,16 @@ func TestDeepMessagesNeverOverflowTheStack(t *testing.T) {
 	t.Parallel()
 	// The Go struct for "large" takes 30 times 40 times 24 bytes, or about 29 KB.
 	definitions := `"$defs":{
-		"row":{"type":"object","properties":{"owner":{"type":"string","x-tenant":true},` + numbered(40, `"m%d":{"type":"array","items":{"type":"string"}}`) + `}},
+		"row":{"type":"object","properties":{` + numbered(40, `"m%d":{"type":"array","items":{"type":"string"}}`) + `}},
+		"owned":{"type":"object","required":["large"],"properties":{"owner":{"type":"string","x-tenant":true},"large":{"$ref":"#/$defs/large"}}},
 		"large":{"type":"object","required":[` + numbered(30, `"r%d"`) + `],"properties":{` + numbered(30, `"r%d":{"$ref":"#/$defs/row"}`) + `}}}`
 	const links = `"next":{"$ref":"#"},"list":{"type":"array","items":{"$ref":"#"}},"map":{"type":"object","additionalProperties":{"$ref":"#"}}`
 	const (
 		holdsLarge = iota
 		mayReferToLarge
 		mayBeLarge
+		hasManyMaps
+		hasLargeTenants
 	)
 	models := []*model.Model{
 		holdsLarge: build(t, parse(t, `{"type":"object","required":["large"],"properties":{`+links+`,"large":{"$ref":"#/$defs/large"}},`+definitions+`}`)),
@@ -30,6 +33,12 @@ func TestDeepMessagesNeverOverflowTheStack(t *testing.T) {
 		mayBeLarge: build(t, parse(t, `{"oneOf":[
 			{"type":"object","required":["next"],"properties":{"kind":{"const":"link"},"next":{"$ref":"#"}}},
 			{"type":"object","required":["large"],"properties":{"kind":{"const":"leaf"},"large":{"$ref":"#/$defs/large"}}}],`+definitions+`}`)),
+		hasManyMaps: build(t, parse(t, `{"type":"object","properties":{`+links+`,`+
+			numbered(150, `"m%d":{"type":"object","additionalProperties":{"type":"object","additionalProperties":{"type":"string"}}}`)+`}}`)),
+		// The methods that collect the tenants of these members are short enough for Go to inline.
+		hasLargeTenants: build(t, parse(t, `{"type":"object","properties":{`+links+`,
+			"some":{"type":"object","properties":{"all":{"type":"array","items":{"$ref":"#/$defs/owned"}}}},
+			"named":{"type":"object","properties":{"all":{"type":"object","additionalProperties":{"$ref":"#/$defs/owned"}}}}},`+definitions+`}`)),
 	}
 
 	type request struct {
@@ -49,8 +58,11 @@ func TestDeepMessagesNeverOverflowTheStack(t *testing.T) {
 			return strings.Repeat(link.open, depth/link.levels) + innermost + strings.Repeat(link.close+others+"}", depth/link.levels)
 		}
 		tooDeep, shallow, small := nest(9990, "{"+large+"}", ","+large), nest(250, "{"+large+"}", ","+large), nest(9990, "{}", "")
-		requests = append(requests, request{holdsLarge, tooDeep}, request{holdsLarge, shallow}, request{mayReferToLarge, small})
-		want = append(want, "limit depth", shallow, small)
+		requests = append(requests, request{holdsLarge, tooDeep}, request{holdsLarge, shallow})
+		want = append(want, "limit depth", shallow)
+		for _, codec := range []int{mayReferToLarge, hasManyMaps, hasLargeTenants} {
+			requests, want = append(requests, request{codec, small}), append(want, small)
+		}
 	}
 	chain := strings.Repeat(`{"kind":"link","next":`, 9990) + `{"kind":"leaf",` + large + strings.Repeat("}", 9991)
 	requests, want = append(requests, request{mayBeLarge, chain}), append(want, chain)

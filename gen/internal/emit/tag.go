@@ -58,7 +58,7 @@ func (c *codec) noteMissingTag(t *golang.Type, v *golang.Variant) {
 // writeWithTag writes a variant that has a default tag. It leaves the caller's value as it is.
 func (c *codec) writeWithTag(t *golang.Type, v *golang.Variant) {
 	field, constant := defaultTag(t, v)
-	c.inOwnFrame(golang.Use{Type: v.Type}, func() {
+	c.outOfRecursiveFrame(func() {
 		c.line("variant := *v.%s", v.Name)
 		c.line("if variant.%s == nil && v.untagged != %q {\nvariant.%[1]s = new(%[3]s)\n}", field, v.Name, constant)
 		c.write(v.Type, "variant")

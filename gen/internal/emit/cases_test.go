@@ -145,6 +145,16 @@ func TestArraysOfEmptyObjectsAreRefusedBeforeTheyAreBuilt(t *testing.T) {
 	}
 }
 
+// Otherwise each level of a message would take stack for all the types that it does not use.
+func TestARecursiveDecoderKeepsOptionalMembersOutOfItsFrame(t *testing.T) {
+	_, files := generate(t, parse(t, `{"type":"object","properties":{"next":{"$ref":"#"},
+		"side":{"type":"object","properties":{"leaf":{"type":"object","properties":{"a":{"type":"string"}}}}}}}`))
+	code := string(files["codec.gen.go"])
+	assert.Contains(t, code, "v.Next = wire.ReadPointer(r, decodeData)")
+	assert.Contains(t, code, "v.Side = wire.ReadPointer(")
+	assert.Contains(t, code, "v.Leaf = wire.New[", "a type that is not recursive needs no further call")
+}
+
 func TestAFieldWithNoDescriptionHasNoComment(t *testing.T) {
 	_, files := generate(t, parse(t, `{"type":"object","properties":{"id":{"type":"string"},"n":{"type":"integer","description":"How many."}}}`))
 	assert.Contains(t, string(files["types.gen.go"]), "struct {\n\tID *string `json:\"id,omitzero\"`\n\n\t// N: How many.\n")

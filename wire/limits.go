@@ -50,3 +50,7 @@ func tooDeep(l Limits) problem {
 func tooMuchMemory(l Limits) problem {
 	return problem{"memory", fmt.Sprintf("the message needs more memory than the limit of %d bytes", l.Memory())}
 }
+
+func tooMuchStack() problem {
+	return problem{"depth", fmt.Sprintf("the value nests too deeply: its nested Go structs are over the limit of %d bytes in total", maxStackValues)}
+}

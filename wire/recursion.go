@@ -1,17 +1,15 @@
 package wire
 
 // maxStackValues bounds the total size of the values of recursive types that are
-// being read at once. Their codecs' frames take a few times as much, and Go ends
+// being read at once. Their stack frames take a few times as much, and Go ends
 // the process when a stack outgrows 1 GB, or 250 MB on a 32-bit system.
 const maxStackValues = 16 << 20
-
-var errStack = problem{"depth", "the value nests too deeply: its nested Go structs may take 16 MiB together"}
 
 // BeginRecursive counts a value of a recursive type against the limit on the
 // stack, until [EndRecursive] is called.
 func BeginRecursive[T any](r *Reader) {
 	if r.stackBytes += itemSize[T](); r.stackBytes > maxStackValues {
-		r.stop(TooLarge, r.pos, errStack)
+		r.stop(TooLarge, r.pos, tooMuchStack())
 	}
 }
 

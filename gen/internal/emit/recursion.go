@@ -10,8 +10,9 @@ func (c *codec) boundRecursion(t *golang.Type) {
 	}
 }
 
-// outOfRecursiveFrame prints code that needs more stack than its member adds to a struct,
-// such as a loop over a map. A recursive type would pay for that at every level.
+// outOfRecursiveFrame gives the code that body prints its own stack frame, if the type is
+// recursive. It is for code with large local variables, such as a loop over a map, which
+// would otherwise take stack at every level of the recursion.
 func (c *codec) outOfRecursiveFrame(body func()) {
 	if c.inRecursiveType {
 		c.inOwnFrame(body)

@@ -23,7 +23,7 @@ func run[T eventcontract.Payload[T]](payload []byte) string {
 	if e, ok := errors.AsType[*eventcontract.Error](err); ok {
 		return e.Stage.String() + " " + e.Violations[0].Rule
 	}
-	eventcontract.Event[T]{Data: data}.TenantClaims()
+	eventcontract.Event[T]{Data: data}.TenantClaims() // This also recurses, and must not overflow the stack.
 	w := wire.NewWriter(wire.Limits(limits), false)
 	defer w.Close()
 	data.EventCodec().Write(w.Writer, data)
